@@ -1,0 +1,61 @@
+// The platform's parsers skip junk lines and cut `a#b` short without a word, so this one is strict.
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { invalid } from "./errors.ts";
+
+const ASSIGNMENT = /^(?:export\s+)?([A-Za-z_]\w*)\s*=(.*)$/;
+const QUOTED = /^\s*(?:"([^"]*)"|'([^']*)')\s*(?:#.*)?$/;
+
+function valueOf(raw: string): string {
+  const quoted = QUOTED.exec(raw);
+  if (quoted) return quoted[1] ?? quoted[2] ?? "";
+  const value = raw.replace(/\s#.*$/, "").trim();
+  if (/^["']/.test(value)) throw invalid("the quote is not closed, or text follows it");
+  if (/^[“”‘’]/.test(value)) throw invalid('the value is in curly quotes; use straight ones (")');
+  if (value.includes("#")) throw invalid("put a value that holds # in quotes, or a space before a comment");
+  return value;
+}
+
+/** Reads `NAME=value` lines, with nothing expanded. An error gives the line number and never the line, which may hold a secret. */
+export function parseEnvFile(text: string, path: string): Record<string, string> {
+  const values: Record<string, string> = {};
+  for (const [index, untrimmed] of text.split(/\r\n?|\n/).entries()) {
+    const line = untrimmed.trim();
+    if (line === "" || line.startsWith("#")) continue;
+    try {
+      const [, name, raw] = ASSIGNMENT.exec(line) ?? [];
+      if (name === undefined || raw === undefined) throw invalid("expected NAME=value");
+      const value = valueOf(raw);
+      if (value !== "" || !Object.hasOwn(values, name)) values[name] = value;
+    } catch (error) {
+      throw error instanceof Error ? invalid(`${path}, line ${index + 1}: ${error.message}`) : error;
+    }
+  }
+  return values;
+}
+
+/** The line that `parseEnvFile` reads back as this value. */
+export function envLine(name: string, value: string): string {
+  if (/^[\w@%+=:,./-]*$/.test(value)) return `${name}=${value}`;
+  const quote = value.includes('"') ? "'" : '"';
+  if (value.includes(quote) || /[\r\n\u2028\u2029]/.test(value)) {
+    throw invalid(`${name} cannot be saved: it holds a line break or both kinds of quote`);
+  }
+  return `${name}=${quote}${value}${quote}`;
+}
+
+/** Sets values in a settings file, keeping its other lines. The file is replaced whole or not at all, and only its owner can read it. */
+export function saveSettings(path: string, values: Readonly<Record<string, string>>): void {
+  const lines = existsSync(path)
+    ? readFileSync(path, "utf8")
+        .trimEnd()
+        .split(/\r\n?|\n/)
+    : [];
+  for (const [name, value] of Object.entries(values)) {
+    const index = lines.findLastIndex((line) => ASSIGNMENT.exec(line.trim())?.[1] === name);
+    lines[index === -1 ? lines.length : index] = envLine(name, value);
+  }
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(`${path}.new`, `${lines.join("\n")}\n`, { mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
+}

@@ -1,0 +1,36 @@
+// Temporal resolves wall-clock times and date-fns-tz formats them. The latter is only right
+// around daylight saving when the process itself is in UTC, which `loadConfig` sees to.
+import { formatInTimeZone } from "date-fns-tz/formatInTimeZone";
+
+export function formatLocal(at: number, zone: string, pattern: string): string {
+  return formatInTimeZone(at, zone, pattern);
+}
+
+export function localDate(at: number, zone: string): string {
+  return formatLocal(at, zone, "yyyy-MM-dd");
+}
+
+/** The time as the model reads it beside each user message. */
+export function stamp(at: number, zone: string): string {
+  return `${formatLocal(at, zone, "EEE yyyy-MM-dd HH:mm")} ${zone}`;
+}
+
+export function isCalendarDate(text: string): boolean {
+  if (!/^(?!0000)\d{4}-\d{2}-\d{2}$/.test(text)) return false;
+  try {
+    Temporal.PlainDate.from(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The zone database's spelling of a place's zone. Offsets and abbreviations get daylight saving wrong, so they have none. */
+export function zoneNamed(name: string): string | undefined {
+  if (!/^(utc|(?!etc\/gmt[+-])[a-z]+(\/[\w+-]+)+)$/i.test(name)) return undefined;
+  try {
+    return Temporal.Instant.fromEpochMilliseconds(0).toZonedDateTimeISO(name).timeZoneId;
+  } catch {
+    return undefined;
+  }
+}
