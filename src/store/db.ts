@@ -1,0 +1,145 @@
+import { Database, SQLiteError, type SQLQueryBindings, type Statement } from "bun:sqlite";
+import { AthenaError } from "../base/errors.ts";
+
+const BUSY_TIMEOUT_MS = 5000;
+
+const CAUSES: ReadonlyArray<readonly [prefix: string, cause: string]> = [
+  ["SQLITE_FULL", "the disk is full; free some space"],
+  ["SQLITE_BUSY", "the database is locked by another program"],
+  ["SQLITE_IOERR", "the disk refused a read or a write; it may be full"],
+  ["SQLITE_READONLY", "the database is read-only; check who owns the file and its folder"],
+  ["SQLITE_CANTOPEN", "the database cannot be opened; check its path and permissions"],
+  ["SQLITE_NOTADB", "the file is not a SQLite database"],
+  ["SQLITE_CORRUPT", "the database is damaged; restore a backup"],
+];
+
+/** Names the cause of a fault in the database's surroundings. Any other error comes back as it is. */
+export function explainStorage(error: unknown): unknown {
+  if (!(error instanceof SQLiteError)) return error;
+  const known = CAUSES.find(([prefix]) => error.code?.startsWith(prefix));
+  return known ? new AthenaError("storage", known[1], { cause: error }) : error;
+}
+
+export function isStorageFault(error: unknown): error is AthenaError {
+  return error instanceof AthenaError && error.code === "storage";
+}
+
+interface Queued {
+  /** Does the work, and returns how to report its success once that is on disk. */
+  work(): () => void;
+  reject(error: unknown): void;
+}
+
+/** One connection. Transactions are synchronous and take the write lock first, so processes never deadlock. */
+export class Db {
+  readonly sqlite: Database;
+  readonly #statements = new Map<string, Statement>();
+  #queue: Queued[] = [];
+  #afterCommit: Array<() => void> = [];
+
+  constructor(path: string, { readonly = false } = {}) {
+    this.sqlite = new Database(path, { strict: true, readonly, create: !readonly });
+    this.sqlite.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  }
+
+  #prepared<Row>(sql: string): Statement<Row, SQLQueryBindings[]> {
+    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(sql));
+    // oxlint-disable-next-line typescript/consistent-type-assertions -- the edge: STRICT tables vouch for each column's type
+    return statement as Statement<Row, SQLQueryBindings[]>;
+  }
+
+  all<Row>(sql: string, ...params: SQLQueryBindings[]): Row[] {
+    return this.#prepared<Row>(sql).all(...params);
+  }
+
+  get<Row>(sql: string, ...params: SQLQueryBindings[]): Row | undefined {
+    return this.#prepared<Row>(sql).get(...params) ?? undefined;
+  }
+
+  /** For a statement that always gives a row: an aggregate, or an insert with RETURNING. */
+  one<Row>(sql: string, ...params: SQLQueryBindings[]): Row {
+    const [row] = this.all<Row>(sql, ...params);
+    if (row === undefined) throw new Error(`no row from: ${sql}`);
+    return row;
+  }
+
+  /** Returns the number of rows changed. */
+  run(sql: string, ...params: SQLQueryBindings[]): number {
+    return this.#prepared(sql).run(...params).changes;
+  }
+
+  /** Returns the new row's id. */
+  insert(sql: string, ...params: SQLQueryBindings[]): number {
+    return Number(this.#prepared(sql).run(...params).lastInsertRowid);
+  }
+
+  /** All of `work` or none of it. Inside another transaction it is a savepoint. */
+  transaction<T>(work: () => T): T {
+    const nested = this.sqlite.inTransaction;
+    const callbacksBefore = this.#afterCommit.length;
+    let result: T;
+    try {
+      this.run(nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
+      result = work();
+      this.run(nested ? "RELEASE nested" : "COMMIT");
+    } catch (error) {
+      this.#afterCommit.length = callbacksBefore;
+      if (this.sqlite.inTransaction) this.sqlite.run(nested ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK");
+      throw explainStorage(error);
+    }
+    if (!nested) for (const callback of this.#afterCommit.splice(0)) callback();
+    return result;
+  }
+
+  /** A transaction that shares its sync to disk with the others asked for in this turn of the event loop. */
+  commit<T>(work: () => T): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#queue.length === 0) setImmediate(() => this.#flush());
+      this.#queue.push({
+        work: () => {
+          const result = work();
+          return () => resolve(result);
+        },
+        reject,
+      });
+    });
+  }
+
+  #flush(): void {
+    const batch = this.#queue.splice(0);
+    const isolated = (queued: Queued): (() => void) => {
+      try {
+        return this.transaction(() => queued.work());
+      } catch (error) {
+        // SQLite may have rolled the whole batch back.
+        if (isStorageFault(error)) throw error;
+        return () => queued.reject(error);
+      }
+    };
+    try {
+      const reports = this.transaction(() =>
+        batch.map((queued) => (batch.length === 1 ? queued.work() : isolated(queued))),
+      );
+      for (const report of reports) report();
+    } catch (error) {
+      for (const queued of batch) queued.reject(error);
+    }
+  }
+
+  /** Runs `callback` once the open transaction is on disk, never if it is rolled back, and at once if none is open. */
+  afterCommit(callback: () => void): void {
+    if (this.sqlite.inTransaction) this.#afterCommit.push(callback);
+    else callback();
+  }
+
+  /** Deleted rows are zeroed in the file; this drops their copies from the write-ahead log too. */
+  scrub(): void {
+    this.afterCommit(() => this.sqlite.run("PRAGMA wal_checkpoint(TRUNCATE)"));
+  }
+
+  close(): void {
+    if (this.#queue.length > 0) this.#flush();
+    for (const statement of this.#statements.values()) statement.finalize();
+    this.sqlite.close();
+  }
+}

@@ -1,0 +1,165 @@
+import type { Clock } from "../base/clock.ts";
+import { AthenaError, invalid, notFound } from "../base/errors.ts";
+import type { Db } from "./db.ts";
+import type { User } from "./users.ts";
+
+/** A `chat` has a name, a `scratch` session is thrown away after use, and the rest are children of a chat. */
+export type SessionKind = "chat" | "scratch" | "task" | "scheduled" | "job";
+
+export interface Session {
+  id: string;
+  userId: number;
+  kind: SessionKind;
+  /** A chat's name, or what a child session was started for. */
+  name: string;
+  parentId: string | null;
+  /** It has read someone else's text. */
+  tainted: 0 | 1;
+  /** The user opened its way to the internet in spite of that. */
+  networkOpen: 0 | 1;
+  nextSeq: number;
+  messages: number;
+  revision: number;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export const DEFAULT_SESSION = "default";
+const MAX_NAME_BYTES = 200;
+
+const COLUMNS = `id, user_id AS userId, kind, coalesce(name, title, '') AS name, parent_id AS parentId, tainted,
+  network_open AS networkOpen, next_seq AS nextSeq, message_count AS messages, revision, created_at AS createdAt, updated_at AS updatedAt`;
+const BY_ID = `SELECT ${COLUMNS} FROM sessions WHERE id = ?`;
+
+function cleanName(given: string): string {
+  const name = given.trim().toWellFormed().normalize();
+  if (name === "") throw invalid("a session's name must not be empty");
+  if (/\p{Cc}/u.test(name)) throw invalid("a session's name must fit on one line");
+  if (Buffer.byteLength(name) > MAX_NAME_BYTES)
+    throw invalid(`a session's name must be at most ${MAX_NAME_BYTES} bytes`);
+  return name;
+}
+
+export class Sessions {
+  constructor(
+    private readonly db: Db,
+    private readonly clock: Clock,
+  ) {}
+
+  find(id: string): Session | undefined {
+    return this.db.get(BY_ID, id);
+  }
+
+  /** Another user's session looks exactly like one that does not exist. */
+  owned(user: User, id: string): Session {
+    const session = this.find(id);
+    if (session?.userId !== user.id) throw notFound("no such session");
+    return session;
+  }
+
+  named(user: User, name: string): Session | undefined {
+    return this.db.get(
+      `SELECT ${COLUMNS} FROM sessions WHERE user_id = ? AND sessions.name = ?`,
+      user.id,
+      cleanName(name),
+    );
+  }
+
+  /** The user's chats, by name. */
+  list(user: User): Session[] {
+    return this.db.all(
+      `SELECT ${COLUMNS} FROM sessions WHERE user_id = ? AND sessions.name IS NOT NULL ORDER BY sessions.name`,
+      user.id,
+    );
+  }
+
+  children(parentId: string): Session[] {
+    return this.db.all(`SELECT ${COLUMNS} FROM sessions WHERE parent_id = ? ORDER BY created_at`, parentId);
+  }
+
+  create(user: User, name: string): Session {
+    return this.db.transaction(() => {
+      this.#refuseTaken(user, name);
+      return this.#insert(user.id, "chat", cleanName(name), null, null);
+    });
+  }
+
+  open(user: User, name: string): Session {
+    return this.named(user, name) ?? this.db.transaction(() => this.named(user, name) ?? this.create(user, name));
+  }
+
+  createScratch(user: User): Session {
+    return this.#insert(user.id, "scratch", null, null, null);
+  }
+
+  /** A child starts with its parent's taint, and with the network as open as its parent's. */
+  createChild(parent: Session, kind: SessionKind, title: string): Session {
+    const child = this.#insert(parent.userId, kind, null, parent.id, title);
+    return this.db.one(
+      `UPDATE sessions SET (tainted, network_open) = (SELECT tainted, network_open FROM sessions WHERE id = ?) WHERE id = ? RETURNING ${COLUMNS}`,
+      parent.id,
+      child.id,
+    );
+  }
+
+  #insert(
+    userId: number,
+    kind: SessionKind,
+    name: string | null,
+    parentId: string | null,
+    title: string | null,
+  ): Session {
+    return this.db.one(
+      `INSERT INTO sessions (id, user_id, kind, name, parent_id, title, created_at, updated_at)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7) RETURNING ${COLUMNS}`,
+      this.clock.newId(),
+      userId,
+      kind,
+      name,
+      parentId,
+      title,
+      this.clock.now(),
+    );
+  }
+
+  #refuseTaken(user: User, name: string): void {
+    if (this.named(user, name))
+      throw new AthenaError("already_exists", `you already have a session named "${cleanName(name)}"`);
+  }
+
+  rename(user: User, id: string, name: string): Session {
+    return this.db.transaction(() => {
+      const session = this.owned(user, id);
+      if (session.kind !== "chat") throw invalid("only a chat has a name");
+      if (session.name !== cleanName(name)) this.#refuseTaken(user, name);
+      this.db.run("UPDATE sessions SET name = ? WHERE id = ?", cleanName(name), id);
+      return this.owned(user, id);
+    });
+  }
+
+  /** Takes everything under it. `Engine.deleteSession` also stops its runs. */
+  delete(id: string): void {
+    this.db.run("DELETE FROM sessions WHERE id = ?", id);
+  }
+
+  /** The chat that the user last picked, which is where unprompted output goes. */
+  current(user: User): Session {
+    const picked = this.db.get<Session>(
+      `SELECT ${COLUMNS} FROM sessions WHERE id = (SELECT current_session FROM users WHERE id = ?)`,
+      user.id,
+    );
+    return picked ?? this.open(user, DEFAULT_SESSION);
+  }
+
+  select(session: Session): void {
+    this.db.run("UPDATE users SET current_session = ? WHERE id = ?", session.id, session.userId);
+  }
+
+  taint(id: string): void {
+    this.db.run("UPDATE sessions SET tainted = 1 WHERE id = ? AND NOT tainted", id);
+  }
+
+  openNetwork(id: string): void {
+    this.db.run("UPDATE sessions SET network_open = 1 WHERE id = ?", id);
+  }
+}
