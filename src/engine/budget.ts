@@ -1,0 +1,80 @@
+import { dollars } from "../base/text.ts";
+import type { Config } from "../config.ts";
+import type { Store } from "../store/index.ts";
+import type { User } from "../store/users.ts";
+
+/** Where no cost is reported, 20 million tokens stand in for the default $5. */
+const STAND_IN_USD_PER_TOKEN = 5 / 20_000_000;
+const WARN_AT = 0.8;
+const TOTAL_IN_DAILY_BUDGETS = 4;
+const DAILY_SETTING = "daily_usd";
+
+export interface Allowance {
+  spent: number;
+  limit: number;
+}
+
+export interface Expense {
+  /** `model`, `compaction`, `voice`, `search`, `claude_code`. */
+  kind: string;
+  model: string;
+  tokens?: number;
+  costUsd: number | null;
+}
+
+/** The cap on what is spent in any 24 hours, for each user and for all together. */
+export class Budget {
+  constructor(
+    private readonly store: Store,
+    private readonly config: Config,
+  ) {}
+
+  standing(user: User): { user: Allowance; all: Allowance } {
+    const limit = Number(this.store.settings.get(DAILY_SETTING) ?? this.config.ATHENA_DAILY_USD);
+    const spent = this.store.spend.lastDay(user.id);
+    return {
+      user: { spent: spent.user, limit },
+      all: { spent: spent.all, limit: this.config.ATHENA_TOTAL_DAILY_USD ?? limit * TOTAL_IN_DAILY_BUDGETS },
+    };
+  }
+
+  /** Dollars that the user may still spend. */
+  left(user: User): number {
+    const { user: own, all } = this.standing(user);
+    return Math.max(0, Math.min(own.limit - own.spent, all.limit - all.spent));
+  }
+
+  /** Why the user may spend no more, if so. */
+  refusal(user: User): string | undefined {
+    const { user: own, all } = this.standing(user);
+    const later = "It frees up as spending passes 24 hours old";
+    if (own.spent >= own.limit)
+      return `The daily budget of ${dollars(own.limit)} is used up. ${later}, or the owner can raise it with /budget.`;
+    if (all.spent >= all.limit) {
+      return `The daily budget of ${dollars(all.limit)} for all users is used up. ${later}, or the owner can raise ATHENA_TOTAL_DAILY_USD.`;
+    }
+    return undefined;
+  }
+
+  /** Call it inside a transaction. An unreported cost is estimated from the model's last known rate. */
+  charge(user: User, { kind, model, tokens = 0, costUsd }: Expense): void {
+    const chargedUsd = costUsd ?? tokens * (this.store.spend.recentRate(model) ?? STAND_IN_USD_PER_TOKEN);
+    this.store.spend.add({ userId: user.id, kind, model, tokens, costUsd, chargedUsd });
+  }
+
+  /** Call it inside a transaction. Gives its text once a day at most. */
+  takeWarning(user: User): string | undefined {
+    const { user: own, all } = this.standing(user);
+    const near = [own, all].find(({ spent, limit }) => spent >= limit * WARN_AT);
+    if (!near || !this.store.spend.claimWarning(user.id)) return undefined;
+    return `${dollars(near.spent)} of the daily budget of ${dollars(near.limit)}${near === all ? " for all users" : ""} is used.`;
+  }
+
+  /** `undefined` goes back to `ATHENA_DAILY_USD`. */
+  setDaily(usd: number | undefined): void {
+    this.store.db.transaction(() => {
+      this.store.settings.set(DAILY_SETTING, usd?.toString());
+      this.store.spend.resetWarnings();
+    });
+  }
+}

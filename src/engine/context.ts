@@ -1,0 +1,151 @@
+// What the model is sent: a pure function of the transcript, kept serialised so that a new row costs only its own bytes.
+import { estimateTokens } from "../base/text.ts";
+import { encodeMessage, type WireMessage } from "../model/provider.ts";
+import type { FileData } from "../store/blobs.ts";
+import type { FileRef } from "../store/entries.ts";
+import type { Row } from "../store/transcript.ts";
+import { assistantMessage, hostNote, summaryMessage, toolMessage, userMessage } from "./render.ts";
+import { changesEarlierRows, type Steering } from "./steering.ts";
+
+const MAX_IMAGES = 4;
+/** Five million bytes once in base64, the smallest limit among the large providers. */
+export const MAX_IMAGE_BYTES = 3_750_000;
+const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
+
+interface PlacedImage {
+  runId: string | null;
+  /** Where in the serialised history it goes. */
+  offset: number;
+  file: FileRef;
+}
+
+export class Context {
+  /** The ids of the calls in it, which a new call must not reuse. */
+  readonly callIds = new Set<string>();
+  /** Its system prompt, fixed at its first model call. */
+  system: string | undefined;
+  #bytes = Buffer.allocUnsafe(1024);
+  #length = 0;
+  #images: PlacedImage[] = [];
+  /** The last size that the provider reported, and an estimate of what has been added since. */
+  #reportedTokens: number | undefined;
+  #addedTokens = 0;
+  /** Calls that have no result yet, and what must wait so as not to come between the two. */
+  readonly #openCalls = new Set<string>();
+  #calledByHost = false;
+  #held: Array<() => void> = [];
+
+  constructor(
+    readonly steering: Steering,
+    rows: readonly Row[],
+    /** Whose reasoning data is sent back. */
+    private readonly provider: string,
+    /** The `seq` of the first row that it has not seen. */
+    public nextSeq: number,
+  ) {
+    for (const { content } of steering.pinned.values()) if (content) this.#write(hostNote(content));
+    if (steering.summary) this.#write(summaryMessage(steering.summary.content));
+    for (const row of rows) if (steering.shows(row)) this.#render(row);
+  }
+
+  /** Takes the transcript's next row. False means that it changes earlier ones, so the context must be built again. */
+  extend(row: Row): boolean {
+    if (row.entry.role === "marker") {
+      if (changesEarlierRows(row.entry)) return false;
+      this.steering.apply(row.seq, row.entry);
+    }
+    this.#render(row);
+    this.nextSeq = row.seq + 1;
+    return true;
+  }
+
+  #render(row: Row): void {
+    const { entry, seq } = row;
+    if (entry.role === "tool") {
+      this.#write(toolMessage(entry, this.#calledByHost));
+      this.#openCalls.delete(entry.callId);
+      if (entry.images) this.#held.push(() => this.#placeImages(row, entry.images ?? []));
+      if (this.#openCalls.size === 0) for (const release of this.#held.splice(0)) release();
+    } else if (this.#openCalls.size > 0) {
+      this.#held.push(() => this.#render(row));
+    } else if (entry.role === "user") {
+      this.#write(userMessage(entry));
+      if (entry.attachments) this.#placeImages(row, entry.attachments);
+    } else if (entry.role === "assistant") {
+      this.#write(assistantMessage(entry, seq > this.steering.dropped.reasoning ? this.provider : undefined));
+      this.#calledByHost = entry.host === true;
+      for (const { id } of entry.calls ?? []) {
+        this.#openCalls.add(id);
+        this.callIds.add(id);
+      }
+      if (entry.tokens !== undefined && seq > this.steering.changedAt) {
+        this.#reportedTokens = entry.tokens;
+        this.#addedTokens = 0;
+      }
+    } else if (entry.type === "note" && !entry.pinned && entry.content) {
+      this.#write(hostNote(entry.content));
+    }
+  }
+
+  #placeImages({ runId, seq }: Row, files: readonly FileRef[]): void {
+    if (seq < this.steering.dropped.images) return;
+    const shown = files.filter(({ mime, size }) => IMAGE_TYPES.test(mime) && size <= MAX_IMAGE_BYTES);
+    this.#images = [
+      ...this.#images.filter((image) => image.runId === runId),
+      ...shown.map((file) => ({ runId, offset: this.#length, file })),
+    ];
+  }
+
+  #write(message: WireMessage): void {
+    const piece = encodeMessage(message);
+    if (this.#length + piece.length > this.#bytes.length) {
+      this.#bytes = Buffer.concat(
+        [this.#bytes.subarray(0, this.#length)],
+        Math.ceil((this.#length + piece.length) * 1.5),
+      );
+    }
+    this.#length += piece.copy(this.#bytes, this.#length);
+    this.#addedTokens += estimateTokens(piece.toString());
+  }
+
+  /** Memory held, in bytes. */
+  get weight(): number {
+    return this.#bytes.length;
+  }
+
+  /** The size of the next request. `reported` is false while the provider has counted none of it; the prefix is then not included. */
+  get size(): { tokens: number; reported: boolean } {
+    return { tokens: (this.#reportedTokens ?? 0) + this.#addedTokens, reported: this.#reportedTokens !== undefined };
+  }
+
+  /** Only the run that an image came with sees it, so later turns never pay for it. */
+  imagesOf(runId: string): readonly PlacedImage[] {
+    return this.#images.filter((image) => image.runId === runId);
+  }
+
+  /** The request's messages, with the run's newest images each in a user message, where every provider takes them. */
+  history(runId: string, read: (id: string) => FileData | undefined): Uint8Array[] {
+    const pieces: Uint8Array[] = [];
+    const images = this.imagesOf(runId);
+    let from = 0;
+    for (const [index, { offset, file }] of images.entries()) {
+      const data = index >= images.length - MAX_IMAGES ? read(file.id) : undefined;
+      pieces.push(this.#bytes.subarray(from, offset), encodeMessage(imageMessage(file, data)));
+      from = offset;
+    }
+    pieces.push(this.#bytes.subarray(from, this.#length));
+    return pieces;
+  }
+}
+
+function imageMessage({ name, mime }: FileRef, data: FileData | undefined): WireMessage {
+  if (!data) return { role: "user", content: "[older image omitted]" };
+  const url = `data:${mime};base64,${data.bytes.toBase64()}`;
+  return {
+    role: "user",
+    content: [
+      { type: "text", text: `[Image: ${name}]` },
+      { type: "image_url", image_url: { url } },
+    ],
+  };
+}

@@ -1,0 +1,287 @@
+// The service that channels and features call. Its synchronous methods are transactions of their own,
+// or part of the caller's, so "mark the reminder and post it" is one commit.
+import { AthenaError, invalid } from "../base/errors.ts";
+import type { FileData } from "../store/blobs.ts";
+import type { Output } from "../store/entries.ts";
+import type { Address, Input, Origin } from "../store/inbox.ts";
+import type { Session, SessionKind } from "../store/sessions.ts";
+import type { User } from "../store/users.ts";
+import { retryInput, type Undone, undoTurn } from "./amend.ts";
+import { type Answer, answerApproval, type Card, cardOf, typedAnswer } from "./approvals.ts";
+import { Budget } from "./budget.ts";
+import { Contexts } from "./contexts.ts";
+import { type Core, chooseModel, currentModel, type Foundations } from "./core.ts";
+import { type Carrier, Courier } from "./courier.ts";
+import { Events, type Listener } from "./events.ts";
+import type { Receipt } from "./feature.ts";
+import { endRun } from "./lifecycle.ts";
+import { type Aside, callAside } from "./model-call.ts";
+import { follow, type Outcome } from "./outcome.ts";
+import { type Post, post, push } from "./outputs.ts";
+import { Runner } from "./runner.ts";
+import { trustOf } from "./tool-context.ts";
+import { Toolbox } from "./toolbox.ts";
+
+export const MAX_TEXT_BYTES = 2 * 1024 * 1024;
+export const MAX_WAITING_INPUTS = 100;
+export const MAX_ACTIVE_RUNS = 2000;
+
+export interface Message {
+  user: User;
+  sessionId: string;
+  origin: Origin;
+  /** Only what the user typed or said. */
+  text: string;
+  /** What the channel adds for the model. Fence whatever is someone else's, and set `taints`. */
+  context?: string;
+  taints?: boolean;
+  attachments?: readonly FileData[];
+  /** A second message with the same key in this session joins the first. */
+  key?: string;
+  /** Joins a run in progress instead of waiting for its own. */
+  steers?: boolean;
+  sentAt?: number;
+}
+
+export interface TaskOrder {
+  parent: Session;
+  kind: Exclude<SessionKind, "chat" | "scratch">;
+  /** Heads its result in the chat. */
+  title: string;
+  /** A prompt for the model, or for a `job` its single call. */
+  work: { prompt: string } | { tool: string; arguments: object };
+  /** The user has approved its use of the internet. */
+  opensNetwork?: boolean;
+  traceparent?: string;
+}
+
+export class Engine {
+  readonly budget: Budget;
+  readonly contexts: Contexts;
+  readonly events: Events;
+  readonly toolbox = new Toolbox();
+  readonly #core: Core;
+  readonly #runner: Runner;
+  #closedBecause: string | undefined = "Athena is starting";
+
+  constructor(foundations: Foundations) {
+    const { store, config, peers, provider, log } = foundations;
+    this.budget = new Budget(store, config);
+    this.contexts = new Contexts(store.transcript, provider.name);
+    this.events = new Events(store.db, peers, log);
+    this.#core = {
+      ...foundations,
+      budget: this.budget,
+      contexts: this.contexts,
+      events: this.events,
+      toolbox: this.toolbox,
+    };
+    this.#runner = new Runner(this.#core);
+  }
+
+  /** Starts taking inputs, and adopts what dead processes left in the sessions that `adopts` picks. */
+  open(adopts: (session: Session) => boolean): void {
+    this.#closedBecause = undefined;
+    this.#runner.adopt(adopts);
+  }
+
+  /** Takes no more inputs, and resolves once those that it took have run. */
+  drain(): Promise<void> {
+    this.#closedBecause = "Athena is shutting down";
+    this.#runner.adopt(() => false);
+    return this.#runner.idle();
+  }
+
+  idle(): Promise<void> {
+    return this.#runner.idle();
+  }
+
+  /** Lets go of the runs in flight, which the next process resumes. */
+  abandon(): Promise<void> {
+    this.#closedBecause = "Athena is shutting down";
+    return this.#runner.abandon();
+  }
+
+  #transaction<T>(work: () => T): T {
+    return this.#core.store.db.transaction(work);
+  }
+
+  #enqueue(sessionId: string, input: Input, key?: string): Receipt {
+    const { store, peers } = this.#core;
+    const inputId = store.inbox.add(sessionId, key, peers.id, input);
+    this.#runner.claim(sessionId);
+    return { sessionId, inputId };
+  }
+
+  #refuseIfClosed(): void {
+    if (this.#closedBecause) throw new AthenaError("unavailable", `${this.#closedBecause}; send it again in a moment`);
+  }
+
+  #admit(user: User, sessionId: string): void {
+    this.#refuseIfClosed();
+    const refusal = this.budget.refusal(user);
+    if (refusal) throw new AthenaError("limit", refusal);
+    if (this.#core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS) {
+      throw new AthenaError(
+        "limit",
+        `${MAX_WAITING_INPUTS} messages are already waiting in this session; send this one again later`,
+      );
+    }
+    if (this.#runner.activeRuns >= MAX_ACTIVE_RUNS)
+      throw new AthenaError("limit", `${MAX_ACTIVE_RUNS} turns are already running; send this one again later`);
+  }
+
+  /** Stores a message for its turn. `submit` is the same, sharing its commit with others. */
+  accept(message: Message): Receipt {
+    return this.#transaction(() => this.#accept(message));
+  }
+
+  submit(message: Message): Promise<Receipt> {
+    return this.#core.store.db.commit(() => this.#accept(message));
+  }
+
+  #accept({ user, sessionId, origin, text, context, taints, attachments = [], key, steers, sentAt }: Message): Receipt {
+    const { store, clock } = this.#core;
+    if (store.sessions.owned(user, sessionId).parentId !== null)
+      throw invalid("a task takes no messages; write to its chat");
+    const earlier = key === undefined ? undefined : store.inbox.withKey(sessionId, key);
+    if (earlier !== undefined) return { sessionId, inputId: earlier };
+    if (text.trim() === "" && !context && attachments.length === 0) throw invalid("the text must not be empty");
+    if (Buffer.byteLength(text) > MAX_TEXT_BYTES) throw new AthenaError("too_large", "the text is over 2 MB");
+    const answer = typedAnswer(text);
+    const confirmed = answer && this.#answer(user, answer, origin, key).follow;
+    if (confirmed) return confirmed;
+    this.#admit(user, sessionId);
+    const files =
+      attachments.length > 0 ? attachments.map((file) => store.blobs.addPassing(sessionId, file)) : undefined;
+    const said = {
+      text: text.toWellFormed(),
+      context: context?.toWellFormed(),
+      attachments: files,
+      sentAt: sentAt ?? clock.now(),
+    };
+    // A file is someone else's text as far as Athena can tell.
+    return this.#enqueue(
+      sessionId,
+      { kind: "message", origin, ...said, taints: taints || files !== undefined, steers },
+      key,
+    );
+  }
+
+  /** Waits for an input's run. Throws `model` if it failed, and `storage` if it cannot be saved for now. */
+  follow(receipt: Receipt, listener?: Listener): Promise<Outcome> {
+    return follow(this.#core, receipt, listener);
+  }
+
+  /** The session's newest input, if it has not finished yet. */
+  unfinished(sessionId: string): Receipt | undefined {
+    const { inbox, runs } = this.#core.store;
+    const inputId = runs.live(sessionId) || inbox.next(sessionId) ? inbox.newest(sessionId) : null;
+    return inputId === null ? undefined : { sessionId, inputId };
+  }
+
+  /** Ends the session's run at once, in whichever process it is. False if there was none. */
+  stop(sessionId: string): boolean {
+    return this.#transaction(() => {
+      const run = this.#core.store.runs.live(sessionId);
+      if (run) endRun(this.#core, run, { status: "stopped" });
+      return run !== undefined;
+    });
+  }
+
+  retry(user: User, sessionId: string, origin: Origin): Receipt {
+    return this.#transaction(() => {
+      const input = retryInput(this.#core, this.#core.store.sessions.owned(user, sessionId), origin);
+      this.#admit(user, sessionId);
+      return this.#enqueue(sessionId, input);
+    });
+  }
+
+  undo(user: User, sessionId: string): Undone {
+    return this.#transaction(() => undoTurn(this.#core, this.#core.store.sessions.owned(user, sessionId)));
+  }
+
+  /** Stops its runs and its tasks', and takes everything under it except its spend. */
+  deleteSession(user: User, sessionId: string): void {
+    const { store } = this.#core;
+    const gone = this.#transaction(() => {
+      const sessions = [store.sessions.owned(user, sessionId), ...store.sessions.children(sessionId)];
+      for (const { id } of sessions)
+        this.events.emit({ type: "ended", sessionId: id, runId: store.runs.live(id)?.id ?? null });
+      store.sessions.delete(sessionId);
+      return sessions;
+    });
+    store.db.afterCommit(() => {
+      for (const session of gone) {
+        this.contexts.forget(session.id);
+        for (const feature of this.toolbox.installed) feature.onSessionDeleted?.(session);
+      }
+    });
+    store.db.scrub();
+  }
+
+  approvals(user: User): Card[] {
+    return this.#core.store.approvals.open(user.id).map(cardOf);
+  }
+
+  /** Throws `not_found` unless the approval is this user's, unused and in time. `follow` is the run of an approved call. */
+  answer(user: User, answer: Answer, origin: Origin): { card: Card; follow?: Receipt } {
+    return this.#transaction(() => this.#answer(user, answer, origin));
+  }
+
+  #answer(user: User, answer: Answer, origin: Origin, key?: string): { card: Card; follow?: Receipt } {
+    this.#refuseIfClosed();
+    const { approval, input } = answerApproval(this.#core, user, answer, origin);
+    return { card: cardOf(approval), follow: input && this.#enqueue(approval.sessionId, input, key) };
+  }
+
+  /** Runs work in a new child session. Its result is posted to the parent. */
+  startTask({ parent, kind, title, work, opensNetwork, traceparent }: TaskOrder): Session {
+    const { store, clock } = this.#core;
+    return this.#transaction(() => {
+      const task = store.sessions.createChild(parent, kind, title);
+      if (opensNetwork) store.sessions.openNetwork(task.id);
+      const origin = { transport: kind, traceparent };
+      this.#enqueue(
+        task.id,
+        "prompt" in work
+          ? { kind: "message", origin, text: work.prompt, sentAt: clock.now() }
+          : { kind: "call", origin, tool: work.tool, arguments: JSON.stringify(work.arguments) },
+      );
+      return task;
+    });
+  }
+
+  /** Unprompted output: to the chat, and to the user's pushing channel if they have one. */
+  post(session: Session, what: Post): void {
+    this.#transaction(() => post(this.#core, session, what));
+  }
+
+  /** Queues output for a pushing channel without touching any transcript. */
+  push(to: Address, output: Output): void {
+    this.#transaction(() => push(this.#core, to, null, output));
+  }
+
+  deliver(carrier: Carrier): Courier {
+    return new Courier(this.#core, carrier);
+  }
+
+  /** One model call outside any turn, checked against the budget and charged to it. */
+  callAside(aside: Aside): Promise<string> {
+    return callAside(this.#core, aside);
+  }
+
+  /** Whether the session is tainted, and whether it may reach the internet, right now. */
+  trust(sessionId: string): { tainted: boolean; online: boolean } {
+    const session = this.#core.store.sessions.find(sessionId);
+    return session ? trustOf(session, this.#core.config) : { tainted: true, online: false };
+  }
+
+  get model(): string {
+    return currentModel(this.#core);
+  }
+
+  chooseModel(model: string | undefined): void {
+    this.#transaction(() => chooseModel(this.#core, model));
+  }
+}

@@ -1,0 +1,95 @@
+import type { ModelError } from "../model/errors.ts";
+import type { Button, Marker } from "../store/entries.ts";
+import type { Origin } from "../store/inbox.ts";
+import type { RunRecord } from "../store/runs.ts";
+import type { Session } from "../store/sessions.ts";
+import type { Row } from "../store/transcript.ts";
+import type { User } from "../store/users.ts";
+import type { Context } from "./context.ts";
+import type { Route } from "./route.ts";
+import type { Tool } from "./tool.ts";
+
+export interface SlashCall {
+  user: User;
+  session: Session;
+  /** What follows the command's name, trimmed. */
+  args: string;
+  origin: Origin;
+}
+
+export interface SlashReply {
+  /** Plain text. */
+  text: string;
+  buttons?: Button[];
+  /** The chat that the user is in from now on. */
+  switchTo?: Session;
+  /** An input that the command queued, whose run the channel may follow. */
+  follow?: Receipt;
+}
+
+/** Names an accepted input. */
+export interface Receipt {
+  sessionId: string;
+  inputId: number;
+}
+
+/** Written once, for every channel. To refuse, throw an `AthenaError`: the user gets its message. */
+export interface SlashCommand {
+  name: string;
+  /** Its arguments, as `/help` shows them. */
+  usage?: string;
+  summary: string;
+  ownerOnly?: boolean;
+  run(call: SlashCall): SlashReply | Promise<SlashReply>;
+}
+
+/** A line of `athena doctor`. An optional part that is not set up is `off`, which is no failure. */
+export type Finding = { name: string; detail: string } & (
+  | { status: "ok" | "off"; fix?: string }
+  | { status: "failed"; fix: string }
+);
+
+/** What a feature sees of a run just before a model call. */
+export interface NextCall {
+  user: User;
+  session: Session;
+  model: string;
+  context: Context;
+  /** The run's own rows so far. */
+  rows: readonly Row[];
+  /** Set when the provider has just refused the request as too large. */
+  overflow: ModelError | undefined;
+  signal: AbortSignal;
+  traceparent: string | undefined;
+}
+
+export interface Feature {
+  name: string;
+  /** The one line that stands for its tools until `load_tools` opens them. */
+  summary: string;
+  readonly tools: readonly Tool[];
+  /** Text for the system prompt. Asked for once per session and process, so that the prefix holds still. */
+  prompt?(user: User, session: Session): string;
+  /** Advice that the model gets when it opens the feature. */
+  guide?: string;
+  /** Resolves once `tools` is up to date, for tools that come from another program. */
+  ready?(): Promise<void>;
+  /** Further features that differ by user or change over time. */
+  parts?(user: User): readonly Feature[];
+  /** Withholds its tools and prompt from some users. */
+  allows?(user: User): boolean;
+  /** Markers to append before a model call. Features are asked in order, and each sees what the earlier ones added. */
+  beforeModelCall?(next: NextCall): readonly Marker[] | Promise<readonly Marker[]>;
+  /** Runs inside the transaction that ends a run. */
+  onRunEnd?(run: RunRecord, session: Session): void;
+  /** Runs after a session was deleted, in the process that deleted it. */
+  onSessionDeleted?(session: Session): void;
+  commands?: readonly SlashCommand[];
+  routes?: readonly Route[];
+  /** Runs in each long-running process until the signal aborts. */
+  background?(signal: AbortSignal): Promise<void>;
+  check?(): Promise<Finding[]>;
+  /** A user's data as JSON, for `athena export`. */
+  export?(user: User): unknown;
+  close?(): Promise<void>;
+}

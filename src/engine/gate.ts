@@ -1,0 +1,186 @@
+// The one way that a tool runs. It validates, asks for consent, times out, clips, traces and turns errors into sentences.
+import { SECOND, unlessAborted } from "../base/clock.ts";
+import { AthenaError, invalid, messageOf } from "../base/errors.ts";
+import { clip, redact } from "../base/text.ts";
+import { explainStorage, isStorageFault } from "../store/db.ts";
+import type { ToolEntry } from "../store/entries.ts";
+import { requestApproval } from "./approvals.ts";
+import type { Feature } from "./feature.ts";
+import { UNKNOWN_OUTCOME } from "./lifecycle.ts";
+import type { OpenCall } from "./progress.ts";
+import { endToolSpan, startToolSpan } from "./spans.ts";
+import { type BoundCall, type Tool, ToolResult, type ToolValue } from "./tool.ts";
+import { toolContext } from "./tool-context.ts";
+import { Opening } from "./toolbox.ts";
+import { Superseded, type Turn } from "./turn.ts";
+
+const MAX_ARGUMENT_BYTES = 128 * 1024;
+const DEFAULT_RESULT_BYTES = 16 * 1024;
+const DEFAULT_TIMEOUT_MS = 30 * SECOND;
+const MAX_TOGETHER = 8;
+
+interface Resolved {
+  call: OpenCall;
+  tool?: Tool;
+  feature?: Feature;
+}
+
+interface Verdict {
+  result: ToolResult;
+  status?: ToolEntry["status"];
+}
+
+/** The part of a call that must happen inside the commit of its result. */
+type Settle = () => Verdict;
+
+function failed(text: string): Verdict {
+  return { result: new ToolResult(`Error: ${text}`), status: "failed" };
+}
+
+function verdictOn(value: ToolValue): Verdict {
+  if (!(value instanceof ToolResult))
+    return { result: new ToolResult(typeof value === "string" ? value : JSON.stringify(value)) };
+  return { result: value, status: value.options.failed ? "failed" : undefined };
+}
+
+function refusal({ core }: Turn, call: OpenCall, error: unknown): Verdict {
+  if (!(error instanceof AthenaError)) core.log.error(`a tool failed: ${messageOf(error)}`, { tool: call.name });
+  return failed(messageOf(error));
+}
+
+function bind({ call, tool }: Resolved): { tool: Tool; bound: BoundCall } {
+  if (call.broken === "cut")
+    throw invalid("your output limit cut these arguments short, so the tool did not run. Send less at a time.");
+  if (call.broken) throw invalid("the arguments were not a JSON object, so the tool did not run.");
+  if (!tool) throw invalid(`there is no tool named ${call.name} here.`);
+  if (Buffer.byteLength(call.arguments) > MAX_ARGUMENT_BYTES)
+    throw invalid("the arguments are over 128 KiB, so the tool did not run. Send less at a time.");
+  return {
+    tool,
+    bound: tool.bind(
+      JSON.parse(call.arguments, (_key, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value)),
+    ),
+  };
+}
+
+/** Does whatever of the call may happen outside a transaction. */
+async function perform(turn: Turn, resolved: Resolved, traceparent: string | undefined): Promise<Settle> {
+  const { call } = resolved;
+  const { store } = turn.core;
+  if (call.started) return () => ({ result: new ToolResult(UNKNOWN_OUTCOME), status: "unknown" });
+  const timeoutMs = resolved.tool?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, timeoutMs);
+  const awaited = async <T>(work: T | Promise<T>): Promise<T> =>
+    work instanceof Promise ? unlessAborted(work, controller.signal) : work;
+  turn.signal.addEventListener("abort", abort);
+  let begun = false;
+  try {
+    const { tool, bound } = bind(resolved);
+    const context = toolContext(turn, call, controller.signal, traceparent);
+    const consent = call.approved ? undefined : await awaited(bound.consent(context));
+    if (consent && !(consent.grant && store.users.hasGrant(turn.user, consent.grant))) {
+      return () => ({ result: new ToolResult(requestApproval(turn, call, consent)), status: "waiting" });
+    }
+    if (tool.effect === "store") {
+      return () => {
+        try {
+          return verdictOn(store.db.transaction(() => bound.run(context)));
+        } catch (error) {
+          if (isStorageFault(explainStorage(error))) throw error;
+          return refusal(turn, call, error);
+        }
+      };
+    }
+    if (tool.effect === "external") {
+      await turn.commit(() => turn.append({ role: "marker", type: "started", callId: call.id }));
+      controller.signal.throwIfAborted();
+      begun = true;
+    }
+    const verdict = verdictOn(await awaited(bound.run(context)));
+    return () => verdict;
+  } catch (error) {
+    if (error instanceof Superseded || turn.signal.aborted) throw new Superseded();
+    if (!controller.signal.aborted) return () => refusal(turn, call, error);
+    const late = `it took longer than ${timeoutMs / SECOND} s and was given up.`;
+    return () =>
+      begun ? { result: new ToolResult(`Error: ${late} ${UNKNOWN_OUTCOME}`), status: "unknown" } : failed(late);
+  } finally {
+    clearTimeout(timer);
+    turn.signal.removeEventListener("abort", abort);
+  }
+}
+
+/** Inside the commit. */
+function record(turn: Turn, { call, tool }: Resolved, { result, status }: Verdict, ms: number): ToolEntry {
+  const { store, config, events } = turn.core;
+  const { untrusted, taints = untrusted !== undefined } = result.options;
+  const images = result.options.images?.map((image) => store.blobs.addPassing(turn.session.id, image));
+  if (images) store.blobs.tieToRun(images, turn.run.id);
+  if (taints) store.sessions.taint(turn.session.id);
+  const entry: ToolEntry = {
+    role: "tool",
+    callId: call.id,
+    name: call.name,
+    content: clip(redact(result.text, config.secrets), tool?.maxResultBytes ?? DEFAULT_RESULT_BYTES) || "(no output)",
+    status,
+    changed: status === "unknown" || (status === undefined && tool?.effect !== "read") || undefined,
+    untrusted,
+    images,
+    ms,
+  };
+  turn.append(entry);
+  events.emit({
+    type: "tool_result",
+    ...turn.ids,
+    id: call.id,
+    name: call.name,
+    failed: status === "failed" || status === "unknown",
+  });
+  return entry;
+}
+
+/** Calling a tool by name opens its feature, so that the model sees the schemas from then on. */
+function featuresOpenedBy({ tool, feature }: Resolved, { result }: Verdict): readonly string[] {
+  if (result instanceof Opening) return result.features;
+  return feature && (tool?.offer ?? "opened") === "opened" ? [feature.name] : [];
+}
+
+/** Runs the first of these calls, together with the `read` calls that follow it if it is one itself, and commits their results. */
+export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Promise<void> {
+  const { toolbox, events, store } = turn.core;
+  const batch: Resolved[] = [];
+  for (const call of calls.slice(0, MAX_TOGETHER)) {
+    const found = await unlessAborted(
+      toolbox.find(call.name, turn.user, turn.session, call.approved !== undefined),
+      turn.signal,
+    );
+    const isRead = found?.tool.effect === "read";
+    if (isRead || batch.length === 0) batch.push({ call, ...found });
+    if (!isRead) break;
+  }
+  const performed = await Promise.all(
+    batch.map(async (resolved) => {
+      const { id, name, arguments: args } = resolved.call;
+      events.emit({ type: "tool_call", ...turn.ids, id, name, arguments: args });
+      const span = startToolSpan(turn, resolved.call);
+      const start = performance.now();
+      const settle = await perform(turn, resolved, span?.traceparent).catch((error: unknown) => {
+        endToolSpan(span, { status: "unknown", content: "" });
+        throw error;
+      });
+      return { resolved, settle, span, ms: Math.round(performance.now() - start) };
+    }),
+  );
+  const { opened } = turn.context.steering;
+  await turn.commit(() => {
+    for (const { resolved, settle, span, ms } of performed) {
+      const verdict = settle();
+      const entry = record(turn, resolved, verdict, ms);
+      for (const feature of featuresOpenedBy(resolved, verdict))
+        if (!opened.has(feature)) turn.append({ role: "marker", type: "opened", feature });
+      store.db.afterCommit(() => endToolSpan(span, entry));
+    }
+  });
+}

@@ -1,0 +1,143 @@
+// How a run begins, takes in an input and ends. Call each of these inside a transaction.
+import { stamp } from "../base/time.ts";
+import type { Entry } from "../store/entries.ts";
+import type { WaitingInput } from "../store/inbox.ts";
+import type { Failure, LiveRun } from "../store/runs.ts";
+import type { Session } from "../store/sessions.ts";
+import { userWithId } from "../store/users.ts";
+import { type Core, currentModel } from "./core.ts";
+import { post, push } from "./outputs.ts";
+import { openCalls } from "./progress.ts";
+
+/** A task's whole reply when it has nothing to report. */
+export const SILENCE = "NOTHING_TO_REPORT";
+
+export const UNKNOWN_OUTCOME =
+  "This call was interrupted, and whether it took effect is unknown. Check before you repeat it.";
+
+export function beginRun(core: Core, session: Session, waiting: WaitingInput): LiveRun {
+  const run = core.store.runs.start(
+    session.id,
+    session.nextSeq,
+    core.peers.id,
+    currentModel(core),
+    waiting.input.origin,
+  );
+  takeInput(core, session, run, waiting);
+  return run;
+}
+
+/** Moves an input from the inbox into the transcript. */
+function takeInput({ store, clock, events }: Core, session: Session, run: LiveRun, { id, input }: WaitingInput): void {
+  const append = (entry: Entry, at?: number): number => store.transcript.append(session.id, run.id, entry, at);
+  store.inbox.assign(id, run.id);
+  if (input.kind === "message") {
+    const { text, sentAt, context, attachments } = input;
+    append(
+      {
+        role: "user",
+        content: text,
+        stamp: stamp(sentAt, store.users.zone(userWithId(session.userId))),
+        context,
+        attachments,
+      },
+      sentAt,
+    );
+    if (attachments) store.blobs.tieToRun(attachments, run.id);
+    if (input.taints) store.sessions.taint(session.id);
+  } else if (input.kind === "call") {
+    const call = { id: newCallId(clock.newId()), name: input.tool, arguments: input.arguments };
+    append({ role: "assistant", content: "", calls: [call], host: true, approved: { payload: input.payload } });
+  } else {
+    append({
+      role: "marker",
+      type: "note",
+      topic: "continue",
+      content: "The last turn was cut short. The user asks you to carry on with it.",
+    });
+  }
+  events.emit({ type: "started", sessionId: session.id, runId: run.id });
+}
+
+export function newCallId(uuid: string): string {
+  return `call_${uuid.replaceAll("-", "").slice(-20)}`;
+}
+
+/** The session's next input, if it is one that joins the run. Inputs keep their order, and a run answers in one place. */
+export function steeringInput({ store }: Core, run: LiveRun): WaitingInput | undefined {
+  const next = store.inbox.next(run.sessionId);
+  if (next?.input.kind !== "message" || !next.input.steers) return undefined;
+  const [theirs, ours] = [next.input.origin.replyTo, store.runs.replyTo(run.id)];
+  return theirs && ours && !Bun.deepEquals(theirs, ours) ? undefined : next;
+}
+
+export function takeSteering(core: Core, session: Session, run: LiveRun): void {
+  for (let next = steeringInput(core, run); next; next = steeringInput(core, run)) {
+    if (next.input.origin.replyTo) core.store.runs.setReplyTo(run.id, next.input.origin.replyTo);
+    takeInput(core, session, run, next);
+  }
+}
+
+export type Ending =
+  { status: "ok" | "limit"; reply: string } | { status: "stopped" } | { status: "error"; failure: Failure };
+
+/** Ends a run with words of the host's own, which become its reply. */
+export function endWithReport(core: Core, run: LiveRun, status: "ok" | "limit", report: string): void {
+  core.store.transcript.append(run.sessionId, run.id, { role: "assistant", content: report, host: true });
+  endRun(core, run, { status, reply: report });
+}
+
+/** Any process may end any run: the owner's next write is then refused. */
+export function endRun(core: Core, run: LiveRun, ending: Ending): void {
+  const { store } = core;
+  const session = store.sessions.find(run.sessionId);
+  if (!session) return;
+  if (!("reply" in ending)) closeOpenCalls(core, run);
+  const failure = "failure" in ending ? ending.failure : undefined;
+  if (failure?.kind === "refused") {
+    store.transcript.append(session.id, run.id, {
+      role: "marker",
+      type: "skipped",
+      from: run.firstSeq,
+      to: session.nextSeq - 1,
+    });
+  }
+  store.runs.end(run.id, ending.status, failure);
+  store.blobs.releaseRun(session.id, run.id);
+  if (session.parentId === null) answer(core, session, run, ending);
+  else reportToParent(core, session, session.parentId, ending);
+  const hooks = core.toolbox.installed.filter((feature) => feature.onRunEnd !== undefined);
+  const record = hooks.length > 0 && store.runs.record(run.id);
+  if (record) for (const feature of hooks) feature.onRunEnd?.(record, session);
+  core.events.emit({ type: "ended", sessionId: session.id, runId: run.id });
+}
+
+/** No later request may hold a call without its result. */
+function closeOpenCalls({ store }: Core, run: LiveRun): void {
+  for (const { id, name, started } of openCalls(store.transcript.range(run.sessionId, run.firstSeq))) {
+    const result = started
+      ? ({ content: UNKNOWN_OUTCOME, status: "unknown", changed: true } as const)
+      : ({ content: "The turn ended before this call gave a result. It changed nothing.", status: "failed" } as const);
+    store.transcript.append(run.sessionId, run.id, { role: "tool", callId: id, name, ...result });
+  }
+}
+
+function answer(core: Core, session: Session, run: LiveRun, ending: Ending): void {
+  const replyTo = core.store.runs.replyTo(run.id);
+  if (ending.status === "stopped") return;
+  if (ending.status !== "error") push(core, replyTo, session.id, { kind: "reply", text: ending.reply });
+  // Whoever asked is long gone, so the news must find them.
+  else if (ending.failure.kind === "abandoned") post(core, session, { text: ending.failure.message });
+  else push(core, replyTo, session.id, { kind: "notice", text: ending.failure.message });
+}
+
+function reportToParent(core: Core, task: Session, parentId: string, ending: Ending): void {
+  if (ending.status === "stopped") return;
+  if (ending.status === "ok" && ending.reply.replace(/[^\w\p{L}]/gu, "") === SILENCE) return;
+  const text =
+    ending.status === "error"
+      ? `${task.name} failed: ${ending.failure.message}`
+      : `**${task.name}**\n\n${ending.reply}`;
+  const untrusted = task.tainted ? "a task that read outside text" : undefined;
+  post(core, { id: parentId, userId: task.userId }, { text, markdown: ending.status !== "error", untrusted });
+}

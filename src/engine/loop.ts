@@ -1,0 +1,158 @@
+// The agent loop. Each pass reads the transcript and commits one step, so resuming after a crash is just running it again.
+import { messageOf } from "../base/errors.ts";
+import { ModelError } from "../model/errors.ts";
+import type { Reply } from "../model/provider.ts";
+import type { ToolCall } from "../store/entries.ts";
+import type { Failure } from "../store/runs.ts";
+import { askModel, prepareContext } from "./ask.ts";
+import { runNextCalls } from "./gate.ts";
+import { endRun, endWithReport, newCallId, steeringInput, takeSteering } from "./lifecycle.ts";
+import { limitReached } from "./limits.ts";
+import { charge } from "./model-call.ts";
+import { account, openCalls, results } from "./progress.ts";
+import { isRefusal } from "./repairs.ts";
+import { endRunSpan, startRunSpan } from "./spans.ts";
+import { Superseded, type Turn } from "./turn.ts";
+
+/** Takes one step. False once the run has ended. */
+async function step(turn: Turn): Promise<boolean> {
+  const { core, run } = turn;
+  turn.refresh();
+  const calls = openCalls(turn.rows);
+  if (calls.length > 0) {
+    await runNextCalls(turn, calls);
+    return true;
+  }
+  if (turn.session.kind === "job") {
+    await turn.commit(() => endJob(turn));
+    return false;
+  }
+  if (steeringInput(core, run)) {
+    await turn.commit(() => takeSteering(core, turn.session, run));
+    return true;
+  }
+  const { rows, modelCalls } = turn;
+  const limit = limitReached({
+    rows,
+    modelCalls,
+    maxSteps: core.config.ATHENA_MAX_STEPS,
+    budgetRefusal: core.budget.refusal(turn.user),
+  });
+  if (limit) {
+    await turn.commit(() => endWithReport(core, run, "limit", limit));
+    return false;
+  }
+  await prepareContext(turn);
+  return modelStep(turn);
+}
+
+async function modelStep(turn: Turn): Promise<boolean> {
+  const { core, run, user } = turn;
+  const { reply, record, repairs } = await askModel(turn);
+  const calls = withUniqueIds(turn, reply.calls);
+  const pay = (): void => charge(core, user, "model", record.model, reply.usage);
+  let goesOn = true;
+  try {
+    await turn.commit(() => {
+      pay();
+      core.store.runs.addCall(run.id, record);
+      turn.append(...repairs.flatMap(({ markers }) => markers));
+      const notices = [
+        ...repairs.map(({ notice }) => notice),
+        record.model !== turn.model && `${turn.model} did not answer, so ${record.model} took over for this turn.`,
+        core.budget.takeWarning(user),
+      ];
+      for (const text of notices) if (text) turn.show({ kind: "notice", text });
+      goesOn = saveReply(turn, { ...reply, calls });
+    });
+  } catch (error) {
+    // A reply that came too late to be saved was still paid for.
+    await core.store.db.commit(pay);
+    throw error;
+  }
+  turn.model = record.model;
+  turn.modelCalls++;
+  return goesOn;
+}
+
+/** A provider's own ids are kept where they can be, since reasoning signatures refer to them. */
+function withUniqueIds(turn: Turn, calls: readonly ToolCall[]): ToolCall[] {
+  if (calls.length === 0) return [];
+  const { callIds } = turn.context;
+  return calls.map((call, index) => {
+    const usable =
+      /^[\w.:-]{1,128}$/.test(call.id) &&
+      !callIds.has(call.id) &&
+      calls.findIndex(({ id }) => id === call.id) === index;
+    return usable ? call : { ...call, id: newCallId(turn.core.clock.newId()) };
+  });
+}
+
+/** Inside the commit. False if the reply ends the run. */
+function saveReply(turn: Turn, { text, calls, reasoning, usage, finishReason }: Reply): boolean {
+  const { core, run } = turn;
+  if (calls.length === 0 && text.trim() === "") return handleBlank(turn);
+  turn.append({
+    role: "assistant",
+    content: text,
+    calls: calls.length > 0 ? calls : undefined,
+    reasoning: reasoning.length > 0 ? { provider: core.provider.name, details: reasoning } : undefined,
+    tokens: usage.input_tokens + usage.output_tokens,
+  });
+  if (calls.length > 0) return true;
+  if (finishReason === "length")
+    turn.show({ kind: "notice", text: "This reply was cut off at the model's output limit." });
+  endRun(core, run, { status: "ok", reply: text });
+  return false;
+}
+
+/** A blank reply is never stored, since providers refuse one in a history. The model is asked once more. */
+function handleBlank(turn: Turn): boolean {
+  const last = turn.rows.findLast(({ entry }) => entry.role !== "marker" || entry.type === "note")?.entry;
+  if (last?.role === "marker" && last.type === "note" && last.topic === "blank") {
+    endWithReport(turn.core, turn.run, "ok", `The model gave no answer. ${account(turn.rows)}`);
+    return false;
+  }
+  turn.append({ role: "marker", type: "note", topic: "blank", content: "Your reply was empty. Answer the user now." });
+  return true;
+}
+
+/** A job is a single call, and that call's result is its reply. */
+function endJob({ core, run, rows }: Turn): void {
+  const { content = "", status } = results(rows).at(-1) ?? {};
+  endRun(
+    core,
+    run,
+    status === undefined
+      ? { status: "ok", reply: content }
+      : { status: "error", failure: { kind: "tool", message: content } },
+  );
+}
+
+function failureOf({ core, run }: Turn, error: unknown): Failure {
+  if (!(error instanceof ModelError)) {
+    core.log.error(`a turn crashed: ${error instanceof Error ? error.stack : messageOf(error)}`, { run: run.id });
+    return {
+      kind: "internal",
+      message: "The turn failed on a fault in Athena; its log has the details. /retry tries again.",
+    };
+  }
+  core.log.info("a turn failed", { run: run.id, fault: error.fault });
+  if (!isRefusal(error)) return { kind: "model", message: error.message };
+  return { kind: "refused", message: `${error.message}. This turn is left out of the conversation.` };
+}
+
+/** Drives a run to its end, or until it is taken away. */
+export async function driveRun(turn: Turn): Promise<void> {
+  const span = startRunSpan(turn);
+  turn.traceparent = span?.traceparent;
+  try {
+    while (await step(turn));
+  } catch (error) {
+    if (error instanceof Superseded || turn.signal.aborted) return;
+    const failure = failureOf(turn, error);
+    await turn.commit(() => endRun(turn.core, turn.run, { status: "error", failure }));
+  } finally {
+    endRunSpan(span, turn);
+  }
+}

@@ -1,0 +1,94 @@
+// HTTP routes as data, so that a feature can offer one without knowing the server.
+import * as v from "valibot";
+import { AthenaError, invalid } from "../base/errors.ts";
+import { parse, tryJson } from "../base/parse.ts";
+import type { User } from "../store/users.ts";
+
+export const MAX_BODY_BYTES = 2 * 1024 * 1024;
+
+export interface RouteCall {
+  request: Request;
+  /** The value of a `:name` in the path. */
+  param(name: string): string;
+  query: Record<string, string | undefined>;
+  /** Who is calling. Throws `unauthorized` for nobody. */
+  authenticate(): User;
+  traceparent: string | undefined;
+}
+
+interface Description {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  summary: string;
+}
+
+export interface Route extends Description {
+  /** Answers without a caller's credentials. */
+  open: boolean;
+  body?: v.GenericSchema;
+  query?: v.GenericSchema;
+  handle(call: RouteCall): Promise<Response>;
+}
+
+/** A `Response`, or an object to send as JSON with status 200. */
+type Answer = object | Promise<object>;
+
+interface Definition<Body, Query, Caller> extends Description {
+  body?: v.GenericSchema<unknown, Body>;
+  query?: v.GenericSchema<unknown, Query>;
+  handle(call: Omit<RouteCall, "query" | "authenticate"> & Caller & { body: Body; query: Query }): Answer;
+}
+
+/** Refuses an oversized body before reading it, or as soon as it passes the limit. */
+export async function readBody(request: Request, maxBytes: number): Promise<Uint8Array> {
+  const tooLarge = (): AthenaError => new AthenaError("too_large", `the body is over ${maxBytes / 1024 / 1024} MB`);
+  const declared = request.headers.get("content-length");
+  if (Number(declared) > maxBytes) throw tooLarge();
+  if (declared !== null || !request.body) return request.bytes();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of request.body) {
+    size += chunk.byteLength;
+    if (size > maxBytes) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+const decoder = new TextDecoder();
+
+/** Whatever its content type, since `curl -d` calls everything a form. */
+async function readJson(request: Request): Promise<unknown> {
+  const value = tryJson(decoder.decode(await readBody(request, MAX_BODY_BYTES)));
+  if (value === undefined) throw invalid("the body is not JSON");
+  return value;
+}
+
+function build<Body, Query, Caller>(
+  definition: Definition<Body, Query, Caller>,
+  open: boolean,
+  callerOf: (call: RouteCall) => Caller,
+): Route {
+  const { body: bodySchema = v.any(), query: querySchema = v.any() } = definition;
+  return {
+    ...definition,
+    open,
+    async handle(call) {
+      const caller = callerOf(call);
+      const query = parse<v.GenericSchema<unknown, Query>>(querySchema, call.query);
+      const body = parse<v.GenericSchema<unknown, Body>>(bodySchema, definition.body && (await readJson(call.request)));
+      const answer = await definition.handle({ ...call, ...caller, body, query });
+      return answer instanceof Response ? answer : Response.json(answer);
+    },
+  };
+}
+
+/** A route for a known user. */
+export function route<Body = undefined, Query = unknown>(definition: Definition<Body, Query, { user: User }>): Route {
+  return build(definition, false, (call) => ({ user: call.authenticate() }));
+}
+
+/** A route for anyone, or one that carries its own secret in its path. */
+export function openRoute<Body = undefined, Query = unknown>(definition: Definition<Body, Query, object>): Route {
+  return build(definition, true, () => ({}));
+}

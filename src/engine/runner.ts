@@ -1,0 +1,138 @@
+// Decides which runs this process drives: those of the inputs that it accepted, and those of dead processes.
+import { HOUR, SECOND } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import type { LiveRun } from "../store/runs.ts";
+import type { Session } from "../store/sessions.ts";
+import type { Core } from "./core.ts";
+import { beginRun, endRun } from "./lifecycle.ts";
+import { driveRun } from "./loop.ts";
+import { PEER_LOST } from "./peers.ts";
+import { account } from "./progress.ts";
+import { Superseded, Turn } from "./turn.ts";
+
+const MAX_DEAD_MS = HOUR;
+const MAX_IDLE_ADOPTIONS = 3;
+
+export class Runner {
+  readonly #driving = new Map<string, AbortController>();
+  /** Sessions with an input or a run of this process's. */
+  readonly #busy = new Set<string>();
+  #adopts: (session: Session) => boolean = () => false;
+  #abandoned = false;
+  #whenIdle: Array<() => void> = [];
+
+  constructor(private readonly core: Core) {
+    core.events.watchAll(({ type, sessionId, runId }) => {
+      if (type !== "ended") return;
+      if (runId !== null) this.#driving.get(runId)?.abort();
+      this.#wake(sessionId);
+    });
+    core.peers.on(PEER_LOST, () => this.#sweep());
+  }
+
+  get activeRuns(): number {
+    return this.#driving.size;
+  }
+
+  /** Sets whose orphaned work this process takes on, and takes on what there is. */
+  adopt(which: (session: Session) => boolean): void {
+    this.#adopts = which;
+    this.#sweep();
+  }
+
+  #sweep(): void {
+    for (const sessionId of new Set([...this.core.store.inbox.busySessions(), ...this.#busy])) this.#wake(sessionId);
+  }
+
+  #wake(sessionId: string): void {
+    const { store, log } = this.core;
+    if (this.#abandoned) return;
+    if (!store.inbox.next(sessionId) && !store.runs.live(sessionId)) return this.#setBusy(sessionId, false);
+    store.db
+      .commit(() => this.claim(sessionId))
+      .catch((error: unknown) => {
+        log.error(`cannot start a waiting turn yet: ${messageOf(error)}`);
+        setTimeout(() => this.#wake(sessionId), 5 * SECOND).unref();
+      });
+  }
+
+  /** Inside a transaction: starts or adopts the session's next run, if that falls to this process. */
+  claim(sessionId: string): void {
+    const { store, peers } = this.core;
+    const session = store.sessions.find(sessionId);
+    const run = session && !this.#abandoned ? this.#nextRun(session) : undefined;
+    const busy =
+      run !== undefined || store.inbox.holdsAny(sessionId, peers.id) || store.runs.live(sessionId)?.owner === peers.id;
+    store.db.afterCommit(() => {
+      if (session && run) void this.#drive(run, session);
+      this.#setBusy(sessionId, busy);
+    });
+  }
+
+  #nextRun(session: Session): LiveRun | undefined {
+    const { store, peers, events } = this.core;
+    // An input of ours must not wait for ever behind a dead process's.
+    const inherits = (owner: string): boolean =>
+      !store.processes.has(owner) && (this.#adopts(session) || store.inbox.holdsAny(session.id, peers.id));
+    const live = store.runs.live(session.id);
+    if (!live) {
+      const next = store.inbox.next(session.id);
+      return next && (next.owner === peers.id || inherits(next.owner)) ? beginRun(this.core, session, next) : undefined;
+    }
+    if (live.owner === peers.id || !inherits(live.owner) || this.#closeIfHopeless(live)) return undefined;
+    events.emit({ type: "reset", sessionId: session.id, runId: live.id });
+    events.emit({ type: "started", sessionId: session.id, runId: live.id });
+    return store.runs.adopt(live, peers.id);
+  }
+
+  /** Acting on an hour-old request would surprise the user, and a run that keeps killing its process must not go on doing so. */
+  #closeIfHopeless(run: LiveRun): boolean {
+    const { store, clock } = this.core;
+    const isStale = clock.now() - run.steppedAt > MAX_DEAD_MS;
+    if (!isStale && run.idleAdoptions < MAX_IDLE_ADOPTIONS) return false;
+    const why = isStale ? "Athena was down for over an hour" : "Athena went down each time it tried to resume";
+    const done = account(store.transcript.range(run.sessionId, run.firstSeq));
+    const message = `An interrupted turn was not finished, because ${why}. ${done} /retry carries on with it.`;
+    endRun(this.core, run, { status: "error", failure: { kind: "abandoned", message } });
+    return true;
+  }
+
+  async #drive(run: LiveRun, session: Session): Promise<void> {
+    const controller = new AbortController();
+    this.#driving.set(run.id, controller);
+    try {
+      await driveRun(new Turn(this.core, run, session, controller.signal));
+    } catch (error) {
+      if (!(error instanceof Superseded))
+        this.core.log.error(`a turn could not be closed: ${messageOf(error)}`, { run: run.id });
+    }
+    this.#driving.delete(run.id);
+    this.#settle();
+  }
+
+  #setBusy(sessionId: string, busy: boolean): void {
+    if (busy) this.#busy.add(sessionId);
+    else this.#busy.delete(sessionId);
+    this.#settle();
+  }
+
+  #settle(): void {
+    if ((this.#busy.size === 0 || this.#abandoned) && this.#driving.size === 0)
+      for (const resolve of this.#whenIdle.splice(0)) resolve();
+  }
+
+  /** Resolves once everything that this process accepted has run. */
+  idle(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#whenIdle.push(resolve);
+      this.#settle();
+    });
+  }
+
+  /** Lets go of every run without ending it. Another process, or the next start, carries on. */
+  abandon(): Promise<void> {
+    this.#abandoned = true;
+    for (const controller of this.#driving.values()) controller.abort();
+    return this.idle();
+  }
+}

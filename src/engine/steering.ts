@@ -1,0 +1,55 @@
+import type { Marker } from "../store/entries.ts";
+import type { Row } from "../store/transcript.ts";
+
+type Of<Type extends Marker["type"]> = Extract<Marker, { type: Type }> & { seq: number };
+
+export function changesEarlierRows(marker: Marker): boolean {
+  return (
+    marker.type === "skipped" ||
+    marker.type === "summary" ||
+    marker.type === "dropped" ||
+    (marker.type === "note" && marker.pinned === true)
+  );
+}
+
+/** What a session's markers add up to. */
+export class Steering {
+  summary: Of<"summary"> | undefined;
+  readonly pinned = new Map<string, Of<"note">>();
+  /** In the order of opening. */
+  readonly opened = new Set<string>();
+  readonly setAside = new Set<string>();
+  /** Rows before these go without that part. */
+  readonly dropped = { reasoning: -1, images: -1 };
+  /** The last marker that changed earlier rows. Token counts from before it no longer hold. */
+  changedAt = -1;
+  readonly #skipped: Of<"skipped">[] = [];
+
+  constructor(rows: readonly Row[]) {
+    for (const { seq, entry } of rows) if (entry.role === "marker") this.apply(seq, entry);
+  }
+
+  apply(seq: number, marker: Marker): void {
+    if (changesEarlierRows(marker)) this.changedAt = seq;
+    if (marker.type === "summary") this.summary = { ...marker, seq };
+    else if (marker.type === "skipped") this.#skipped.push({ ...marker, seq });
+    else if (marker.type === "opened") this.opened.add(marker.feature);
+    else if (marker.type === "set_aside") this.setAside.add(marker.tool);
+    else if (marker.type === "dropped") this.dropped[marker.part] = seq;
+    else if (marker.type === "note" && marker.pinned) this.pinned.set(marker.topic, { ...marker, seq });
+  }
+
+  /** The first row that the summary does not stand in for. */
+  get firstSeq(): number {
+    return (this.summary?.through ?? -1) + 1;
+  }
+
+  skips(seq: number): boolean {
+    return this.#skipped.some(({ from, to }) => seq >= from && seq <= to);
+  }
+
+  /** What was posted to the session in the middle of a skipped turn is no part of that turn, and stays. */
+  shows({ seq, runId }: Pick<Row, "seq" | "runId">): boolean {
+    return seq >= this.firstSeq && (runId === null || !this.skips(seq));
+  }
+}
