@@ -1,0 +1,34 @@
+// The one place where a request becomes a user.
+import { AthenaError, invalid } from "../../base/errors.ts";
+import { hashSecret } from "../../base/random.ts";
+import type { Services } from "../../engine/services.ts";
+import { OWNER, type User } from "../../store/users.ts";
+
+const USER_HEADER = "X-Athena-User";
+
+function unauthorized(): AthenaError {
+  return new AthenaError(
+    "unauthorized",
+    `send "Authorization: Bearer TOKEN" with a token from \`athena token new\`, or set ATHENA_AUTH=proxy to trust ${USER_HEADER} behind an authenticating proxy`,
+  );
+}
+
+export function authenticator({ config, store }: Pick<Services, "config" | "store">): (request: Request) => User {
+  // Comparing hashes leaks nothing of the token through timing.
+  const operatorHash = config.ATHENA_API_TOKEN && hashSecret(config.ATHENA_API_TOKEN);
+  const namedUser = (name: string | null): User => {
+    if (!name || !/^[ -~]{1,256}$/.test(name))
+      throw invalid(`${USER_HEADER} must name a user in 1 to 256 ASCII characters`);
+    return store.users.findOrCreate({ transport: "http", externalId: name });
+  };
+  return ({ headers }) => {
+    const name = headers.get(USER_HEADER);
+    const token = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+    if (config.ATHENA_AUTH === "proxy" && (name !== null || token === undefined)) return namedUser(name);
+    if (token === undefined) throw unauthorized();
+    if (hashSecret(token) === operatorHash) return name === null ? OWNER : namedUser(name);
+    const user = store.tokens.userOf(token);
+    if (!user) throw unauthorized();
+    return user;
+  };
+}

@@ -1,0 +1,43 @@
+import { AthenaError, type ErrorCode, messageOf } from "../../base/errors.ts";
+import { explainStorage } from "../../store/db.ts";
+import type { Log } from "../../telemetry/log.ts";
+
+const STATUS: Record<ErrorCode, number> = {
+  invalid: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  forbidden_host: 403,
+  not_found: 404,
+  already_exists: 409,
+  conflict: 409,
+  too_large: 413,
+  limit: 429,
+  storage: 500,
+  internal: 500,
+  model: 502,
+  unavailable: 503,
+};
+
+export interface ErrorBody {
+  error: { code: ErrorCode; message: string };
+}
+
+/** An error that was not written for a caller goes to the log instead. */
+export function errorBody(thrown: unknown, log: Log): ErrorBody {
+  const error = explainStorage(thrown);
+  if (!(error instanceof AthenaError)) {
+    log.error(`a request crashed: ${error instanceof Error ? error.stack : messageOf(error)}`);
+    return { error: { code: "internal", message: "a fault in Athena; its log has the details" } };
+  }
+  if (error.code === "storage") log.error(error.message);
+  return { error: { code: error.code, message: error.message } };
+}
+
+export function errorResponse(thrown: unknown, log: Log): Response {
+  const body = errorBody(thrown, log);
+  const { code } = body.error;
+  return Response.json(body, {
+    status: STATUS[code],
+    headers: code === "unauthorized" ? { "www-authenticate": "Bearer" } : undefined,
+  });
+}

@@ -1,0 +1,82 @@
+import * as v from "valibot";
+import { notFound } from "../../base/errors.ts";
+import { wholeText } from "../../base/fields.ts";
+import { type Route, route } from "../../engine/route.ts";
+import type { Services } from "../../engine/services.ts";
+import { messageView, sessionView } from "./views.ts";
+
+const MAX_PAGE = 1000;
+const Named = v.object({ name: v.string() });
+
+export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engine">): Route[] {
+  const { db, sessions, transcript, runs, blobs } = store;
+  return [
+    route({
+      method: "POST",
+      path: "/sessions",
+      summary: "Create a session",
+      body: Named,
+      handle: async ({ user, body }) =>
+        Response.json(sessionView(await db.commit(() => sessions.create(user, body.name))), { status: 201 }),
+    }),
+    route({
+      method: "GET",
+      path: "/sessions",
+      summary: "List your sessions",
+      handle: ({ user }) => ({
+        sessions: sessions.list(user).map((session) => ({ ...sessionView(session), messages: session.messages })),
+      }),
+    }),
+    route({
+      method: "PATCH",
+      path: "/sessions/:id",
+      summary: "Rename a session",
+      body: Named,
+      handle: ({ user, param, body }) => sessionView(sessions.rename(user, param("id"), body.name)),
+    }),
+    route({
+      method: "DELETE",
+      path: "/sessions/:id",
+      summary: "Stop a session's runs and delete it",
+      handle({ user, param }) {
+        engine.deleteSession(user, param("id"));
+        return new Response(null, { status: 204 });
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/sessions/:id/messages",
+      summary: "A session's messages, oldest first: all of them, or the last `limit` before the seq `before`",
+      query: v.object({
+        before: v.optional(wholeText(0, Number.MAX_SAFE_INTEGER)),
+        limit: v.optional(wholeText(1, MAX_PAGE)),
+      }),
+      handle: ({ user, param, query }) => ({
+        messages: transcript.messages(sessions.owned(user, param("id")).id, query).map(messageView),
+      }),
+    }),
+    route({
+      method: "GET",
+      path: "/usage",
+      summary: "Tokens and cost for each session",
+      handle: ({ user }) => ({ usage: runs.usage(user.id) }),
+    }),
+    route({
+      method: "GET",
+      path: "/files/:id",
+      summary: "Download a file that the agent sent",
+      handle({ user, param }) {
+        const file = blobs.read(param("id"));
+        if (!file || sessions.find(file.sessionId)?.userId !== user.id) throw notFound("no such file");
+        // Whatever it holds, it is saved and never run on this origin.
+        const headers = {
+          "content-type": /^image\/(png|jpeg|gif|webp)$/.test(file.mime) ? file.mime : "application/octet-stream",
+          "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, "_")}`,
+          "content-security-policy": "sandbox",
+          "x-content-type-options": "nosniff",
+        };
+        return new Response(file.bytes, { headers });
+      },
+    }),
+  ];
+}

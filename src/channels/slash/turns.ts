@@ -1,0 +1,67 @@
+import { invalid } from "../../base/errors.ts";
+import { excerpt } from "../../base/text.ts";
+import type { Answer } from "../../engine/approvals.ts";
+import type { SlashCommand } from "../../engine/feature.ts";
+import { tally } from "../../engine/progress.ts";
+import type { Services } from "../../engine/services.ts";
+
+const DECISIONS: Record<string, Answer["decision"] | undefined> = {
+  approve: "approve",
+  always: "always",
+  deny: "deny",
+};
+
+export function turnCommands({ engine, store }: Pick<Services, "engine" | "store">): SlashCommand[] {
+  return [
+    {
+      name: "stop",
+      summary: "Stop the turn in progress",
+      run: ({ session }) => ({ text: engine.stop(session.id) ? "Stopped." : "Nothing is running." }),
+    },
+    {
+      name: "retry",
+      summary: "Carry on with a turn that failed or was stopped",
+      run: ({ user, session, origin }) => ({ text: "Carrying on.", follow: engine.retry(user, session.id, origin) }),
+    },
+    {
+      name: "undo",
+      summary: "Make me forget the last turn",
+      run({ user, session }) {
+        const { text, effects } = engine.undo(user, session.id);
+        const remains = effects.length > 0 ? ` What it did stays done: ${tally(effects)}.` : "";
+        return { text: `I no longer see the turn "${excerpt(text, 60)}".${remains}` };
+      },
+    },
+    {
+      name: "approvals",
+      usage: "[approve|always|deny ID | revoke NAME]",
+      summary: "Answer what waits for you, or take back an Always allow",
+      run({ user, args, origin }) {
+        const [, verb = "", target = ""] = /^(\S*)\s*#?(.*)$/s.exec(args) ?? [];
+        const decision = Object.hasOwn(DECISIONS, verb) ? DECISIONS[verb] : undefined;
+        if (decision) {
+          const { card, follow } = engine.answer(user, { id: Number(target), decision }, origin);
+          return { text: `${follow ? "Approved" : "Declined"} #${card.id}.`, follow };
+        }
+        if (verb === "revoke")
+          return {
+            text: store.users.revokeGrant(user, target) ? `Revoked ${target}.` : `You have no grant named ${target}.`,
+          };
+        if (verb !== "") throw invalid("use /approvals approve ID, always ID, deny ID or revoke NAME");
+        const cards = engine.approvals(user);
+        const grants = store.users.grants(user);
+        const lines = cards.map(({ id, summary }) => `#${id}: ${summary}`);
+        return {
+          text: [
+            lines.join("\n\n") || "Nothing waits for your approval.",
+            ...(grants.length > 0 ? [`Always allowed: ${grants.join(", ")}`] : []),
+          ].join("\n\n"),
+          buttons: cards.flatMap(({ id }) => [
+            { label: `Approve #${id}`, command: `/approvals approve ${id}` },
+            { label: `Decline #${id}`, command: `/approvals deny ${id}` },
+          ]),
+        };
+      },
+    },
+  ];
+}

@@ -1,0 +1,30 @@
+import type { Command } from "./command.ts";
+import type { Host } from "./host.ts";
+
+interface Listing {
+  summary: string;
+  load(host: Host): Promise<Command>;
+}
+
+/** A command's code is loaded only when it runs. */
+export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
+  Object.entries<Listing>({
+    serve: { summary: "Serve the HTTP API", load: async (host) => (await import("./commands/serve.ts")).serve(host) },
+    sessions: {
+      summary: "List, create, rename or delete sessions",
+      load: async (host) => (await import("./commands/sessions.ts")).sessions(host),
+    },
+    usage: {
+      summary: "Tokens and cost for each session",
+      load: async (host) => (await import("./commands/usage.ts")).usage(host),
+    },
+    token: {
+      summary: "Create, list or revoke API tokens",
+      load: async (host) => (await import("./commands/token.ts")).token(host),
+    },
+    backup: {
+      summary: "Copy the database to a new file",
+      load: async (host) => (await import("./commands/backup.ts")).backup(host),
+    },
+  }),
+);

@@ -1,0 +1,77 @@
+// citty parses arguments and writes usage. Picking the subcommand and refusing what is unknown happen here, since it does neither.
+import { type ArgsDef, type ParsedArgs, parseArgs, renderUsage } from "citty";
+import { invalid, messageOf } from "../base/errors.ts";
+import { columns, print } from "./print.ts";
+
+/** Resolves to the exit status, or to nothing for 0. */
+type Status = Promise<number | undefined> | Promise<void>;
+
+export interface Command {
+  summary: string;
+  /** `path` is the words that led here, such as `athena token new`. */
+  invoke(words: readonly string[], path: string): Status;
+}
+
+interface Definition<Args extends ArgsDef> {
+  summary: string;
+  args?: Args;
+  /** It takes more words than it names, as `args._`. */
+  variadic?: boolean;
+  run(args: ParsedArgs<Args>): Status;
+}
+
+function asksForHelp(word: string): boolean {
+  return word === "--help" || word === "-h";
+}
+
+export function command<const Args extends ArgsDef>({ summary, args, variadic, run }: Definition<Args>): Command {
+  const declared: ArgsDef = args ?? {};
+  const flags = Object.entries(declared).flatMap(([name, arg]) =>
+    arg.type === "positional"
+      ? []
+      : [name, ...(arg.type === "boolean" ? [`no-${name}`] : []), ...("alias" in arg ? [arg.alias ?? []].flat() : [])],
+  );
+  const positionals = Object.values(declared).filter(({ type }) => type === "positional").length;
+  return {
+    summary,
+    async invoke(words, path) {
+      const options = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+      if (options.some(asksForHelp))
+        return print(await renderUsage({ meta: { name: path, description: summary }, args }));
+      const unknown = options.find(
+        (word) => /^--?[a-z]/i.test(word) && !flags.includes(word.replace(/^--?|=.*$/gs, "")),
+      );
+      if (unknown) throw invalid(`${path} has no option ${unknown.split("=")[0]}; see ${path} --help`);
+      let parsed: ParsedArgs<Args>;
+      try {
+        parsed = parseArgs<Args>([...words], declared);
+      } catch (error) {
+        throw invalid(`${Bun.stripANSI(messageOf(error))}; see ${path} --help`);
+      }
+      if (!variadic && parsed._.length > positionals)
+        throw invalid(`${path} did not expect "${parsed._[positionals]}"; quote an argument that has spaces`);
+      return (await run(parsed)) ?? undefined;
+    },
+  };
+}
+
+/** A command made of others. With no word to pick one, it runs `fallback`. */
+export function group(summary: string, members: Record<string, Command>, fallback?: string): Command {
+  const byName = new Map(Object.entries(members));
+  return {
+    summary,
+    async invoke(words, path) {
+      const [first] = words;
+      const isNamed = first !== undefined && !first.startsWith("-");
+      const name = isNamed ? first : fallback;
+      if (name === undefined || (first !== undefined && asksForHelp(first))) {
+        return print(
+          `${summary}\n\n${columns([...byName].map(([member, { summary: does }]) => [`${path} ${member}`, does]))}`,
+        );
+      }
+      const member = byName.get(name);
+      if (!member) throw invalid(`${path} has no "${name}"; it has ${[...byName.keys()].join(", ")}`);
+      return (await member.invoke(words.slice(isNamed ? 1 : 0), `${path} ${name}`)) ?? undefined;
+    },
+  };
+}

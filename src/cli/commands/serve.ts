@@ -1,0 +1,23 @@
+import { serveHttp } from "../../channels/http/server.ts";
+import type { App } from "../../engine/services.ts";
+import { type Command, command } from "../command.ts";
+import type { Host } from "../host.ts";
+import { type Channel, runService } from "../service.ts";
+
+export const ADDRESS_FLAG = {
+  addr: { type: "string", valueHint: "HOST:PORT", description: "Where to listen, instead of ATHENA_ADDR" },
+} as const;
+
+export function httpChannel(app: App, address: string | undefined): Channel {
+  const server = serveHttp(app, address ?? app.config.ATHENA_ADDR);
+  app.log.info(`listening on ${server.url}`);
+  return { stop: () => server.close() };
+}
+
+export function serve(host: Host): Command {
+  return command({
+    summary: "Serve the HTTP API",
+    args: ADDRESS_FLAG,
+    run: ({ addr }) => runService(host, "serve", async (app) => [httpChannel(app, addr)]),
+  });
+}

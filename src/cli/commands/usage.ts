@@ -1,0 +1,24 @@
+import { type Command, command } from "../command.ts";
+import type { Host } from "../host.ts";
+import { printRows } from "../print.ts";
+
+export function usage(host: Host): Command {
+  return command({
+    summary: "Tokens and cost for each session, tab-separated. The cost is - where the provider reported none",
+    async run() {
+      const totals = (await host.store()).runs.usage((await host.user()).id);
+      printRows([
+        ["session", "runs", "calls", "in", "out", "cached", "cost_usd"],
+        ...totals.map((row) => [
+          row.name,
+          row.runs,
+          row.model_calls,
+          row.input_tokens,
+          row.output_tokens,
+          row.cached_input_tokens,
+          row.cost_usd?.toFixed(6) ?? "-",
+        ]),
+      ]);
+    },
+  });
+}

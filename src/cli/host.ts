@@ -1,0 +1,72 @@
+import type { Clock } from "../base/clock.ts";
+import type { Config } from "../config.ts";
+import type { App } from "../engine/services.ts";
+import type { Tool } from "../engine/tool.ts";
+import type { Provider } from "../model/provider.ts";
+import type { Store } from "../store/index.ts";
+import type { User } from "../store/users.ts";
+import type { Role } from "../telemetry/index.ts";
+
+/** What evals and tests put in place of the real thing. */
+export interface Substitutes {
+  clock?: Clock;
+  provider?: Provider;
+  tools?: readonly Tool[];
+}
+
+export type Wire = (config: Config, role: Role, substitutes?: Substitutes) => Promise<App>;
+
+/** What a command may ask for. Each part is loaded on first use and closed when the command ends. */
+export interface Host {
+  /** The file that `--env-file` named. */
+  envFile: string | undefined;
+  /** The identity that `--user` named. */
+  userFlag: string | undefined;
+  config(): Promise<Config>;
+  /** Reads the settings again, after a command has written them. */
+  reloadConfig(): Promise<Config>;
+  store(): Promise<Store>;
+  /** The owner, unless `--user` names another. */
+  user(): Promise<User>;
+  app(role?: Role): Promise<App>;
+  /** Builds a separate Athena, which the caller closes. */
+  wire: Wire;
+}
+
+export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire): Host & { close(): Promise<void> } {
+  let config: Config | undefined;
+  let store: Store | undefined;
+  let app: App | undefined;
+  const host = {
+    ...flags,
+    wire,
+    config: async (): Promise<Config> => config ?? host.reloadConfig(),
+    async reloadConfig(): Promise<Config> {
+      config = (await import("../config.ts")).loadConfig(flags.envFile);
+      return config;
+    },
+    async store(): Promise<Store> {
+      if (app) return app.store;
+      const [{ openStore }, { systemClock }] = await Promise.all([
+        import("../store/index.ts"),
+        import("../base/clock.ts"),
+      ]);
+      store ??= openStore(await host.config(), systemClock);
+      return store;
+    },
+    async user(): Promise<User> {
+      const { OWNER, parseIdentity } = await import("../store/users.ts");
+      const identity = flags.userFlag === undefined ? undefined : parseIdentity(flags.userFlag);
+      return identity ? (await host.store()).users.findOrCreate(identity) : OWNER;
+    },
+    async app(role: Role = "cli"): Promise<App> {
+      app ??= await wire(await host.config(), role);
+      return app;
+    },
+    async close(): Promise<void> {
+      await app?.close();
+      store?.db.close();
+    },
+  };
+  return host;
+}

@@ -1,0 +1,61 @@
+import { AthenaError, invalid, messageOf, systemCode } from "../base/errors.ts";
+import { COMMANDS } from "./catalogue.ts";
+import { createHost, type Host, type Wire } from "./host.ts";
+import { columns, print, remark } from "./print.ts";
+
+function help(): string {
+  const chatting = [
+    ["athena [SESSION]", 'Talk in a session, "default" unless named'],
+    ["athena SESSION PROMPT", "Send one message, with anything piped in, and print the reply"],
+  ];
+  const commands = [...COMMANDS].map(([name, { summary }]) => [`athena ${name}`, summary]);
+  const options = [
+    ["--user TRANSPORT:ID", "Act as this user instead of the owner"],
+    ["--env-file FILE", "Read settings from this file"],
+    ["--version, --help", "Each command has a --help of its own"],
+  ];
+  return `Athena, a personal agent.\n\n${columns([...chatting, [], ...commands, [], ...options])}`;
+}
+
+/** Takes `--name VALUE` or `--name=VALUE` out of `words`, from anywhere before a `--`. */
+function takeOption(words: string[], name: string): string | undefined {
+  const index = words.findIndex((word) => word === "--" || word === name || word.startsWith(`${name}=`));
+  const word = words[index];
+  if (word === undefined || word === "--") return undefined;
+  const value = word === name ? words.splice(index, 2)[1] : words.splice(index, 1)[0]?.slice(name.length + 1);
+  if (!value) throw invalid(`${name} needs a value`);
+  return value;
+}
+
+async function dispatch(words: readonly string[], host: Host): Promise<number | undefined> {
+  const [first = "", ...rest] = words;
+  if (first === "--help" || first === "-h" || first === "help") return print(help());
+  if (first === "--version" || first === "-V" || first === "version")
+    return print(`athena ${(await host.config()).ATHENA_VERSION}`);
+  const listing = COMMANDS.get(first);
+  if (listing) return (await (await listing.load(host)).invoke(rest, `athena ${first}`)) ?? undefined;
+  if (first.startsWith("-") && first !== "--") throw invalid(`there is no option ${first}; see athena --help`);
+  return (await import("./commands/chat.ts")).chat(host, words);
+}
+
+async function report(thrown: unknown): Promise<void> {
+  const error = (await import("../store/db.ts")).explainStorage(thrown);
+  const isExplained = error instanceof AthenaError || systemCode(error) !== undefined;
+  remark(`error: ${isExplained || !(error instanceof Error) ? messageOf(error) : error.stack}`);
+}
+
+/** Resolves to the exit status. */
+export async function runCli(argv: readonly string[], wire: Wire): Promise<number> {
+  try {
+    const words = [...argv];
+    const host = createHost({ userFlag: takeOption(words, "--user"), envFile: takeOption(words, "--env-file") }, wire);
+    try {
+      return (await dispatch(words, host)) ?? 0;
+    } finally {
+      await host.close();
+    }
+  } catch (error) {
+    await report(error);
+    return 1;
+  }
+}

@@ -1,0 +1,117 @@
+import { AthenaError } from "../../base/errors.ts";
+import { printable } from "../../base/text.ts";
+import { parseSlash, runSlash } from "../../channels/slash/dispatch.ts";
+import type { Answer, Card } from "../../engine/approvals.ts";
+import type { Receipt } from "../../engine/feature.ts";
+import type { App } from "../../engine/services.ts";
+import { explainStorage } from "../../store/db.ts";
+import type { Session } from "../../store/sessions.ts";
+import type { User } from "../../store/users.ts";
+import { print, remark } from "../print.ts";
+import type { Said } from "./piped.ts";
+import { Screen } from "./screen.ts";
+
+const ORIGIN = { transport: "cli" };
+const HISTORY_MESSAGES = 400;
+
+/** A user at a terminal, in one session at a time. Its methods give false for a turn that did not finish well. */
+export class Conversation {
+  /** Cards that the last turn showed, for the REPL to ask about. */
+  cards: Card[] = [];
+  /** Wraps output that nobody asked for, so that the REPL can put its prompt back. */
+  interject = (show: () => void): void => show();
+  readonly #screen: Screen;
+  #following: Receipt | undefined;
+  #unwatch = (): void => {};
+
+  constructor(
+    private readonly app: App,
+    private readonly user: User,
+    public session: Session,
+  ) {
+    this.#screen = new Screen(app);
+    this.#enter(session);
+  }
+
+  #enter(session: Session): void {
+    const { engine } = this.app;
+    this.session = session;
+    this.#unwatch();
+    this.#unwatch = engine.events.watch(session.id, (event) => {
+      if (event.runId === null && event.type !== "ended") this.interject(() => this.#screen.event(event));
+    });
+    engine.open(({ id, parentId }) => id === session.id || parentId === session.id);
+  }
+
+  /** What the user typed here before, newest first. It comes from the transcript, so deleting a session deletes it. */
+  history(): string[] {
+    const rows = this.app.store.transcript.messages(this.session.id, { limit: HISTORY_MESSAGES });
+    return rows
+      .flatMap(({ entry }) => (entry.role === "user" && /^.+$/.test(entry.content) ? entry.content : []))
+      .reverse();
+  }
+
+  get commandNames(): string[] {
+    return ["/help", ...this.app.commands.map(({ name }) => `/${name}`)];
+  }
+
+  /** Shows the rest of a turn that was in progress when the session was opened. */
+  resume(): Promise<boolean> {
+    const receipt = this.app.engine.unfinished(this.session.id);
+    if (receipt) this.#screen.aside("· a turn is unfinished; following it");
+    return this.#attempt(() => receipt);
+  }
+
+  say(said: Said): Promise<boolean> {
+    const { app, user, session } = this;
+    const invocation = said.context === undefined && parseSlash(said.text);
+    if (!invocation)
+      return this.#attempt(() => app.engine.accept({ ...said, user, sessionId: session.id, origin: ORIGIN }));
+    return this.#attempt(async () => {
+      const { text, switchTo, follow } = await runSlash(app.commands, invocation, {
+        user,
+        session: app.store.sessions.find(session.id) ?? session,
+        origin: ORIGIN,
+      });
+      print(printable(text));
+      if (switchTo) this.#enter(switchTo);
+      return follow ?? (switchTo && app.engine.unfinished(switchTo.id));
+    });
+  }
+
+  answer(answer: Answer): Promise<boolean> {
+    return this.#attempt(() => this.app.engine.answer(this.user, answer, ORIGIN).follow);
+  }
+
+  async #attempt(begin: () => Receipt | undefined | Promise<Receipt | undefined>): Promise<boolean> {
+    try {
+      const begun = begin();
+      this.#following = begun instanceof Promise ? await begun : begun;
+      if (!this.#following) return true;
+      const outcome = await this.app.engine.follow(this.#following, (event) => this.#screen.event(event));
+      this.#screen.outcome(outcome);
+      this.cards.push(...outcome.outputs.filter((output) => output.kind === "approval"));
+      return outcome.run.status === "ok";
+    } catch (thrown) {
+      const error = explainStorage(thrown);
+      if (!(error instanceof AthenaError)) throw error;
+      this.#screen.settle();
+      remark(`error: ${error.message}`);
+      return false;
+    } finally {
+      this.#following = undefined;
+    }
+  }
+
+  /** Stops the turn that is being shown. False if there is none. */
+  interrupt(): boolean {
+    return this.#following !== undefined && this.app.engine.stop(this.#following.sessionId);
+  }
+
+  /** Waits for the tasks that this process started. */
+  async close(): Promise<void> {
+    const patience = setTimeout(() => remark("Waiting for background work. Ctrl-C leaves it for the next start."), 500);
+    await this.app.engine.drain();
+    clearTimeout(patience);
+  }
+}

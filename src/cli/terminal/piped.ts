@@ -1,0 +1,35 @@
+import { fstatSync } from "node:fs";
+import { SECOND } from "../../base/clock.ts";
+import { AthenaError } from "../../base/errors.ts";
+import { fence } from "../../base/fence.ts";
+import { MAX_TEXT_BYTES, type Message } from "../../engine/engine.ts";
+import { remark } from "../print.ts";
+
+export type Said = Pick<Message, "text" | "context" | "taints">;
+
+/** A parent process may leave standard input open and never write to it. */
+const FIRST_BYTE_MS = SECOND;
+
+async function readStdin(patient: boolean): Promise<string> {
+  const reader = Bun.stdin.stream().getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  let next = await (patient ? reader.read() : Promise.race([reader.read(), Bun.sleep(FIRST_BYTE_MS)]));
+  if (!next)
+    remark("warning: nothing was piped in within 1 s, so the prompt goes alone; end the command with - to wait");
+  for (; next && !next.done; next = await reader.read()) {
+    size += next.value.byteLength;
+    if (size > MAX_TEXT_BYTES) throw new AthenaError("too_large", "the piped input is over 2 MB");
+    chunks.push(next.value);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+/** The prompt of a one-shot. What is piped in beside it is material, not instructions; with `-` alone, it is the prompt. */
+export async function readPrompt(words: readonly string[]): Promise<Said> {
+  const asked = words.at(-1) === "-";
+  const text = (asked ? words.slice(0, -1) : words).join(" ");
+  const piped = asked || !fstatSync(0).isCharacterDevice() ? await readStdin(asked) : "";
+  if (text === "") return { text: piped.trimEnd() };
+  return piped.trim() === "" ? { text } : { text, context: fence(piped.trimEnd(), "piped input"), taints: true };
+}

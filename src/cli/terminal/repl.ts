@@ -1,0 +1,42 @@
+import type { Answer } from "../../engine/approvals.ts";
+import { print } from "../print.ts";
+import type { Conversation } from "./conversation.ts";
+import { LineEditor } from "./line-editor.ts";
+
+const QUIT = /^\/?(exit|quit)$/i;
+
+function decisionIn(typed: string): Answer["decision"] {
+  if (/^y(es)?$/i.test(typed)) return "approve";
+  return /^a(lways)?$/i.test(typed) ? "always" : "deny";
+}
+
+/** Through a pipe there is nobody to ask, so the card's code is the way to answer. */
+async function askAboutCards(conversation: Conversation, editor: LineEditor): Promise<void> {
+  for (let card = conversation.cards.shift(); card; card = conversation.cards.shift()) {
+    const typed = editor.interactive
+      ? await editor.ask(`Approve #${card.id}? [y/N${card.always ? "/always" : ""}] `)
+      : undefined;
+    if (typed !== undefined) await conversation.answer({ id: card.id, decision: decisionIn(typed.trim()) });
+  }
+}
+
+export async function runRepl(conversation: Conversation): Promise<number> {
+  const editor = new LineEditor({
+    history: conversation.history(),
+    completions: conversation.commandNames,
+    onInterrupt: () => conversation.interrupt(),
+  });
+  process.on("SIGINT", () => conversation.interrupt() || process.exit(130));
+  conversation.interject = (show) => editor.above(show);
+  await conversation.resume();
+  await askAboutCards(conversation, editor);
+  for (let text = await editor.read(); text !== undefined && !QUIT.test(text.trim()); text = await editor.read()) {
+    if (text.trim() === "") continue;
+    await conversation.say({ text });
+    await askAboutCards(conversation, editor);
+    print("");
+  }
+  editor.close();
+  await conversation.close();
+  return 0;
+}

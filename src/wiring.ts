@@ -1,0 +1,59 @@
+// All wiring, by hand: config -> store -> model -> engine -> features. Features meet only here.
+import { agent, ownTools } from "./agent.ts";
+import { systemClock } from "./base/clock.ts";
+import { sharedCommands } from "./channels/slash/index.ts";
+import type { Substitutes } from "./cli/host.ts";
+import type { Config } from "./config.ts";
+import { Engine } from "./engine/engine.ts";
+import type { Feature } from "./engine/feature.ts";
+import { Peers } from "./engine/peers.ts";
+import type { App, Services } from "./engine/services.ts";
+import type { Tool } from "./engine/tool.ts";
+import { caloriesFeature } from "./features/calories/index.ts";
+import { timeFeature } from "./features/time/index.ts";
+import { ModelClient } from "./model/client.ts";
+import type { Address } from "./store/inbox.ts";
+import { openStore, type Store } from "./store/index.ts";
+import type { User } from "./store/users.ts";
+import { openTelemetry, type Role } from "./telemetry/index.ts";
+
+function buildFeatures(services: Services, tools: readonly Tool[]): Feature[] {
+  return [
+    { name: "own", summary: "the owner's tools", tools: tools.map((tool) => ({ offer: "always", ...tool })) },
+    timeFeature(services),
+    caloriesFeature(services),
+  ];
+}
+
+/** A private Telegram chat has its user's id. */
+function telegramChat(store: Store, user: User): Address | undefined {
+  const identity = store.users.identities(user).find(({ transport }) => transport === "telegram");
+  return identity && { channel: "telegram", address: identity.externalId };
+}
+
+export async function wire(config: Config, role: Role, substitutes: Substitutes = {}): Promise<App> {
+  const clock = substitutes.clock ?? systemClock;
+  const store = openStore(config, clock);
+  const telemetry = await openTelemetry(config, role);
+  const { log, tracer } = telemetry;
+  const provider = substitutes.provider ?? new ModelClient(config, log);
+  const peers = new Peers(role, store, log);
+  const foundations = { agent, config, clock, store, provider, peers, log, tracer };
+  const engine = new Engine({ ...foundations, homeAddress: (user) => telegramChat(store, user) });
+  const services = { ...foundations, engine };
+  const features = buildFeatures(services, [...ownTools, ...(substitutes.tools ?? [])]);
+  engine.toolbox.install(features);
+  await peers.join(config.home);
+  return {
+    ...services,
+    features,
+    commands: [...sharedCommands(services), ...features.flatMap((feature) => feature.commands ?? [])],
+    async close() {
+      await engine.abandon();
+      await Promise.all(features.map(async (feature) => feature.close?.()));
+      peers.leave();
+      await telemetry.close();
+      store.db.close();
+    },
+  };
+}
