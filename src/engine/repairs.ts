@@ -21,7 +21,9 @@ function toolsAtFault({ detail }: ModelError, offered: readonly Tool[]): Tool[] 
 /** Leaves out ever more of the earlier turns, newest first, and in the end the summary too. */
 function* withoutHistory(turn: Turn): Generator<Marker[]> {
   const { core, run, session } = turn;
-  const earlier = core.contexts.shownRows(session).filter(({ seq, runId }) => seq < run.firstSeq && runId !== null);
+  const earlier = core.contexts
+    .shownRows(session)
+    .filter(({ seq, runId, entry }) => seq < run.firstSeq && runId !== null && entry.role !== "marker");
   const starts = earlier.filter(({ runId }, index) => runId !== earlier[index - 1]?.runId).map(({ seq }) => seq);
   for (let turns = 1; turns < starts.length * 2; turns *= 2) {
     yield [

@@ -26,7 +26,7 @@ export async function* events(response) {
 }
 
 export function apiClient(url, defaultHeaders = { authorization: `Bearer ${API_TOKEN}` }) {
-  const raw = (method, path, body, headers = {}, signal = undefined) =>
+  const raw = (method, path, body, headers = {}, signal) =>
     fetch(url + path, {
       method,
       body: body && JSON.stringify(body),
