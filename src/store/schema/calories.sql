@@ -17,4 +17,12 @@ CREATE TABLE calorie_logs (
   deleted_at INTEGER,
   UNIQUE (user_id, request_key)
 ) STRICT;
-CREATE INDEX calorie_logs_by_date ON calorie_logs (user_id, consumed_date) WHERE deleted_at IS NULL;
+-- It holds the numbers too, so that totals never read the table.
+CREATE INDEX calorie_logs_by_date ON calorie_logs (user_id, consumed_date, calories, protein_g, carbs_g, fat_g)
+  WHERE deleted_at IS NULL;
+
+CREATE TABLE calorie_targets (
+  user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+  calories REAL,
+  protein_g REAL
+) STRICT;
