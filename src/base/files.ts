@@ -1,0 +1,24 @@
+import { closeSync, copyFileSync, fsyncSync, openSync, renameSync } from "node:fs";
+import { dirname } from "node:path";
+
+/** Waits until a file's content, or a folder's list of names, is on disk. Never call it on a database that this process has open. */
+export function flushToDisk(path: string): void {
+  const file = openSync(path, "r");
+  try {
+    fsyncSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** After a power cut, `destination` is its old self or the whole of `source`. */
+export function moveDurably(source: string, destination: string): void {
+  flushToDisk(source);
+  renameSync(source, destination);
+  flushToDisk(dirname(destination));
+}
+
+export function copyDurably(source: string, destination: string): void {
+  copyFileSync(source, `${destination}.partial`);
+  moveDurably(`${destination}.partial`, destination);
+}
