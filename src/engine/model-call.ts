@@ -7,7 +7,7 @@ import { withRetries } from "../model/retry.ts";
 import type { CallRecord } from "../store/runs.ts";
 import type { User } from "../store/users.ts";
 import type { Core } from "./core.ts";
-import { endModelSpan, startModelSpan } from "./spans.ts";
+import { endModelSpan, failModelSpan, startModelSpan } from "./spans.ts";
 
 export interface ModelCall {
   user: User;
@@ -39,7 +39,7 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
   const { user, signal } = call;
   return withRetries(call.models, signal, async (model) => {
     const request = { ...call.request, model, user: store.settings.pseudonym(user.id) };
-    const span = startModelSpan(core, request, call.traceparent);
+    const span = startModelSpan(core, request, call);
     const started_at = clock.now();
     const start = performance.now();
     const elapsed = (): number => Math.round(performance.now() - start);
@@ -52,14 +52,13 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
       const reply = await provider.call(request, { signal, onText });
       const { finishReason: finish_reason, usage, raw } = reply;
       const record = { model, finish_reason, response_id: raw.id, usage, started_at, ms: elapsed(), first_token_ms };
-      endModelSpan(span, reply);
+      endModelSpan(core, span, reply, first_token_ms);
       return { reply, record: config.RUNS_STORE_RAW ? { ...record, raw } : record };
     } catch (error) {
       const { fault = "internal", usage } = error instanceof ModelError ? error : {};
-      span?.fail(signal.aborted ? "stopped" : fault, messageOf(error));
-      span?.end();
+      failModelSpan(core, span, signal.aborted ? "stopped" : fault, error);
       if (first_token_ms !== undefined && !signal.aborted) call.onReset?.();
-      if (!signal.aborted) log.info("a model call failed", { model, fault });
+      if (!signal.aborted) log.info("a model call failed", { model, fault, traceparent: span?.traceparent });
       if (usage)
         await store.db
           .commit(() => charge(core, user, call.purpose, model, usage))

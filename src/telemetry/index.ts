@@ -1,5 +1,6 @@
 import type { Config } from "../config.ts";
-import { createLog, type Log } from "./log.ts";
+import { createLog, type Log, stderrWriter } from "./log.ts";
+import { scrubber } from "./scrub.ts";
 import type { Tracer } from "./tracer.ts";
 
 /** Which kind of process this is. All but `cli` are long-running. */
@@ -12,11 +13,27 @@ export interface Telemetry {
   close(): Promise<void>;
 }
 
-export function openTelemetry(config: Config, role: Role): Promise<Telemetry> {
-  const log = createLog({
+/** With no sink set, none of OpenTelemetry is loaded. */
+export async function openTelemetry(config: Config, role: Role): Promise<Telemetry> {
+  const directory = config.ATHENA_TELEMETRY_DIR;
+  const collector =
+    config.OTEL_EXPORTER_OTLP_ENDPOINT ??
+    config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ??
+    config.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT;
+  const sinks = [
+    ...(directory
+      ? [(await import("./files.ts")).fileSink(directory, role, config.ATHENA_TELEMETRY_RETENTION_DAYS)]
+      : []),
+    ...(collector ? [(await import("./otlp.ts")).otlpSink(config)] : []),
+  ];
+  const scrub = scrubber([...config.secrets, ...sinks.flatMap(({ secrets = [] }) => secrets)]);
+  const stderr = stderrWriter({
     filter: config.ATHENA_LOG ?? config.RUST_LOG ?? (role === "cli" ? "warn" : "info"),
-    secrets: config.secrets,
+    scrub,
     style: role === "cli" ? "terminal" : "service",
   });
-  return Promise.resolve({ log, tracer: undefined, close: () => Promise.resolve() });
+  const plainLog = createLog(stderr);
+  if (sinks.length === 0) return { log: plainLog, tracer: undefined, close: () => Promise.resolve() };
+  const { tracer, exportLog, close } = (await import("./pipeline.ts")).openPipeline(config, sinks, scrub, plainLog);
+  return { log: createLog(stderr, exportLog), tracer, close };
 }

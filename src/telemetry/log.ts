@@ -1,47 +1,53 @@
-import { printable, redact } from "../base/text.ts";
+import { printable } from "../base/text.ts";
+import type { Scrub } from "./scrub.ts";
 
 const LEVELS = ["debug", "info", "warn", "error", "off"] as const;
 export type Level = Exclude<(typeof LEVELS)[number], "off">;
+
+/** The field `traceparent` is not shown. It ties the exported record to that span. */
 export type Fields = Readonly<Record<string, string | number | boolean | undefined>>;
 
 /** Messages and fields never hold what users or models wrote. */
 export type Log = Record<Level, (message: string, fields?: Fields) => void>;
 
-export interface LogOptions {
+export type LogWriter = (level: Level, message: string, fields: Fields) => void;
+
+export interface StderrOptions {
   /** A level, or a `RUST_LOG` filter such as `warn,athena=info`. */
   filter: string;
-  secrets: readonly string[];
+  scrub: Scrub;
   /** `service` lines carry a time and a level; `terminal` lines read as a command's own warnings. */
   style: "service" | "terminal";
 }
 
 function thresholdOf(filter: string): number {
-  const directives = filter
-    .toLowerCase()
-    .replaceAll("trace", "debug")
-    .split(/\s*,\s*/);
-  const chosen =
-    directives.find((directive) => directive.startsWith("athena="))?.slice("athena=".length) ??
-    directives.find((directive) => !directive.includes("="));
-  const threshold = LEVELS.findIndex((level) => level === chosen);
-  return threshold === -1 ? LEVELS.indexOf("info") : threshold;
+  const directives = filter.toLowerCase().replaceAll("trace", "debug").replaceAll(" ", "").split(",");
+  const ours = directives.find((directive) => directive.startsWith("athena="))?.slice("athena=".length);
+  const levels: readonly string[] = LEVELS;
+  return levels.indexOf([ours ?? "", ...directives].find((directive) => levels.includes(directive)) ?? "info");
 }
 
-export function createLog({ filter, secrets, style }: LogOptions): Log {
+export function stderrWriter({ filter, scrub, style }: StderrOptions): LogWriter {
   const threshold = thresholdOf(filter);
-  const writer =
+  return (level, message, fields) => {
+    if (LEVELS.indexOf(level) < threshold) return;
+    const prefix =
+      style === "service"
+        ? `${new Date().toISOString()} ${level.toUpperCase()}`
+        : `${level === "warn" ? "warning" : level}:`;
+    const pairs = Object.entries(fields).flatMap(([name, value]) =>
+      value === undefined || name === "traceparent" ? [] : `${name}=${JSON.stringify(value)}`,
+    );
+    const line = scrub([prefix, message, ...pairs].join(" ")).replaceAll("\n", " ");
+    void Bun.stderr.write(`${printable(line)}\n`);
+  };
+}
+
+export function createLog(...writers: LogWriter[]): Log {
+  const at =
     (level: Level) =>
     (message: string, fields: Fields = {}): void => {
-      if (LEVELS.indexOf(level) < threshold) return;
-      const prefix =
-        style === "service"
-          ? `${new Date().toISOString()} ${level.toUpperCase()}`
-          : `${level === "warn" ? "warning" : level}:`;
-      const pairs = Object.entries(fields).flatMap(([name, value]) =>
-        value === undefined ? [] : `${name}=${JSON.stringify(value)}`,
-      );
-      const line = [prefix, message, ...pairs].join(" ").replaceAll("\n", " ");
-      void Bun.stderr.write(`${printable(redact(line, secrets))}\n`);
+      for (const write of writers) write(level, message, fields);
     };
-  return { debug: writer("debug"), info: writer("info"), warn: writer("warn"), error: writer("error") };
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }

@@ -1,0 +1,25 @@
+import { DAY } from "../base/clock.ts";
+
+export type Signal = "traces" | "logs";
+
+const DAILY_FILE = /^(traces|logs)-[a-z]+-(\d{8})\.jsonl$/;
+
+/** `YYYYMMDD`, in UTC. */
+export function dayOf(at: number): string {
+  return new Date(at).toISOString().slice(0, 10).replaceAll("-", "");
+}
+
+/** The first of the last `days` days, today included. */
+export function firstDayOfLast(days: number, now: number): string {
+  return dayOf(Math.max(0, now - (days - 1) * DAY));
+}
+
+export function dailyFileName(signal: Signal, role: string, day: string): string {
+  return `${signal}-${role}-${day}.jsonl`;
+}
+
+/** Nothing for a file that is not one of Athena's. */
+export function parseDailyFileName(name: string): { signal: string; day: string } | undefined {
+  const [, signal, day] = DAILY_FILE.exec(name) ?? [];
+  return signal && day ? { signal, day } : undefined;
+}
