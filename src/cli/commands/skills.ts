@@ -1,0 +1,49 @@
+import { systemClock } from "../../base/clock.ts";
+import { count, excerpt, printable } from "../../base/text.ts";
+import { Library } from "../../features/skills/library.ts";
+import { OwnerFiles, type OwnerSkill } from "../../features/skills/owner.ts";
+import { openOwnerSkill } from "../../features/skills/owner-tree.ts";
+import { type Command, command } from "../command.ts";
+import type { Host } from "../host.ts";
+import { print } from "../print.ts";
+
+function entry(name: string, facts: string, description: string, warnings: readonly string[] = []): string {
+  const notes = [description, ...warnings.map((warning) => `warning: ${warning}`)];
+  return [`  ${name} (${facts})`, ...notes.map((note) => `    ${note}`)].join("\n");
+}
+
+function section(title: string, entries: readonly string[]): string[] {
+  return entries.length > 0 ? [`${title}\n${entries.join("\n")}`] : [];
+}
+
+export function skills(host: Host): Command {
+  return command({
+    summary: "List the skills that load, and those that do not and why",
+    args: { full: { type: "boolean", description: "Show whole descriptions" } },
+    async run({ full }) {
+      const config = await host.config();
+      const shown = (description: string): string => (full ? description : excerpt(description, 110));
+      const describe = async (skill: OwnerSkill): Promise<string> => {
+        const { name, files, description, warnings } = await openOwnerSkill(skill);
+        return entry(name, count(files.length + 1, "file"), shown(description), warnings);
+      };
+      const scan = new OwnerFiles(config).scan();
+      const own = new Library((await host.store()).db, systemClock).list(await host.user());
+      const sections = [
+        ...(scan.instructions
+          ? [`Instructions: ${config.ATHENA_INSTRUCTIONS} (${Buffer.byteLength(scan.instructions)} bytes)`]
+          : []),
+        ...section("Skills for everyone", await Promise.all(scan.skills.map(describe))),
+        ...section(
+          "Your own skills",
+          own.map(({ name, source, description }) => entry(name, source ?? "written in a chat", shown(description))),
+        ),
+        ...section(
+          "Left out",
+          scan.leftOut.map(({ name, reason }) => `  ${name}: ${reason}`),
+        ),
+      ];
+      print(printable(sections.join("\n\n")) || "No skills. Set ATHENA_SKILLS_DIR, or ask Athena to install one.");
+    },
+  });
+}

@@ -1,0 +1,72 @@
+// Takes one folder out of a repository's archive as it streams by. Nothing is written to disk, and only plain files are kept.
+import { createTarDecoder, type ParsedTarEntry } from "modern-tar";
+import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
+import { isManifest, isPlainPath, MANIFEST, MAX_FILES, MAX_MANIFEST_BYTES, MAX_SKILL_BYTES, TOO_BIG } from "./skill.ts";
+
+const MAX_ARCHIVE_BYTES = 1024 * 1024 * 1024;
+const SUGGESTIONS = 40;
+
+type Download = ReadableStream<Bun.BufferSource>;
+
+export interface Unpacked {
+  manifest: Uint8Array;
+  files: Map<string, Uint8Array>;
+  skipped: number;
+}
+
+/** GitHub puts everything under one folder, which the paths given here leave out. */
+async function* entriesOf(archive: Download): AsyncGenerator<ParsedTarEntry & { path: string }> {
+  let total = 0;
+  const entries = archive.pipeThrough(new DecompressionStream("gzip")).pipeThrough(createTarDecoder({ strict: true }));
+  try {
+    for await (const entry of entries) {
+      total += entry.header.size + 512;
+      if (total > MAX_ARCHIVE_BYTES) throw new AthenaError("too_large", "the repository is over 1 GiB");
+      if (entry.header.type !== "directory") yield { ...entry, path: entry.header.name.replace(/^[^/]*\//, "") };
+      if (!entry.body.locked) await entry.body.cancel();
+    }
+  } catch (error) {
+    if (error instanceof AthenaError) throw error;
+    throw new AthenaError("unavailable", `the download from GitHub broke off or is damaged: ${messageOf(error)}`);
+  }
+}
+
+/** A folder on disk cannot hold both `a` and `a/b`. */
+function collides(path: string, taken: Iterable<string>): boolean {
+  return [...taken].some((other) => `${other}/`.startsWith(`${path}/`) || path.startsWith(`${other}/`));
+}
+
+export async function unpackSkill(archive: Download, folder: string): Promise<Unpacked> {
+  const prefix = folder === "" ? "" : `${folder}/`;
+  const files = new Map<string, Uint8Array>();
+  const elsewhere: string[] = [];
+  let manifest: Uint8Array | undefined;
+  let [seen, bytes, skipped] = [0, 0, 0];
+  const isTooBig = (): boolean => seen > MAX_FILES || bytes > MAX_SKILL_BYTES;
+
+  for await (const { path: full, header, body } of entriesOf(archive)) {
+    // The model reads these names outside any fence, so only tame ones are kept.
+    const other = /^([\w./-]{1,100})\/SKILL\.md$/.exec(full)?.[1];
+    if (other && elsewhere.length < SUGGESTIONS) elsewhere.push(other);
+    const isInside = full.startsWith(prefix);
+    // Git writes a folder's files together, so the rest of the download is not needed.
+    if (manifest && (!isInside || isTooBig())) break;
+    if (!isInside) continue;
+    const path = full.slice(prefix.length);
+    seen++;
+    bytes += header.size;
+    if (header.type === "file" && isManifest(path)) {
+      if (header.size > MAX_MANIFEST_BYTES) throw invalid(`its ${MANIFEST} is over 256 KiB`);
+      manifest = await new Response(body).bytes();
+    } else if (isTooBig()) continue;
+    else if (header.type !== "file" || !isPlainPath(path) || collides(path, [MANIFEST, ...files.keys()])) skipped++;
+    else files.set(path, await new Response(body).bytes());
+  }
+
+  if (!manifest) {
+    const hint = elsewhere.length > 0 ? `. Give one of these as path: ${elsewhere.join(", ")}` : "";
+    throw notFound(`there is no ${MANIFEST} in ${folder || "the repository's top folder"}${hint}`);
+  }
+  if (isTooBig()) throw new AthenaError("too_large", `the skill cannot be installed: ${TOO_BIG}`);
+  return { manifest, files, skipped };
+}

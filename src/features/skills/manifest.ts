@@ -1,0 +1,102 @@
+// SKILL.md as people write it. Its front matter is often not valid YAML (an unquoted colon, `argument-hint: [a] [b]`),
+// so each field is read by itself, and an unquoted value is taken word for word.
+import { invalid } from "../../base/errors.ts";
+import { isRecord } from "../../base/parse.ts";
+import { excerpt, head } from "../../base/text.ts";
+import { MANIFEST, type Skill, writtenText } from "./skill.ts";
+
+/** The rules of the Agent Skills format. Breaking them costs a warning. */
+export const VALID_NAME = /^(?=.{1,64}$)[\p{Ll}\p{Lo}\p{Nd}]+(-[\p{Ll}\p{Lo}\p{Nd}]+)*$/u;
+export const ADVISED_DESCRIPTION_LENGTH = 1024;
+const MAX_DESCRIPTION_BYTES = 4096;
+
+export interface Manifest extends Pick<Skill, "name" | "description" | "body"> {
+  /** Claude Code's `disable-model-invocation`. */
+  onlyOnRequest: boolean;
+  warnings: string[];
+}
+
+/** Each top-level key, with its value's lines as written. */
+function fieldsOf(lines: readonly string[]): Map<string, string[]> {
+  const fields = new Map<string, string[]>();
+  const margin = Math.max(0, lines.find((line) => /^\s*[^\s#]/.test(line))?.search(/\S/) ?? 0);
+  let value: string[] = [];
+  for (const line of lines.map((written) => written.slice(Math.min(margin, written.search(/\S|$/))))) {
+    const [, key, rest = ""] = /^["']?([\w-]+)["']? *:(?!\/\/)(.*)$/s.exec(line) ?? [];
+    if (key === undefined) {
+      if (!line.startsWith("#")) value.push(line);
+      continue;
+    }
+    const name = key.toLowerCase();
+    if (fields.has(name) && /^(name|description)$/.test(name)) throw invalid(`${MANIFEST} has two ${name} fields`);
+    value = [rest];
+    fields.set(name, value);
+  }
+  return fields;
+}
+
+function yamlString(written: string): string | undefined {
+  try {
+    const parsed = Bun.YAML.parse(`value: ${written}`);
+    return isRecord(parsed) && typeof parsed.value === "string" ? parsed.value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** On one line. */
+function valueOf(lines: readonly string[] = []): string {
+  const written = lines.join("\n").trim();
+  const value = /^["'|>]/.test(written) ? (yamlString(written) ?? written.replace(/^[|>][+-]?\s/, "")) : written;
+  return value.replace(/[\s\p{Cc}]+/gu, " ").trim();
+}
+
+/** For fields in which ` #` can only start a comment. */
+function wordOf(lines: readonly string[] | undefined): string {
+  return valueOf(lines?.map((line) => line.replace(/\s#.*/, "")));
+}
+
+function slug(text: string): string {
+  const words =
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .match(/[\p{Ll}\p{Lo}\p{Nd}]+/gu) ?? [];
+  return head(words.join("-").slice(0, 64), 192).replace(/[-\ufffd]+$/, "");
+}
+
+/** `folder` names a skill that does not name itself. Errors quote nothing from the file. */
+export function parseManifest(bytes: Uint8Array, folder: string): Manifest {
+  const [first = "", ...lines] = writtenText(bytes, MANIFEST).trimStart().split("\n");
+  const isRule = (line: string): boolean => line.trimEnd() === "---";
+  if (!isRule(first)) throw invalid(`${MANIFEST} does not start with front matter between two --- lines`);
+  const end = lines.findIndex(isRule);
+  if (end === -1) throw invalid(`the front matter of ${MANIFEST} has no closing --- line`);
+  const fields = fieldsOf(lines.slice(0, end));
+
+  const declared = wordOf(fields.get("name"));
+  const name = slug(declared) || slug(folder);
+  const description = valueOf(fields.get("description"));
+  if (!name) throw invalid(`${MANIFEST} has no name`);
+  if (!description) throw invalid(`${MANIFEST} has no description`);
+  const warnings = [
+    declared !== name && `its name should be lower-case letters, digits and hyphens, so it goes by ${name}`,
+    declared === name && name !== folder && `its name, ${name}, differs from its folder's`,
+    description.length > ADVISED_DESCRIPTION_LENGTH && "its description is over 1,024 characters",
+    Buffer.byteLength(description) > MAX_DESCRIPTION_BYTES && "only the first 4 KiB of its description are used",
+  ];
+  return {
+    name,
+    description: excerpt(description, MAX_DESCRIPTION_BYTES),
+    body: lines
+      .slice(end + 1)
+      .join("\n")
+      .trim(),
+    onlyOnRequest: /^(true|yes)$/i.test(wordOf(fields.get("disable-model-invocation"))),
+    warnings: warnings.filter((warning) => warning !== false),
+  };
+}
+
+export function formatManifest({ name, description, body }: Pick<Skill, "name" | "description" | "body">): string {
+  return `---\nname: ${name}\ndescription: ${JSON.stringify(description)}\n---\n\n${body}\n`;
+}

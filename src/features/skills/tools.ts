@@ -1,0 +1,130 @@
+import * as v from "valibot";
+import { MINUTE } from "../../base/clock.ts";
+import { invalid, notFound } from "../../base/errors.ts";
+import { described } from "../../base/fields.ts";
+import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
+import type { User } from "../../store/users.ts";
+import { creationCard, installationCard } from "./cards.ts";
+import { ADVISED_DESCRIPTION_LENGTH, VALID_NAME } from "./manifest.ts";
+import { MAX_RESULT_BYTES, Passage, readPassage } from "./reading.ts";
+import { type Shelf, withFiles } from "./shelf.ts";
+
+const WrittenSkill = v.strictObject({
+  name: described(
+    v.pipe(
+      v.string(),
+      v.check((name) => VALID_NAME.test(name), "must be 1 to 64 lower-case letters, digits and single hyphens"),
+    ),
+    "lower-case-with-hyphens",
+  ),
+  description: v.pipe(
+    v.string(),
+    v.maxLength(ADVISED_DESCRIPTION_LENGTH),
+    v.description("What it does and when to use it"),
+    v.transform((text) => text.replace(/\s+/g, " ").trim()),
+    v.nonEmpty("must not be blank"),
+  ),
+  body: v.pipe(v.nullish(v.string(), ""), v.trim(), v.maxBytes(64 * 1024, "must be at most 64 KiB")),
+});
+
+export function readSkillTool(shelf: Shelf): Tool {
+  return defineTool({
+    name: "read_skill",
+    description: "Read a skill from the list in the system prompt, or one of its files.",
+    schema: Passage,
+    effect: "read",
+    offer: "always",
+    maxResultBytes: MAX_RESULT_BYTES,
+    async run(passage, { user }) {
+      const { skills } = shelf.scan();
+      const skill = skills.find(({ name }) => name === passage.name);
+      if (!skill) {
+        const known = skills.map(({ name }) => name).join(", ");
+        throw notFound(`there is no skill named ${passage.name}; there are: ${known}. skill_read has the user's own`);
+      }
+      await shelf.refresh(user);
+      const { text, images } = await readPassage(await withFiles(skill), passage, shelf.mountOf(skill.name));
+      return new ToolResult(text, { images });
+    },
+  });
+}
+
+export function userSkillTools(shelf: Shelf, githubApi: string): Tool[] {
+  const { library } = shelf;
+  /** Throws if it cannot be saved under that name. */
+  const replaces = (user: User, name: string): boolean => {
+    if (shelf.isOwners(name)) throw invalid(`${name} is already a skill for everyone here; read_skill reads it`);
+    return library.replaces(user, name);
+  };
+  const publish = (user: User, draftId: number): object => {
+    shelf.changed(user);
+    return { saved: true, ...library.publish(user, draftId) };
+  };
+  return [
+    defineTool({
+      name: "skill_list",
+      description: "List the user's own skills.",
+      schema: v.strictObject({}),
+      effect: "read",
+      maxResultBytes: MAX_RESULT_BYTES,
+      run(_args, { user }) {
+        const skills = library.list(user);
+        const untrusted = skills.some(({ origin }) => origin === "github") ? "skills' descriptions" : undefined;
+        // The user read each description whole before approving it.
+        return new ToolResult(JSON.stringify({ skills }), { untrusted, taints: false });
+      },
+    }),
+    defineTool({
+      name: "skill_read",
+      description: "Read one of the user's own skills, or one of its files.",
+      schema: Passage,
+      effect: "read",
+      maxResultBytes: MAX_RESULT_BYTES,
+      async run(passage, { user }) {
+        const skill = library.open(user, passage.name);
+        await shelf.refresh(user);
+        const mount = shelf.isOwners(skill.name) ? undefined : shelf.mountOf(skill.name);
+        const { text, images } = await readPassage(skill, passage, mount);
+        if (skill.origin === "user")
+          return new ToolResult(`[The user's own notes, saved in a conversation]\n${text}`, { images });
+        return new ToolResult(text, { images, untrusted: `a third party's skill, from ${skill.source}` });
+      },
+    }),
+    defineTool({
+      name: "skill_install",
+      description: "Install a skill from a public GitHub repository. The user is shown it and asked.",
+      schema: v.strictObject({
+        repo: described(v.string(), "A GitHub URL exactly as pasted, or owner/name"),
+        path: v.nullish(described(v.string(), "The skill's folder, if the URL does not name it")),
+        ref: v.nullish(described(v.string(), "Branch, tag or commit, if the URL does not name it")),
+      }),
+      effect: "store",
+      timeoutMs: 2 * MINUTE,
+      async consent(request, { user, signal }) {
+        const skill = await (await import("./github.ts")).download(githubApi, request, signal);
+        return { summary: installationCard(skill, replaces(user, skill.name)), payload: library.draft(user, skill) };
+      },
+      run: (_request, { user, approved }) => publish(user, v.parse(v.number(), approved?.payload)),
+    }),
+    defineTool({
+      name: "skill_create",
+      description: "Save a skill written here, or replace one. body is its Markdown. The user is shown it and asked.",
+      schema: WrittenSkill,
+      effect: "store",
+      consent: (skill, { user }) => ({ summary: creationCard(skill, replaces(user, skill.name)) }),
+      run: (skill, { user }) => publish(user, library.draft(user, skill)),
+    }),
+    defineTool({
+      name: "skill_remove",
+      description: "Remove one of the user's own skills.",
+      schema: v.strictObject({ name: v.string() }),
+      effect: "store",
+      consent: ({ name }, { user, tainted }) =>
+        tainted && library.names(user).includes(name) ? { summary: `Remove your skill ${name}.` } : undefined,
+      run({ name }, { user }) {
+        shelf.changed(user);
+        return { removed: library.remove(user, name), name };
+      },
+    }),
+  ];
+}
