@@ -95,6 +95,8 @@ const Marker = v.variant("type", [
   marker("skipped", { from: v.number(), to: v.number() }),
   /** `content` stands in for every row up to `through`. */
   marker("summary", { content: v.string(), through: v.number() }),
+  /** Each text in the rows up to `through` is sent cut to about this many tokens. */
+  marker("clipped", { through: v.number(), tokens: v.number() }),
   /** Words of the host for the model. Of the pinned ones, each topic's newest stands at the start of the context. */
   marker("note", {
     content: v.string(),
