@@ -125,7 +125,8 @@ export const SETTINGS = v.object({
   ATHENA_LOG: v.optional(text),
   RUST_LOG: v.optional(text),
   ATHENA_ENV: v.optional(text),
-  ATHENA_VERSION: v.optional(text, `${version}-dev`),
+  // A release build has its own version in place of ATHENA_RELEASE.
+  ATHENA_VERSION: v.optional(text, process.env.ATHENA_RELEASE ?? `${version}-dev`),
   ATHENA_TELEMETRY_DIR: v.optional(path),
   ATHENA_TELEMETRY_RETENTION_DAYS: v.optional(whole(1), "30"),
   OTEL_SERVICE_NAME: v.optional(text, "athena"),
@@ -155,6 +156,8 @@ export interface Config extends v.InferOutput<typeof SETTINGS> {
   secrets: readonly string[];
   /** The environment over the file, unparsed: for `PATH`, and for `${NAME}` in the owner's own files. */
   variables: Variables;
+  /** The environment alone, as the process got it: for starting Athena again. */
+  environment: Variables;
 }
 
 const SECRET_NAME = /_(KEY|TOKEN|HEADERS)$/;
@@ -210,6 +213,7 @@ export function configFrom(given: Variables, envFile?: string): Config {
       SECRET_NAME.test(name) && typeof value === "string" && value.length >= MIN_SECRET_LENGTH ? [value] : [],
     ),
     variables,
+    environment: variables,
   };
 }
 
@@ -232,5 +236,5 @@ export function loadConfig(explicitFile?: string): Config {
   process.env.TZ = "UTC";
   // The `openai` client would send these to whatever server Athena talks to.
   for (const name of Object.keys(environment)) if (name.startsWith("OPENAI_")) delete process.env[name];
-  return configFrom({ ...fromFile, ...environment }, file && resolve(file));
+  return { ...configFrom({ ...fromFile, ...environment }, file && resolve(file)), environment };
 }

@@ -31,13 +31,20 @@ export interface Host {
   app(role?: Role): Promise<App>;
   /** Builds a separate Athena, which the caller closes. */
   wire: Wire;
+  close(): Promise<void>;
 }
 
-export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire): Host & { close(): Promise<void> } {
+export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire): Host {
   let config: Config | undefined;
   let store: Store | undefined;
   let app: App | undefined;
-  const host = {
+  /** The settings, once no upgrade or restore has the database. */
+  const settled = async (): Promise<Config> => {
+    const current = await host.config();
+    (await import("../ops/maintenance.ts")).awaitMaintenance(current.database);
+    return current;
+  };
+  const host: Host = {
     ...flags,
     wire,
     config: async (): Promise<Config> => config ?? host.reloadConfig(),
@@ -51,7 +58,7 @@ export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire
         import("../store/index.ts"),
         import("../base/clock.ts"),
       ]);
-      store ??= openStore(await host.config(), systemClock);
+      store ??= openStore(await settled(), systemClock);
       return store;
     },
     async user(): Promise<User> {
@@ -60,12 +67,13 @@ export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire
       return identity ? (await host.store()).users.findOrCreate(identity) : OWNER;
     },
     async app(role: Role = "cli"): Promise<App> {
-      app ??= await wire(await host.config(), role);
+      app ??= await wire(await settled(), role);
       return app;
     },
     async close(): Promise<void> {
       await app?.close();
       store?.db.close();
+      app = store = undefined;
     },
   };
   return host;
