@@ -43,8 +43,9 @@ function verdictOn(value: ToolValue): Verdict {
   return { result: value, status: value.options.failed ? "failed" : undefined };
 }
 
-function refusal({ core }: Turn, call: OpenCall, error: unknown): Verdict {
-  if (!(error instanceof AthenaError)) core.log.error(`a tool failed: ${messageOf(error)}`, { tool: call.name });
+function refusal({ core, traceparent }: Turn, call: OpenCall, error: unknown): Verdict {
+  if (!(error instanceof AthenaError))
+    core.log.error(`a tool failed: ${messageOf(error)}`, { tool: call.name, traceparent });
   return failed(messageOf(error));
 }
 

@@ -129,15 +129,18 @@ function endJob({ core, run, rows }: Turn): void {
   );
 }
 
-function failureOf({ core, run }: Turn, error: unknown): Failure {
+function failureOf({ core, run, traceparent }: Turn, error: unknown): Failure {
   if (!(error instanceof ModelError)) {
-    core.log.error(`a turn crashed: ${error instanceof Error ? error.stack : messageOf(error)}`, { run: run.id });
+    core.log.error(`a turn crashed: ${error instanceof Error ? error.stack : messageOf(error)}`, {
+      run: run.id,
+      traceparent,
+    });
     return {
       kind: "internal",
       message: "The turn failed on a fault in Athena; its log has the details. /retry tries again.",
     };
   }
-  core.log.info("a turn failed", { run: run.id, fault: error.fault });
+  core.log.info("a turn failed", { run: run.id, fault: error.fault, traceparent });
   if (!isRefusal(error)) return { kind: "model", message: error.message };
   return { kind: "refused", message: `${error.message}. This turn is left out of the conversation.` };
 }

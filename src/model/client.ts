@@ -75,7 +75,7 @@ export class ModelClient implements Provider {
     return Math.min(OPENROUTER_OUTPUT_TOKENS, Math.floor(window / 8));
   }
 
-  async call(request: ModelRequest, { signal, onText }: CallOptions): Promise<Reply> {
+  async call(request: ModelRequest, { signal, onData, onText }: CallOptions): Promise<Reply> {
     const client = this.#client ?? (await this.#connect());
     const cap = this.#outputCap(request);
     const body = requestBody(this.#endpoint, request, cap);
@@ -86,7 +86,10 @@ export class ModelClient implements Provider {
     const watchdog = setTimeout(hangUp, idleMs);
     let lastData = performance.now();
     const onRead = (hadData: boolean): void => {
-      if (hadData) lastData = performance.now();
+      if (hadData) {
+        lastData = performance.now();
+        onData?.();
+      }
       if (performance.now() - lastData < idleMs * PATIENT_PERIODS) watchdog.refresh();
     };
     signal.addEventListener("abort", hangUp);
@@ -109,7 +112,7 @@ export class ModelClient implements Provider {
       signal.removeEventListener("abort", hangUp);
     }
     // The overflow showed that the output cap was too large for this model.
-    return this.call(request, { signal, onText });
+    return this.call(request, { signal, onData, onText });
   }
 
   #explain(cause: unknown): ModelError {

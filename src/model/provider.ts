@@ -27,6 +27,8 @@ export interface Reply {
 
 export interface CallOptions {
   signal: AbortSignal;
+  /** Some of the reply arrived: text, reasoning or a tool call. */
+  onData?: () => void;
   onText?: (text: string) => void;
 }
 

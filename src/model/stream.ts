@@ -16,6 +16,7 @@ export async function readStream(response: Response, assembly: Assembly, listene
   const isStream = response.headers.get("content-type")?.includes("event-stream");
   if (!isStream || !response.body) {
     assembly.add(await response.text());
+    listener.onRead(true);
     listener.onText?.(assembly.takeNewText());
     return;
   }

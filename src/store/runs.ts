@@ -173,10 +173,6 @@ export class Runs {
     return { ...run, owner, epoch: run.epoch + 1, idleAdoptions: run.idleAdoptions + 1 };
   }
 
-  setTraceparent(id: string, traceparent: string): void {
-    this.db.run("UPDATE runs SET traceparent = ? WHERE run_id = ?", traceparent, id);
-  }
-
   replyTo(id: string): Address | undefined {
     return this.db.get(
       "SELECT reply_channel AS channel, reply_address AS address FROM runs WHERE run_id = ? AND reply_channel IS NOT NULL",
