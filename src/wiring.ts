@@ -10,6 +10,7 @@ import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
 import type { Tool } from "./engine/tool.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
+import { skillsFeature } from "./features/skills/index.ts";
 import { timeFeature } from "./features/time/index.ts";
 import { ModelClient } from "./model/client.ts";
 import type { Address } from "./store/inbox.ts";
@@ -18,10 +19,12 @@ import type { User } from "./store/users.ts";
 import { openTelemetry, type Role } from "./telemetry/index.ts";
 
 function buildFeatures(services: Services, tools: readonly Tool[]): Feature[] {
+  const skills = skillsFeature(services);
   return [
     { name: "own", summary: "the owner's tools", tools: tools.map((tool) => ({ offer: "always", ...tool })) },
     timeFeature(services),
     caloriesFeature(services),
+    skills,
   ];
 }
 

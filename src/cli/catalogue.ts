@@ -22,6 +22,10 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       summary: "Create, list or revoke API tokens",
       load: async (host) => (await import("./commands/token.ts")).token(host),
     },
+    skills: {
+      summary: "List the skills that load, and those that do not and why",
+      load: async (host) => (await import("./commands/skills.ts")).skills(host),
+    },
     backup: {
       summary: "Copy the database to a new file",
       load: async (host) => (await import("./commands/backup.ts")).backup(host),
