@@ -8,7 +8,7 @@ function describe(issue: v.BaseIssue<unknown>): string {
   const path = v.getDotPath(issue);
   if (path === null) return excerpt(issue.message, 200);
   if (issue.expected === "never") return `${path} is not a known field`;
-  if (issue.received === "undefined") return `${path} is required`;
+  if (issue.path?.at(-1)?.value === undefined) return `${path} is required`;
   return `${path}: ${excerpt(issue.message, 200)}`;
 }
 

@@ -27,6 +27,14 @@ function isGoingInCircles(rows: readonly Row[]): boolean {
   return false;
 }
 
+/** Small models tend to call again instead of answering, and one reminder usually gets them out of it. */
+export function needsReminder(rows: readonly Row[]): boolean {
+  if (rows.findLast(({ entry }) => entry.role !== "marker" || entry.type === "note")?.entry.role !== "tool")
+    return false;
+  const [before, last] = steps(rows).slice(-2);
+  return last !== undefined && Bun.deepEquals(before, last);
+}
+
 export interface Standing {
   rows: readonly Row[];
   modelCalls: number;

@@ -7,7 +7,7 @@ import type { Failure } from "../store/runs.ts";
 import { askModel, prepareContext } from "./ask.ts";
 import { runNextCalls } from "./gate.ts";
 import { endRun, endWithReport, newCallId, steeringInput, takeSteering } from "./lifecycle.ts";
-import { limitReached } from "./limits.ts";
+import { limitReached, needsReminder } from "./limits.ts";
 import { charge } from "./model-call.ts";
 import { account, openCalls, results } from "./progress.ts";
 import { isRefusal } from "./repairs.ts";
@@ -41,6 +41,11 @@ async function step(turn: Turn): Promise<boolean> {
   if (limit) {
     await turn.commit(() => endWithReport(core, run, "limit", limit));
     return false;
+  }
+  if (needsReminder(rows)) {
+    const content = "You made the same call twice and got the same result. Do not make it again. Answer the user now.";
+    await turn.commit(() => turn.append({ role: "marker", type: "note", topic: "repeat", content }));
+    return true;
   }
   await prepareContext(turn);
   return modelStep(turn);

@@ -10,10 +10,12 @@ import { tempDir } from "../support/cleanup.ts";
 test(".env.example lists exactly the settings, each with its real default", () => {
   const listed = [...readFileSync(".env.example", "utf8").matchAll(/^(?:# )?([A-Z_]+)=(.*)$/gm)];
   expect(listed.map(([, name]) => name).sort()).toEqual(Object.keys(SETTINGS.entries).sort());
-  const { variables: _shown, ...fromExample } = configFrom(
-    Object.fromEntries(listed.map(([, name, value]) => [name, value])),
-  );
-  const { variables: _none, ...defaults } = configFrom({});
+  const {
+    variables: _shown,
+    environment: _given,
+    ...fromExample
+  } = configFrom(Object.fromEntries(listed.map(([, name, value]) => [name, value])));
+  const { variables: _none, environment: _empty, ...defaults } = configFrom({});
   expect(fromExample).toEqual(defaults);
 });
 

@@ -10,6 +10,7 @@ test("a failing call made three times running ends the run with an account", asy
   const { run, reply } = await say("go");
   expect(run).toMatchObject({ status: "limit", model_calls: 3 });
   expect(reply).toMatch(/repeating.*Failed: add \(3 times\)\. Tell me/);
+  expect(model.last.last.content).toContain("same call twice");
 });
 
 test("two calls that alternate for ever end too", async () => {
