@@ -34,3 +34,18 @@ export function zoneNamed(name: string): string | undefined {
     return undefined;
   }
 }
+
+/** A date so many days later, or earlier. */
+export function addDays(date: string, days: number): string {
+  return Temporal.PlainDate.from(date).add({ days }).toString();
+}
+
+/** What a calendar on the wall says at an instant. */
+export function calendarDay(at: number, zone: string): Temporal.PlainDate {
+  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(zone).toPlainDate();
+}
+
+/** When the wall clock shows `HH:MM` on a day. A skipped time moves on by the gap; of a repeated one, the first counts. */
+export function wallClockInstant(day: Temporal.PlainDate | string, time: string, zone: string): number {
+  return Temporal.PlainDate.from(day).toZonedDateTime({ timeZone: zone, plainTime: time }).epochMilliseconds;
+}

@@ -6,6 +6,8 @@ import { date, described, id, line, whole } from "../base/fields.ts";
 import type { Db } from "./db.ts";
 import type { User } from "./users.ts";
 
+const BATCH_SIZE = 200;
+
 export interface Bookkeeping {
   id: number;
   version: number;
@@ -27,6 +29,11 @@ export interface Versioned {
 export const requestKey = v.nullish(described(line(128), "Reuse only to retry the same entry"));
 export const dateRange = { start_date: date, end_date: date };
 export const versioned = { id, expected_version: id };
+
+/** What is left out is stored as null. */
+export function orNull<T>(schema: v.GenericSchema<T>): v.GenericSchema<T | null | undefined, T | null> {
+  return v.nullish(schema, null);
+}
 
 export function paging(maxLimit: number): {
   limit: v.GenericSchema<number | null | undefined>;
@@ -66,15 +73,10 @@ export class Logbook<Fields extends Record<keyof Fields, string | number | null>
     return this.shape.fields.map((field) => entry[field]);
   }
 
-  /** A repeated key is compared with `request` as first logged, and gives that entry as it is now, even if removed. */
-  add(
-    user: User,
-    key: string | null | undefined,
-    entry: Fields,
-    request: unknown = this.#values(entry),
-  ): { entry: Fields & Bookkeeping; existed: boolean } {
+  /** A repeated key is compared with the entry as first logged, and gives that entry as it is now, even if removed. */
+  add(user: User, key: string | null | undefined, entry: Fields): { entry: Fields & Bookkeeping; existed: boolean } {
     const { table, fields, noun } = this.shape;
-    const hash = Bun.SHA256.hash(JSON.stringify(request), "hex");
+    const hash = Bun.SHA256.hash(JSON.stringify(this.#values(entry)), "hex");
     const earlier = this.db.get<{ id: number; request_hash: string }>(
       `SELECT id, request_hash FROM ${table} WHERE user_id = ? AND request_key = ?`,
       user.id,
@@ -143,12 +145,32 @@ export class Logbook<Fields extends Record<keyof Fields, string | number | null>
     return { entries, next_before_id: found.length > limit ? (entries.at(-1)?.id ?? null) : null };
   }
 
-  /** Oldest first, without the removed ones. */
-  all(user: User): Array<Fields & Bookkeeping> {
+  /** The entry of the latest date that meets an SQL condition, and of those the last logged. */
+  newest(user: User, condition: string, ...params: Array<string | number>): (Fields & Bookkeeping) | undefined {
     const { table, dateField } = this.shape;
-    return this.db.all(
-      `SELECT ${this.columns} FROM ${table} WHERE user_id = ? AND deleted_at IS NULL ORDER BY ${dateField}, id`,
+    return this.db.get(
+      `SELECT ${this.columns} FROM ${table} WHERE user_id = ? AND deleted_at IS NULL AND ${condition}
+       ORDER BY ${dateField} DESC, id DESC LIMIT 1`,
       user.id,
+      ...params,
     );
+  }
+
+  /** The whole log by date, without the removed entries, read a little at a time. */
+  *batches(user: User): Generator<Array<Fields & Bookkeeping>> {
+    const { table, dateField } = this.shape;
+    const after = (last?: Fields & Bookkeeping): Array<Fields & Bookkeeping> =>
+      this.db.all(
+        `SELECT ${this.columns} FROM ${table} WHERE user_id = ? AND deleted_at IS NULL AND (${dateField}, id) > (?, ?)
+         ORDER BY ${dateField}, id LIMIT ${BATCH_SIZE}`,
+        user.id,
+        last?.[dateField] ?? "",
+        last?.id ?? 0,
+      );
+    for (let batch = after(); batch.length > 0; batch = after(batch.at(-1))) yield batch;
+  }
+
+  all(user: User): Array<Fields & Bookkeeping> {
+    return [...this.batches(user)].flat();
   }
 }

@@ -1,19 +1,46 @@
 import * as v from "valibot";
+import { wholeText } from "../../base/fields.ts";
+import { addDays, localDate } from "../../base/time.ts";
+import { download } from "../../engine/download.ts";
 import type { Feature } from "../../engine/feature.ts";
+import { route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
 import { defineTool } from "../../engine/tool.ts";
 import { dateRange, paging, requestKey, versioned } from "../../store/logbook.ts";
-import { Meal, mealLog, summarise } from "./meals.ts";
+import type { User } from "../../store/users.ts";
+import { Meal, mealLog, mealsCsv } from "./meals.ts";
+import { changeTarget, dailyTotals, standing, summarise, TargetChange, targetOf } from "./totals.ts";
 
 const DEFAULT_PAGE = 20;
 
-export function caloriesFeature({ store: { db }, clock }: Pick<Services, "store" | "clock">): Feature {
+export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, "store" | "clock">): Feature {
   const meals = mealLog(db, clock);
+  const today = (user: User): string => localDate(clock.now(), users.zone(user));
+  const csv = download({
+    toolName: "calorie_export",
+    path: "/calories/export.csv",
+    contents: "every meal as a CSV file",
+    make: (user) => mealsCsv(meals, user),
+  });
   return {
     name: "calories",
-    summary: "log meals; calorie and protein totals",
+    summary: "log meals; calorie and protein totals and targets",
     guide: "Dates are the user's own; ask if the day is unclear. Leave out numbers that you do not know.",
-    export: (user) => meals.all(user),
+    export: (user) => ({ target: targetOf(db, user), meals: meals.all(user) }),
+    routes: [
+      csv.route,
+      route({
+        method: "GET",
+        path: "/calories/days",
+        summary: "Total each recent day's meals, beside the target",
+        query: v.object({ days: v.optional(wholeText(1, 3660), "30") }),
+        handle({ user, query }) {
+          const end_date = today(user);
+          const days = dailyTotals(db, user, { start_date: addDays(end_date, 1 - query.days), end_date });
+          return { today: end_date, target: targetOf(db, user), days };
+        },
+      }),
+    ],
     tools: [
       defineTool({
         name: "calorie_log",
@@ -22,7 +49,8 @@ export function caloriesFeature({ store: { db }, clock }: Pick<Services, "store"
         effect: "store",
         run({ meal, request_key }, { user }) {
           const { entry, existed } = meals.add(user, request_key, meal);
-          return { entry, already_existed: existed };
+          const hasTarget = Object.values(targetOf(db, user)).some((target) => target !== null);
+          return { entry, already_existed: existed, today: hasTarget ? standing(db, user, today(user)) : undefined };
         },
       }),
       defineTool({
@@ -54,6 +82,24 @@ export function caloriesFeature({ store: { db }, clock }: Pick<Services, "store"
         effect: "store",
         run: (target, { user }) => meals.remove(user, target),
       }),
+      defineTool({
+        name: "calorie_today",
+        description: "Today's totals, the daily target and what is left of it.",
+        schema: v.strictObject({}),
+        effect: "read",
+        run: (_args, { user }) => standing(db, user, today(user)),
+      }),
+      defineTool({
+        name: "calorie_target_set",
+        description: "Set the daily target. A value that is left out stays as it is, and 0 clears it.",
+        schema: TargetChange,
+        effect: "store",
+        run(change, { user }) {
+          changeTarget(db, user, change);
+          return standing(db, user, today(user));
+        },
+      }),
+      csv.tool,
     ],
   };
 }

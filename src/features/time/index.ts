@@ -37,6 +37,7 @@ export function timeFeature({ store: { users }, clock, onZoneChange }: Needs): F
     description: "Set the user's time zone.",
     schema: v.strictObject({ timezone: described(line(64), "IANA name, such as Europe/London") }),
     effect: "store",
+    chatOnly: true,
     run({ timezone }, { user }) {
       const zone = zoneNamed(timezone.trim());
       if (!zone)

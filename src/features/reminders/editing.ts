@@ -1,0 +1,118 @@
+// The two tools that write a reminder's text and schedule, and so need consent for a task.
+import * as v from "valibot";
+import { invalid } from "../../base/errors.ts";
+import { described, id } from "../../base/fields.ts";
+import { defineTool, type Tool, type ToolContext } from "../../engine/tool.ts";
+import type { User } from "../../store/users.ts";
+import { approvedDraft, cleanText, type Draft, taskConsent } from "./drafts.ts";
+import { nextRun } from "./recurrence.ts";
+import { LIVE, type Needs, type Reminders } from "./reminders.ts";
+import { amended, given, type Plan, plan, Schedule } from "./schedule.ts";
+import { type Reminder, recurrenceOf } from "./table.ts";
+import { reminderView, resultAbout } from "./views.ts";
+
+const Creation = v.strictObject({
+  kind: v.nullish(described(v.picklist(["notify", "agent_task"]), "agent_task: you carry out the text")),
+  text: v.string(),
+  ...Schedule.entries,
+});
+const Update = v.strictObject({ id, text: v.nullish(v.string()), ...Schedule.entries });
+
+function columnsOf({ text, recurrence, first }: Draft): Pick<Reminder, "text" | "recurrence" | "next_run_at"> {
+  return { text, recurrence: recurrence && JSON.stringify(recurrence), next_run_at: first };
+}
+
+export function editingTools({ store, clock, config }: Needs, reminders: Reminders): Tool[] {
+  const { table } = reminders;
+
+  const planFor = (user: User, schedule: Schedule): Plan => {
+    const zone = reminders.zone(user);
+    const planned = plan(schedule, clock.now(), zone);
+    // A server's own zone is usually UTC, and says nothing about where its user lives.
+    const isGuess = !store.users.chosenZone(user) && !config.ATHENA_TIMEZONE;
+    if (isGuess && (schedule.at || schedule.time || schedule.cron)) {
+      throw invalid(
+        `nothing was set, because the time zone ${zone} is only a guess. Unless the user has said where they are, ask. Then call timezone_set(timezone) and try again`,
+      );
+    }
+    return planned;
+  };
+
+  const draftOfNew = (user: User, { kind, text, ...schedule }: v.InferOutput<typeof Creation>): Draft => ({
+    text: cleanText(kind ?? "notify", text),
+    ...planFor(user, given(schedule)),
+  });
+
+  const draftOfChange = (
+    user: User,
+    reminder: Reminder,
+    { id: _id, text, ...schedule }: v.InferOutput<typeof Update>,
+  ): Draft => {
+    const [change, recurrence] = [given(schedule), recurrenceOf(reminder)];
+    const moves = Object.keys(change).length > 0;
+    if (!moves && !text) throw invalid("give a new text, a new schedule or both");
+    const next = recurrence ? nextRun(recurrence, clock.now(), reminders.zone(user)) : reminder.due_at;
+    const planned = moves ? planFor(user, amended(recurrence, change)) : { recurrence, first: next ?? clock.now() };
+    return { text: text ? cleanText(reminder.kind, text) : reminder.text, ...planned };
+  };
+
+  const approved = ({ approved, user }: ToolContext): Draft | undefined =>
+    approved && approvedDraft(approved.payload, clock.now(), reminders.zone(user));
+
+  const create = defineTool({
+    name: "reminder_create",
+    description: "Schedule a message to the user, or a task. Tell them the next_run.",
+    schema: Creation,
+    effect: "store",
+    offer: "always",
+    chatOnly: true,
+    consent(args, { user }) {
+      if (args.kind !== "agent_task") return undefined;
+      table.refuseIfFull(user, args.kind);
+      return taskConsent("Schedule a task.", draftOfNew(user, args), reminders.zone(user));
+    },
+    run(args, context) {
+      const { user, tainted, notify } = context;
+      const draft = approved(context) ?? draftOfNew(user, args);
+      const reminder = table.add(user, args.kind ?? "notify", { ...columnsOf(draft), tainted: tainted ? 1 : 0 });
+      const warning = reminders.unattended;
+      if (warning) notify(warning);
+      const isDefaultZone = !store.users.chosenZone(user) && Boolean(args.at ?? args.time ?? args.cron);
+      const note = isDefaultZone
+        ? "This time zone is a default: name it to the user, so that they can correct it."
+        : undefined;
+      return { ...reminderView(reminder, reminders.zone(user)), note };
+    },
+  });
+
+  const update = defineTool({
+    name: "reminder_update",
+    description: "Change a reminder's text or schedule. Give only what changes; fields are as in reminder_create.",
+    schema: Update,
+    effect: "store",
+    chatOnly: true,
+    consent(args, { user }) {
+      const reminder = table.owned(user, args.id, LIVE);
+      if (reminder.kind !== "agent_task") return undefined;
+      return taskConsent(
+        `Change scheduled task #${reminder.id}.`,
+        draftOfChange(user, reminder, args),
+        reminders.zone(user),
+      );
+    },
+    run(args, context) {
+      const { user } = context;
+      const reminder = table.owned(user, args.id, LIVE);
+      const draft = approved(context) ?? draftOfChange(user, reminder, args);
+      const changed = table.change(reminder, {
+        ...columnsOf(draft),
+        again_at: null,
+        failures: 0,
+        tainted: context.tainted && args.text ? 1 : reminder.tainted,
+      });
+      return resultAbout([reminder], reminderView(changed, reminders.zone(user)));
+    },
+  });
+
+  return [create, update];
+}

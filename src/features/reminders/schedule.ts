@@ -1,0 +1,175 @@
+// From the schedule that the model asks for to a recurrence and a first run, or a sentence on what is wrong with it.
+import * as v from "valibot";
+import { DAY, MINUTE } from "../../base/clock.ts";
+import { invalid, messageOf } from "../../base/errors.ts";
+import { described } from "../../base/fields.ts";
+import { addDays, formatLocal, isCalendarDate, localDate, stamp, wallClockInstant } from "../../base/time.ts";
+import { intervalOf, nextRun, Recurrence, WEEKDAYS } from "./recurrence.ts";
+
+const MAX_DAYS_AHEAD = 366;
+const CLOCK = /^([01]\d|2[0-3]):[0-5]\d$/;
+const LOCAL = "yyyy-MM-dd'T'HH:mm";
+
+/** The fields that each kind of schedule takes. */
+const TAKES = {
+  once: ["at", "in_minutes"],
+  daily: ["time"],
+  weekly: ["time", "weekdays"],
+  monthly: ["time", "day"],
+  yearly: ["time", "month", "day"],
+  every: ["every", "at", "in_minutes"],
+  cron: ["cron"],
+} as const;
+
+/** Bounds are checks, which the model is not shown: this schema is in every request. */
+function counting(max: number): v.GenericSchema<number> {
+  return v.pipe(
+    v.number(),
+    v.check(
+      (number) => Number.isInteger(number) && number >= 1 && number <= max,
+      `must be a whole number from 1 to ${max}`,
+    ),
+  );
+}
+
+export const Schedule = v.object({
+  repeat: v.nullish(v.picklist(["once", "daily", "weekly", "monthly", "yearly", "every", "cron"])),
+  at: v.nullish(described(v.string(), "Local YYYY-MM-DDTHH:MM")),
+  in_minutes: v.nullish(counting(MAX_DAYS_AHEAD * 24 * 60)),
+  time: v.nullish(
+    described(
+      v.pipe(
+        v.string(),
+        v.check((text) => CLOCK.test(text), "must be 24-hour HH:MM, such as 09:00"),
+      ),
+      "HH:MM",
+    ),
+  ),
+  weekdays: v.nullish(described(v.array(v.string()), "mon..sun")),
+  day: v.nullish(counting(31)),
+  month: v.nullish(counting(12)),
+  every: v.nullish(described(v.string(), "N minutes|hours|days|weeks")),
+  cron: v.nullish(v.pipe(v.string(), v.maxBytes(200, "must be at most 200 bytes"))),
+});
+export type Schedule = v.InferOutput<typeof Schedule>;
+
+export const Plan = v.object({ recurrence: v.nullable(Recurrence), first: v.number() });
+export type Plan = v.InferOutput<typeof Plan>;
+
+/** Without the fields that were left empty. */
+export function given(schedule: Schedule): Schedule {
+  const isGiven = (value: unknown): boolean => value !== null && value !== undefined && !Bun.deepEquals(value, []);
+  return Object.fromEntries(Object.entries(schedule).filter(([, value]) => isGiven(value)));
+}
+
+/** A change of some fields keeps the rest, so that a new `time` leaves the weekdays alone. */
+export function amended(current: Recurrence | null, change: Schedule): Schedule {
+  const asked: Schedule =
+    current && "from" in current ? { repeat: "every", every: intervalOf(current) } : { ...current };
+  const staysSameKind = (change.repeat ?? impliedRepeat(change) ?? asked.repeat) === asked.repeat;
+  return staysSameKind ? { ...asked, ...change } : change;
+}
+
+function impliedRepeat({ every, cron }: Schedule): "every" | "cron" | undefined {
+  if (cron) return "cron";
+  return every ? "every" : undefined;
+}
+
+function instantOf(at: string, now: number, zone: string): number {
+  const [, date = "", time = ""] = /^(.{10})[T ](.{5})(?::00)?$/.exec(at) ?? [];
+  if (!isCalendarDate(date) || !CLOCK.test(time))
+    throw invalid("at must be a real local date and time, written YYYY-MM-DDTHH:MM with no offset");
+  const instant = wallClockInstant(date, time, zone);
+  if (instant <= now) throw invalid(`${at} has passed: it is now ${stamp(now, zone)}. Give a time in the future`);
+  if (formatLocal(instant, zone, LOCAL) !== `${date}T${time}`)
+    throw invalid(`${at} does not exist in ${zone}, because the clocks skip it; ask the user for another time`);
+  return instant;
+}
+
+function startOf({ at, in_minutes }: Schedule, now: number, zone: string): number | undefined {
+  if (at && in_minutes) throw invalid("give at or in_minutes, not both");
+  if (at) return instantOf(at, now, zone);
+  return in_minutes ? now + in_minutes * MINUTE : undefined;
+}
+
+/** Without a start, the first run is one interval from now. */
+function intervalRule(every: string, start: number | undefined, now: number, zone: string): Recurrence {
+  const [, digits = "1", unit] =
+    /^(?:(\d{1,7}) *)?(min|minute|hour|day|week)s?$/.exec(every.trim().toLowerCase()) ?? [];
+  const amount = Number(digits);
+  const minutes = amount * (unit === "hour" ? 60 : 1);
+  const days = amount * (unit === "week" ? 7 : 1);
+  const isByDay = unit === "day" || unit === "week";
+  if (!unit || amount < 1 || (isByDay ? days : minutes / 24 / 60) > MAX_DAYS_AHEAD)
+    throw invalid('every must be a whole number of minutes, hours, days or weeks, up to a year, such as "2 hours"');
+  if (!isByDay) return { repeat: "minutes", minutes, from: start ?? now + minutes * MINUTE };
+  const from = addDays(localDate(start ?? now, zone), start ? 0 : days);
+  return { repeat: "days", days, from, time: formatLocal(start ?? now, zone, "HH:mm") };
+}
+
+function weekdaysNamed(names: readonly string[]): Array<(typeof WEEKDAYS)[number]> {
+  const known = /^(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?$/i;
+  if (!names.every((name) => known.test(name))) throw invalid(`each of weekdays must be one of ${WEEKDAYS.join(", ")}`);
+  return WEEKDAYS.filter((day) => names.some((name) => name.toLowerCase().startsWith(day)));
+}
+
+function cronRule(text: string): Recurrence {
+  const cron = text.trim().replace(/\s+/g, " ");
+  try {
+    Bun.cron.parse(cron);
+  } catch (error) {
+    throw invalid(`cron must be five fields, such as "15 8 * * 1-5" (${messageOf(error)})`);
+  }
+  return { repeat: "cron", cron };
+}
+
+function recurrenceOf(
+  repeat: keyof typeof TAKES,
+  schedule: Schedule,
+  start: number | undefined,
+  now: number,
+  zone: string,
+): Recurrence | null {
+  const need = <Field extends keyof Schedule>(field: Field): NonNullable<Schedule[Field]> => {
+    const value = schedule[field];
+    if (value === null || value === undefined) throw invalid(`repeat "${repeat}" needs ${field}`);
+    return value;
+  };
+  switch (repeat) {
+    case "once":
+      if (!start) throw invalid("say when: give at, in_minutes or a repeat");
+      return null;
+    case "daily":
+      return { repeat, time: need("time") };
+    case "weekly":
+      return { repeat, time: need("time"), weekdays: weekdaysNamed(need("weekdays")) };
+    case "monthly":
+      return { repeat, time: need("time"), day: need("day") };
+    case "yearly": {
+      const [month, day] = [need("month"), need("day")];
+      const inLeapYear = `2000-${[month, day].map((part) => String(part).padStart(2, "0")).join("-")}`;
+      if (!isCalendarDate(inLeapYear))
+        throw invalid(`month ${month} has no day ${day}; ask the user which day they mean`);
+      return { repeat, time: need("time"), month, day };
+    }
+    case "every":
+      return intervalRule(need("every"), start, now, zone);
+    case "cron":
+      return cronRule(need("cron"));
+  }
+}
+
+/** Takes a schedule that has been through `given`. */
+export function plan(schedule: Schedule, now: number, zone: string): Plan {
+  const repeat = schedule.repeat ?? impliedRepeat(schedule) ?? "once";
+  const takes: readonly string[] = TAKES[repeat];
+  const stray = Object.keys(schedule).filter((field) => field !== "repeat" && !takes.includes(field));
+  if (stray.length > 0)
+    throw invalid(`repeat "${repeat}" takes only ${takes.join(", ")}; leave out ${stray.join(", ")}, or change repeat`);
+  const start = startOf(schedule, now, zone);
+  const recurrence = recurrenceOf(repeat, schedule, start, now, zone);
+  const first = recurrence ? nextRun(recurrence, now, zone) : start;
+  if (!first) throw invalid("that schedule never fires; check its day and month");
+  if (first > now + MAX_DAYS_AHEAD * DAY) throw invalid(`the first run must be within ${MAX_DAYS_AHEAD} days`);
+  return { recurrence, first };
+}

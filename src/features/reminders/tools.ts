@@ -1,0 +1,65 @@
+import * as v from "valibot";
+import { described, id } from "../../base/fields.ts";
+import { defineTool, type Tool, type ToolResult } from "../../engine/tool.ts";
+import type { User } from "../../store/users.ts";
+import { editingTools } from "./editing.ts";
+import type { Needs, Reminders } from "./reminders.ts";
+import type { Reminder } from "./table.ts";
+import { reminderView, resultAbout } from "./views.ts";
+
+/** A task may read the list, and nothing more. */
+export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
+  const editing = editingTools(needs, reminders);
+  const shown = (user: User, reminder: Reminder): ToolResult =>
+    resultAbout([reminder], reminderView(reminder, reminders.zone(user)));
+  return [
+    ...editing,
+    defineTool({
+      name: "reminder_list",
+      description: "List the user's reminders and scheduled tasks.",
+      schema: v.strictObject({}),
+      effect: "read",
+      maxResultBytes: 128 * 1024,
+      run(_args, { user, session }) {
+        const listed = reminders.table.listed(user);
+        const zone = reminders.zone(user);
+        const thatAre = (wanted: Reminder["status"]): object[] =>
+          listed.filter(({ status }) => status === wanted).map((reminder) => reminderView(reminder, zone));
+        const awaiting_confirmation = needs.engine
+          .approvals(user)
+          .filter((card) => card.session_id === session.id && editing.some(({ name }) => name === card.tool))
+          .map(({ summary }) => summary);
+        return resultAbout(listed, {
+          active: thatAre("active"),
+          paused: thatAre("paused"),
+          awaiting_confirmation,
+          failed: thatAre("failed"),
+        });
+      },
+    }),
+    defineTool({
+      name: "reminder_pause",
+      description: "Pause or resume a reminder.",
+      schema: v.strictObject({ id, paused: v.nullish(described(v.boolean(), "false resumes it"), true) }),
+      effect: "store",
+      chatOnly: true,
+      run: ({ id, paused }, { user }) => shown(user, paused ? reminders.pause(user, id) : reminders.resume(user, id)),
+    }),
+    defineTool({
+      name: "reminder_run",
+      description: "Run a reminder now. A repeat keeps its schedule; a one-off is used up.",
+      schema: v.strictObject({ id }),
+      effect: "store",
+      chatOnly: true,
+      run: ({ id }, { user }) => shown(user, reminders.runNow(user, id)),
+    }),
+    defineTool({
+      name: "reminder_cancel",
+      description: "Cancel a reminder for good.",
+      schema: v.strictObject({ id }),
+      effect: "store",
+      chatOnly: true,
+      run: ({ id }, { user }) => ({ cancelled: reminders.cancel(user, id).id }),
+    }),
+  ];
+}

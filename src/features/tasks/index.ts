@@ -1,0 +1,137 @@
+// Sub-agents, and one place to see and stop everything that runs in the background.
+import * as v from "valibot";
+import { MINUTE } from "../../base/clock.ts";
+import { AthenaError, invalid, notFound } from "../../base/errors.ts";
+import { described } from "../../base/fields.ts";
+import { excerpt } from "../../base/text.ts";
+import type { Feature, SlashCommand } from "../../engine/feature.ts";
+import { route } from "../../engine/route.ts";
+import type { Services } from "../../engine/services.ts";
+import { defineTool, ToolResult } from "../../engine/tool.ts";
+import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, shortId, type Task, tasksOf } from "../../store/tasks.ts";
+import type { User } from "../../store/users.ts";
+
+const FINISHED_LISTED = { page: 20, chat: 5 };
+
+const IN_WORDS: Record<Task["status"], string> = {
+  running: "running",
+  waiting: "waiting for your approval",
+  ok: "done",
+  error: "failed",
+  stopped: "stopped",
+  limit: "stopped at a limit",
+};
+
+const BRIEFING = `You are running as a background task. You cannot see the chat and nobody will answer a question, \
+so decide for yourself and finish the work. Your last reply is posted to the user: make it the whole result.`;
+
+export function tasksFeature({ store, engine, clock }: Pick<Services, "store" | "engine" | "clock">): Feature {
+  const all = (user: User): Task[] => tasksOf(store.db, user, clock.now());
+
+  const list = (user: User, finished: number): Task[] => {
+    const tasks = all(user);
+    return [...tasks.filter(isUnfinished), ...tasks.filter((task) => !isUnfinished(task)).slice(0, finished)];
+  };
+
+  /** Its open approvals go too, or answering one would start it again. False if it had already ended. */
+  const stop = (user: User, id: string): boolean =>
+    store.db.transaction(() => {
+      const task = all(user).find((candidate) => candidate.id === id || candidate.session_id === id);
+      if (!task) throw notFound(`there is no task ${excerpt(id, 40)}; list the tasks first`);
+      store.approvals.withdrawAll(task.session_id);
+      engine.stop(task.session_id);
+      return isUnfinished(task);
+    });
+
+  const command: SlashCommand = {
+    name: "tasks",
+    usage: "[stop ID]",
+    summary: "List or stop background tasks",
+    run({ user, args }) {
+      const [, id] = /^stop\s+#?(\S+)$/.exec(args.toLowerCase()) ?? [];
+      if (id) return { text: stop(user, id) ? `Stopped task ${id}.` : `Task ${id} has already ended.` };
+      if (args !== "") throw invalid("use /tasks, or /tasks stop ID");
+      const tasks = list(user, FINISHED_LISTED.chat);
+      const lines = tasks.map(({ id, title, status, started_at }) => {
+        const age = status === "running" ? ` for ${Math.ceil((clock.now() - started_at) / MINUTE)} min` : "";
+        return `${id} (${IN_WORDS[status]}${age}) ${title}`;
+      });
+      return {
+        text: lines.join("\n") || "No tasks. Ask me to do something in the background.",
+        buttons: tasks.filter(isUnfinished).map(({ id }) => ({ label: `Stop ${id}`, command: `/tasks stop ${id}` })),
+      };
+    },
+  };
+
+  return {
+    name: "tasks",
+    summary: "hand long work to a background sub-agent; list or stop tasks",
+    prompt: (_user, { parentId }) => (parentId === null ? "" : BRIEFING),
+    commands: [command],
+    tools: [
+      defineTool({
+        name: "task_start",
+        description:
+          "Give work to a sub-agent and carry on. Its result is posted to this chat, so do not wait or poll.",
+        schema: v.strictObject({
+          prompt: described(
+            v.pipe(v.string(), v.trim(), v.nonEmpty("must not be blank")),
+            "The whole brief: it cannot see this chat",
+          ),
+        }),
+        effect: "store",
+        chatOnly: true,
+        run({ prompt }, { user, session, traceparent }) {
+          if (session.kind !== "chat")
+            throw invalid("this conversation is not kept, so a result would be lost; do the work here");
+          if (runningTasks(store.db, user) >= MAX_RUNNING_TASKS)
+            throw new AthenaError(
+              "limit",
+              `${MAX_RUNNING_TASKS} tasks are already running; do the work here, or stop one`,
+            );
+          const title = `Task: ${excerpt(prompt, 60)}`;
+          const started = engine.startTask({ parent: session, kind: "task", title, work: { prompt }, traceparent });
+          return { id: shortId(started.id), status: "running" };
+        },
+      }),
+      defineTool({
+        name: "task_list",
+        description: "List unfinished and recent tasks, scheduled ones and Claude Code jobs included.",
+        schema: v.strictObject({}),
+        effect: "read",
+        chatOnly: true,
+        run(_args, { user }) {
+          const tasks = list(user, FINISHED_LISTED.chat);
+          const text = JSON.stringify({
+            tasks: tasks.map(({ id, kind, title, status }) => ({ id, kind, title, status })),
+          });
+          // A title was written in the task's chat, and carries that chat's taint.
+          const tainted = tasks.some(({ parent_id }) => engine.trust(parent_id).tainted);
+          return new ToolResult(text, { untrusted: tainted ? "titles from a chat that read outside text" : undefined });
+        },
+      }),
+      defineTool({
+        name: "task_stop",
+        description: "Stop a task or a Claude Code job.",
+        schema: v.strictObject({ id: v.string() }),
+        effect: "store",
+        chatOnly: true,
+        run: ({ id }, { user }) => ({ stopped: stop(user, id) }),
+      }),
+    ],
+    routes: [
+      route({
+        method: "GET",
+        path: "/tasks",
+        summary: "List unfinished and recent tasks",
+        handle: ({ user }) => ({ tasks: list(user, FINISHED_LISTED.page) }),
+      }),
+      route({
+        method: "POST",
+        path: "/tasks/:id/stop",
+        summary: "Stop a task",
+        handle: ({ user, param }) => ({ stopped: stop(user, param("id")) }),
+      }),
+    ],
+  };
+}

@@ -1,0 +1,61 @@
+import * as v from "valibot";
+import { wholeText } from "../../base/fields.ts";
+import { download } from "../../engine/download.ts";
+import type { Feature } from "../../engine/feature.ts";
+import { route } from "../../engine/route.ts";
+import type { Services } from "../../engine/services.ts";
+import { workoutsCsv } from "./csv.ts";
+import { rotationOf } from "./rotation.ts";
+import { recentPieces } from "./rowing.ts";
+import { workoutTools } from "./tools.ts";
+import { Training } from "./training.ts";
+import { exerciseName, sessionView } from "./workout.ts";
+
+const GUIDE = `When the user starts training, call workout_next and show the previous session with its suggestions. \
+Log sets as they come with workout_add_sets; correct one with workout_update. \
+Weights are kilograms: convert pounds. Reuse earlier exercise names.`;
+
+export function workoutsFeature({ store, clock }: Pick<Services, "store" | "clock">): Feature {
+  const { db } = store;
+  const training = new Training(store, clock);
+  const limit = v.optional(wholeText(1, 5000), "200");
+  const csv = download({
+    toolName: "workout_export",
+    path: "/workouts/export.csv",
+    contents: "every set and rowing piece as a CSV file",
+    make: (user) => workoutsCsv(training.book.batches(user)),
+  });
+  return {
+    name: "workouts",
+    summary: "log lifting and rowing; what to train today; progress",
+    guide: GUIDE,
+    tools: [...workoutTools(training, db), csv.tool],
+    export: (user) => ({
+      rotation: rotationOf(db, user),
+      sessions: training.book.all(user).map((stored) => sessionView(stored)),
+    }),
+    routes: [
+      csv.route,
+      route({
+        method: "GET",
+        path: "/workouts/lifts",
+        summary: "List your lifts, most recently trained first",
+        handle: ({ user }) => ({ lifts: training.lifts.names(user) }),
+      }),
+      route({
+        method: "GET",
+        path: "/workouts/progress",
+        summary: "List a lift's top set and estimated 1RM in each session",
+        query: v.object({ exercise: exerciseName, limit }),
+        handle: ({ user, query }) => training.lifts.progress(user, query.exercise, query.limit),
+      }),
+      route({
+        method: "GET",
+        path: "/workouts/rowing",
+        summary: "List rowing pieces with their splits",
+        query: v.object({ limit }),
+        handle: ({ user, query }) => ({ pieces: recentPieces(db, user, query.limit) }),
+      }),
+    ],
+  };
+}

@@ -1,0 +1,90 @@
+// Each lift's top set in each workout, kept in a table of its own so that years of progress are one short scan.
+import type { Db } from "../../store/db.ts";
+import type { User } from "../../store/users.ts";
+import { estimatedMax, topSet, toTenth } from "./strength.ts";
+import { blocksOf, nameKey } from "./workout.ts";
+
+const NAMES_SUGGESTED = 50;
+
+interface Lifted {
+  workout_id: number;
+  session_date: string;
+  exercise: string;
+  weight_kg: number | null;
+  reps: number | null;
+  estimated_1rm_kg: number | null;
+  working_sets: number;
+}
+
+function item({ workout_id, session_date, weight_kg, reps, estimated_1rm_kg, working_sets }: Lifted): object {
+  const top_set = reps === null ? null : { weight_kg, reps };
+  return { session_id: workout_id, session_date, top_set, estimated_1rm_kg, working_sets };
+}
+
+export class Lifts {
+  constructor(private readonly db: Db) {}
+
+  /** Call it in the transaction that writes or removes a workout. Blocks of the same lift are pooled. */
+  index(workoutId: number): void {
+    this.db.run("DELETE FROM workout_lifts WHERE workout_id = ?", workoutId);
+    const workout = this.db.get<{ user_id: number; session_date: string; exercises: string }>(
+      "SELECT user_id, session_date, exercises FROM workouts WHERE id = ? AND deleted_at IS NULL",
+      workoutId,
+    );
+    if (!workout) return;
+    for (const [key, blocks] of Map.groupBy(blocksOf(workout), ({ name }) => nameKey(name))) {
+      const sets = blocks.flatMap((block) => block.sets);
+      const top = topSet(sets);
+      this.db.run(
+        `INSERT INTO workout_lifts (user_id, exercise_key, session_date, workout_id, exercise, weight_kg, reps, estimated_1rm_kg, working_sets)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        workout.user_id,
+        key,
+        workout.session_date,
+        workoutId,
+        blocks[0]?.name ?? key,
+        top?.weight_kg ?? null,
+        top?.reps ?? null,
+        top ? estimatedMax(top) : null,
+        sets.filter(({ is_warmup }) => !is_warmup).length,
+      );
+    }
+  }
+
+  /** Most recently used first. It hops from one lift to the next, so its cost does not grow with the years. */
+  names(user: User): string[] {
+    const rows = this.db.all<{ exercise: string }>(
+      `WITH RECURSIVE lift(key) AS (
+         SELECT '' UNION ALL
+         SELECT (SELECT min(exercise_key) FROM workout_lifts WHERE user_id = ?1 AND exercise_key > key) FROM lift WHERE key IS NOT NULL
+       )
+       SELECT exercise FROM lift CROSS JOIN workout_lifts ON user_id = ?1 AND exercise_key = key AND (session_date, workout_id) = (
+         SELECT session_date, workout_id FROM workout_lifts WHERE user_id = ?1 AND exercise_key = key
+         ORDER BY session_date DESC, workout_id DESC LIMIT 1
+       ) ORDER BY session_date DESC, workout_id DESC, key`,
+      user.id,
+    );
+    return rows.map(({ exercise }) => exercise);
+  }
+
+  progress(user: User, exercise: string, limit: number): object {
+    const ordered = (order: string, most: number): Lifted[] =>
+      this.db.all(
+        `SELECT * FROM workout_lifts WHERE user_id = ? AND exercise_key = ? ORDER BY ${order} LIMIT ?`,
+        user.id,
+        nameKey(exercise),
+        most,
+      );
+    const recent = ordered("session_date DESC, workout_id DESC", limit);
+    const [best] = ordered("estimated_1rm_kg DESC, weight_kg DESC, reps DESC, session_date, workout_id", 1);
+    const [now, then] = [recent[0], recent.slice(1).at(-1)].map((lifted) => lifted?.estimated_1rm_kg ?? undefined);
+    return {
+      kind: "lift",
+      exercise: recent[0]?.exercise ?? exercise,
+      sessions: recent.map(item),
+      best: best?.reps ? item(best) : null,
+      estimated_1rm_change_kg: now === undefined || then === undefined ? null : toTenth(now - then),
+      known_exercises: recent.length === 0 ? this.names(user).slice(0, NAMES_SUGGESTED) : undefined,
+    };
+  }
+}

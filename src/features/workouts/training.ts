@@ -1,0 +1,145 @@
+// A user's training log: what goes into it, and what it says about today.
+import type { Clock } from "../../base/clock.ts";
+import { invalid, notFound } from "../../base/errors.ts";
+import { addDays, localDate } from "../../base/time.ts";
+import type { Store } from "../../store/index.ts";
+import { Logbook, type Versioned } from "../../store/logbook.ts";
+import type { User } from "../../store/users.ts";
+import { Lifts } from "./lifts.ts";
+import { DEFAULT_ROTATION, OUTSIDE_ROTATION, rotationOf, VO2 } from "./rotation.ts";
+import { progression } from "./strength.ts";
+import {
+  type Block,
+  blocksOf,
+  type Columns,
+  MAX_BLOCKS,
+  MAX_SETS,
+  nameKey,
+  type Stored,
+  sessionView,
+  toColumns,
+  type Workout,
+} from "./workout.ts";
+
+/** Sets join their lift's last block, so a superset stays two blocks. */
+function withSets(blocks: readonly Block[], added: Block): Block[] {
+  const index = blocks.findLastIndex(({ name }) => nameKey(name) === nameKey(added.name));
+  const block = blocks[index];
+  if (block && block.sets.length + added.sets.length <= MAX_SETS)
+    return blocks.with(index, { ...block, sets: [...block.sets, ...added.sets] });
+  if (blocks.length >= MAX_BLOCKS)
+    throw invalid(`that session has ${MAX_BLOCKS} exercises, the most allowed; log a new one`);
+  return [...blocks, added];
+}
+
+export class Training {
+  readonly book: Logbook<Columns>;
+  readonly lifts: Lifts;
+
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+  ) {
+    const fields = ["session_date", "day_type", "notes", "exercises", "rowing_distance_m", "rowing_time_ms"] as const;
+    this.book = new Logbook<Columns>(store.db, clock, {
+      table: "workouts",
+      noun: "workout",
+      fields,
+      dateField: "session_date",
+    });
+    this.lifts = new Lifts(store.db);
+  }
+
+  #today(user: User): string {
+    return localDate(this.clock.now(), this.store.users.zone(user));
+  }
+
+  /** A misspelt day would silently fall outside the rotation. The days of an earlier rotation stay usable. */
+  #checkDayType(user: User, dayType: string): void {
+    const offered = [...rotationOf(this.store.db, user), ...OUTSIDE_ROTATION];
+    if ([...offered, ...DEFAULT_ROTATION].includes(dayType) || this.book.newest(user, "day_type = ?", dayType)) return;
+    throw invalid(`day_type must be one of ${offered.join(", ")}; workout_rotation_set changes the days`);
+  }
+
+  #indexed(stored: Stored): object {
+    this.lifts.index(stored.id);
+    return sessionView(stored);
+  }
+
+  log(user: User, key: string | null | undefined, workout: Workout): object {
+    this.#checkDayType(user, workout.day_type);
+    const { entry, existed } = this.book.add(user, key, toColumns(workout));
+    return { session: this.#indexed(entry), already_existed: existed };
+  }
+
+  update(user: User, target: Versioned, workout: Workout): object {
+    this.#checkDayType(user, workout.day_type);
+    return this.#indexed(this.book.replace(user, target, toColumns(workout)));
+  }
+
+  remove(user: User, target: Versioned): object {
+    return this.#indexed(this.book.remove(user, target));
+  }
+
+  /** Adds to the session that `id` names, or else to today's, which it begins if there is none. */
+  addSets(user: User, block: Block, { id, day_type }: { id?: number | null; day_type?: string | null }): object {
+    const today = this.#today(user);
+    const session = id
+      ? this.book.newest(user, "id = ?", id)
+      : this.book.newest(user, `session_date = ? AND day_type ${day_type ? "=" : "<>"} ?`, today, day_type ?? VO2);
+    if (session) {
+      const exercises = JSON.stringify(withSets(blocksOf(session), block));
+      const target = { id: session.id, expected_version: session.version };
+      return this.#indexed(this.book.replace(user, target, { ...session, exercises }));
+    }
+    if (id) throw notFound(`there is no workout ${id}; leave id out to add to today's`);
+    const dayType = day_type ?? this.#place(user, today).next;
+    this.#checkDayType(user, dayType);
+    const begun = toColumns({ session_date: today, day_type: dayType, notes: null, exercises: [block] });
+    return this.#indexed(this.book.add(user, null, begun).entry);
+  }
+
+  #newestBefore(user: User, dayType: string, date: string): Stored | undefined {
+    return this.book.newest(user, "day_type = ? AND session_date < ?", dayType, date);
+  }
+
+  #previous(user: User, dayType: string, date: string): object | null {
+    const session = this.#newestBefore(user, dayType, date);
+    return session ? sessionView(session, ({ sets }) => ({ progression: progression(sets) })) : null;
+  }
+
+  last(user: User, dayType: string, beforeDate = this.#today(user)): object {
+    this.#checkDayType(user, dayType);
+    return { before_date: beforeDate, session: this.#previous(user, dayType, beforeDate) };
+  }
+
+  /** Where the rotation stands. A session of today's does not advance it, so the answer holds all day. */
+  #place(user: User, today: string): { rotation: string[]; last: Stored | undefined; next: string } {
+    const rotation = rotationOf(this.store.db, user);
+    const last = rotation
+      .flatMap((dayType) => this.#newestBefore(user, dayType, today) ?? [])
+      .sort((a, b) => a.session_date.localeCompare(b.session_date) || a.id - b.id)
+      .at(-1);
+    const position = last ? rotation.indexOf(last.day_type) + 1 : 0;
+    return { rotation, last, next: rotation[position % rotation.length] ?? "" };
+  }
+
+  next(user: User): object {
+    const today = this.#today(user);
+    const { rotation, last, next } = this.#place(user, today);
+    const lastVo2 = this.#newestBefore(user, VO2, addDays(today, 1))?.session_date ?? null;
+    return {
+      today,
+      rotation,
+      next_day_type: next,
+      last_lifting: last ? { session_date: last.session_date, day_type: last.day_type } : null,
+      vo2: { due: lastVo2 === null || lastVo2 < addDays(today, -6), last_date: lastVo2 },
+      logged_today: this.store.db.all(
+        "SELECT id, day_type, version FROM workouts WHERE user_id = ? AND session_date = ? AND deleted_at IS NULL ORDER BY id",
+        user.id,
+        today,
+      ),
+      previous: this.#previous(user, next, today),
+    };
+  }
+}
