@@ -1,6 +1,6 @@
 // Consent. The host asks, only the user answers, and no tool can reach either end.
 import { DAY, MINUTE } from "../base/clock.ts";
-import { notFound } from "../base/errors.ts";
+import { AthenaError, notFound } from "../base/errors.ts";
 import type { Approval, Consent } from "../store/approvals.ts";
 import type { Output, ToolCall } from "../store/entries.ts";
 import type { Input, Origin } from "../store/inbox.ts";
@@ -11,6 +11,7 @@ import type { Turn } from "./turn.ts";
 const CHAT_WAIT_MS = 10 * MINUTE;
 /** Nobody is watching when a task asks. */
 const TASK_WAIT_MS = DAY;
+const MAX_OPEN_CARDS = 10;
 
 export interface Answer {
   id: number;
@@ -41,13 +42,22 @@ export function typedAnswer(text: string): Answer | undefined {
   return code === undefined ? undefined : { id: Number(id), decision: "approve", code };
 }
 
+/** Control and invisible characters, except the single joiners that emoji and some scripts are spelt with. */
+const HIDDEN =
+  /[^\P{Cc}\n\t]|[\u2028\u2029]|(?!(?<=[^\p{ASCII}\p{DI}])[\u200c\u200d\ufe0f]|(?<=[^\p{ASCII}\p{DI}]\ufe0f)\u200d)\p{DI}/gu;
+
 /** Characters that would hide or reorder part of a card are spelled out. */
 function visible(text: string): string {
-  return text
-    .toWellFormed()
-    .replace(
-      /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu,
-      (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`,
+  return text.toWellFormed().replace(HIDDEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+}
+
+/** Nobody reads a heap of cards with care, so a session may not raise one. */
+export function refuseIfTooManyCards({ core, user, session }: Turn): void {
+  const open = core.store.approvals.open(user.id).filter(({ sessionId }) => sessionId === session.id);
+  if (open.length >= MAX_OPEN_CARDS)
+    throw new AthenaError(
+      "limit",
+      `${MAX_OPEN_CARDS} actions already wait for approval. End your turn, so that the user can answer them.`,
     );
 }
 

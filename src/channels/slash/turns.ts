@@ -39,7 +39,7 @@ export function turnCommands({ engine, store }: Pick<Services, "engine" | "store
       run({ user, args, origin }) {
         const [, verb = "", target = ""] = /^(\S*)\s*#?(.*)$/s.exec(args) ?? [];
         const decision = Object.hasOwn(DECISIONS, verb) ? DECISIONS[verb] : undefined;
-        if (decision) {
+        if (decision && /^\d{1,15}$/.test(target)) {
           const { card, follow } = engine.answer(user, { id: Number(target), decision }, origin);
           return { text: `${follow ? "Approved" : "Declined"} #${card.id}.`, follow };
         }
@@ -50,14 +50,18 @@ export function turnCommands({ engine, store }: Pick<Services, "engine" | "store
         if (verb !== "") throw invalid("use /approvals approve ID, always ID, deny ID or revoke NAME");
         const cards = engine.approvals(user);
         const grants = store.users.grants(user);
-        const lines = cards.map(({ id, summary }) => `#${id}: ${summary}`);
+        const lines = cards.map(({ id, tool, summary }) => `#${id}, ${tool}:\n${summary.replace(/^/gm, "│ ")}`);
         return {
           text: [
-            lines.join("\n\n") || "Nothing waits for your approval.",
+            ...lines,
+            cards.length > 0
+              ? "Answer with /approvals approve ID or /approvals deny ID."
+              : "Nothing waits for your approval.",
             ...(grants.length > 0 ? [`Always allowed: ${grants.join(", ")}`] : []),
           ].join("\n\n"),
-          buttons: cards.flatMap(({ id }) => [
+          buttons: cards.flatMap(({ id, always }) => [
             { label: `Approve #${id}`, command: `/approvals approve ${id}` },
+            ...(always ? [{ label: `Always allow #${id}`, command: `/approvals always ${id}` }] : []),
             { label: `Decline #${id}`, command: `/approvals deny ${id}` },
           ]),
         };

@@ -106,7 +106,7 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
       const draft = approved(context) ?? draftOfChange(user, reminder, args);
       const changed = table.change(reminder, {
         ...columnsOf(draft),
-        again_at: null,
+        again_at: draft.first === reminder.next_run_at ? reminder.again_at : null,
         failures: 0,
         tainted: context.tainted && args.text ? 1 : reminder.tainted,
       });
