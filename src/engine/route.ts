@@ -11,7 +11,7 @@ export interface RouteCall {
   /** The value of a `:name` in the path. */
   param(name: string): string;
   query: Record<string, string | undefined>;
-  /** Who is calling. Throws `unauthorized` for nobody. */
+  /** Who is calling, as of now. Throws `unauthorized` for nobody. */
   authenticate(): User;
   traceparent: string | undefined;
 }
@@ -20,6 +20,8 @@ interface Description {
   method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   summary: string;
+  /** The media types of a success, where it is not just JSON. */
+  produces?: readonly string[];
 }
 
 export interface Route extends Description {
@@ -35,8 +37,10 @@ type Answer = object | Promise<object>;
 
 interface Definition<Body, Query, Caller> extends Description {
   body?: v.GenericSchema<unknown, Body>;
+  /** `MAX_BODY_BYTES` unless given. */
+  maxBodyBytes?: number;
   query?: v.GenericSchema<unknown, Query>;
-  handle(call: Omit<RouteCall, "query" | "authenticate"> & Caller & { body: Body; query: Query }): Answer;
+  handle(call: Omit<RouteCall, "query"> & Caller & { body: Body; query: Query }): Answer;
 }
 
 /** Refuses an oversized body before reading it, or as soon as it passes the limit. */
@@ -58,8 +62,8 @@ export async function readBody(request: Request, maxBytes: number): Promise<Uint
 const decoder = new TextDecoder();
 
 /** Whatever its content type, since `curl -d` calls everything a form. */
-async function readJson(request: Request): Promise<unknown> {
-  const value = tryJson(decoder.decode(await readBody(request, MAX_BODY_BYTES)));
+async function readJson(request: Request, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
+  const value = tryJson(decoder.decode(await readBody(request, maxBytes)));
   if (value === undefined) throw invalid("the body is not JSON");
   return value;
 }
@@ -76,7 +80,10 @@ function build<Body, Query, Caller>(
     async handle(call) {
       const caller = callerOf(call);
       const query = parse<v.GenericSchema<unknown, Query>>(querySchema, call.query);
-      const body = parse<v.GenericSchema<unknown, Body>>(bodySchema, definition.body && (await readJson(call.request)));
+      const body = parse<v.GenericSchema<unknown, Body>>(
+        bodySchema,
+        definition.body && (await readJson(call.request, definition.maxBodyBytes)),
+      );
       const answer = await definition.handle({ ...call, ...caller, body, query });
       return answer instanceof Response ? answer : Response.json(answer);
     },
@@ -91,4 +98,9 @@ export function route<Body = undefined, Query = unknown>(definition: Definition<
 /** A route for anyone, or one that carries its own secret in its path. */
 export function openRoute<Body = undefined, Query = unknown>(definition: Definition<Body, Query, object>): Route {
   return build(definition, true, () => ({}));
+}
+
+/** Its path as OpenAPI and OpenTelemetry write it: `/sessions/{id}`. */
+export function templateOf({ path }: Route): string {
+  return path.replace(/:(\w+)/g, "{$1}");
 }

@@ -10,7 +10,9 @@ export interface TokenInfo {
   createdAt: number;
 }
 
-/** API tokens. Each acts as one user, and only its hash is stored. */
+const SELECT = "SELECT id, user_id AS userId, label, created_at AS createdAt FROM tokens";
+
+/** API tokens and browsers' cookies. Each acts as one user, and only its hash is stored. */
 export class Tokens {
   constructor(
     private readonly db: Db,
@@ -23,13 +25,17 @@ export class Tokens {
     return { id: this.db.insert(sql, user.id, hashSecret(token), label, this.clock.now()), token };
   }
 
+  find(token: string): TokenInfo | undefined {
+    return this.db.get(`${SELECT} WHERE hash = ?`, hashSecret(token));
+  }
+
   userOf(token: string): User | undefined {
-    const row = this.db.get<{ user_id: number }>("SELECT user_id FROM tokens WHERE hash = ?", hashSecret(token));
-    return row && userWithId(row.user_id);
+    const found = this.find(token);
+    return found && userWithId(found.userId);
   }
 
   list(): TokenInfo[] {
-    return this.db.all("SELECT id, user_id AS userId, label, created_at AS createdAt FROM tokens ORDER BY id");
+    return this.db.all(`${SELECT} ORDER BY id`);
   }
 
   revoke(id: number): boolean {

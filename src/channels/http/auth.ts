@@ -3,6 +3,7 @@ import { AthenaError, invalid } from "../../base/errors.ts";
 import { hashSecret } from "../../base/random.ts";
 import type { Services } from "../../engine/services.ts";
 import { OWNER, type User } from "../../store/users.ts";
+import { cookieToken, otherOrigin, provenance } from "./browser.ts";
 
 const USER_HEADER = "X-Athena-User";
 
@@ -21,14 +22,31 @@ export function authenticator({ config, store }: Pick<Services, "config" | "stor
       throw invalid(`${USER_HEADER} must name a user in 1 to 256 ASCII characters`);
     return store.users.findOrCreate({ transport: "http", externalId: name });
   };
-  return ({ headers }) => {
-    const name = headers.get(USER_HEADER);
-    const token = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
-    if (config.ATHENA_AUTH === "proxy" && (name !== null || token === undefined)) return namedUser(name);
-    if (token === undefined) throw unauthorized();
-    if (hashSecret(token) === operatorHash) return name === null ? OWNER : namedUser(name);
+  const holder = (token: string): User => {
     const user = store.tokens.userOf(token);
     if (!user) throw unauthorized();
     return user;
+  };
+  return (request) => {
+    const { headers } = request;
+    const name = headers.get(USER_HEADER);
+    const token = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+    const behindProxy = config.ATHENA_AUTH === "proxy";
+    if (behindProxy && name !== null) {
+      // The proxy names the user on whatever their browser sends, also at another page's bidding.
+      if (provenance(request, config) === "foreign") throw otherOrigin();
+      return namedUser(name);
+    }
+    if (token !== undefined) {
+      if (hashSecret(token) !== operatorHash) return holder(token);
+      return name === null ? OWNER : namedUser(name);
+    }
+    const cookie = cookieToken(request);
+    if (cookie === undefined) {
+      if (behindProxy) return namedUser(null);
+      throw unauthorized();
+    }
+    if (provenance(request, config) !== "own") throw otherOrigin();
+    return holder(cookie);
   };
 }

@@ -2,7 +2,7 @@ import { AthenaError, type ErrorCode, messageOf } from "../../base/errors.ts";
 import { explainStorage } from "../../store/db.ts";
 import type { Log } from "../../telemetry/log.ts";
 
-const STATUS: Record<ErrorCode, number> = {
+export const STATUS: Record<ErrorCode, number> = {
   invalid: 400,
   unauthorized: 401,
   forbidden: 403,

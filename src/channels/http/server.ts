@@ -1,16 +1,22 @@
 import { Elysia } from "elysia";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
-import { openRoute, type Route } from "../../engine/route.ts";
+import { openRoute, type Route, templateOf } from "../../engine/route.ts";
 import type { App } from "../../engine/services.ts";
+import { announceServer } from "../web/link.ts";
+import { pageRoutes } from "../web/routes.ts";
+import { accountRoutes } from "./account-routes.ts";
 import { hostCheck, isLoopback, parseAddress } from "./address.ts";
 import { authenticator } from "./auth.ts";
 import { errorResponse } from "./errors.ts";
+import { openAiRoutes } from "./openai/routes.ts";
+import { sweepScratchSessions } from "./openai/scratch.ts";
 import { sessionRoutes } from "./session-routes.ts";
+import { timelineRoutes } from "./timeline-routes.ts";
 import { turnRoutes } from "./turn-routes.ts";
 
 export interface HttpServer {
   url: string;
-  /** Refuses new connections, and resolves once the open requests are answered. */
+  /** Refuses new connections, ends the session feeds, and resolves once the other requests are answered. */
   close(): Promise<void>;
 }
 
@@ -20,8 +26,8 @@ interface Incoming {
   query: Record<string, string | undefined>;
 }
 
-function allRoutes(app: App): Route[] {
-  return [
+function apiRoutes(app: App, closing: AbortSignal): Route[] {
+  const routes: Route[] = [
     openRoute({
       method: "GET",
       path: "/health",
@@ -34,10 +40,20 @@ function allRoutes(app: App): Route[] {
       summary: "The running version",
       handle: () => ({ version: app.config.ATHENA_VERSION }),
     }),
+    openRoute({
+      method: "GET",
+      path: "/openapi.json",
+      summary: "This API as OpenAPI 3.1",
+      handle: async () => (await import("./openapi.ts")).openApi(routes, app.config.ATHENA_VERSION),
+    }),
+    ...accountRoutes(app),
     ...sessionRoutes(app),
     ...turnRoutes(app),
+    ...timelineRoutes(app, closing),
+    ...openAiRoutes(app),
     ...app.features.flatMap((feature) => feature.routes ?? []),
   ];
+  return routes;
 }
 
 export function serveHttp(app: App, addressText: string): HttpServer {
@@ -45,6 +61,7 @@ export function serveHttp(app: App, addressText: string): HttpServer {
   const address = parseAddress(addressText);
   const isOurHost = hostCheck(address, config);
   const authenticate = authenticator(app);
+  const closing = new AbortController();
 
   const answer = async (
     route: Pick<Route, "handle">,
@@ -67,7 +84,7 @@ export function serveHttp(app: App, addressText: string): HttpServer {
   };
 
   const traced = async (route: Route, incoming: Incoming): Promise<Response> => {
-    const path = route.path.replace(/:(\w+)/g, "{$1}");
+    const path = templateOf(route);
     const attributes = { "http.request.method": route.method, "http.route": path };
     const span = tracer?.start(`${route.method} ${path}`, {
       kind: "server",
@@ -89,7 +106,7 @@ export function serveHttp(app: App, addressText: string): HttpServer {
   const elysia = new Elysia().onError(({ code, error, request }) =>
     code === "NOT_FOUND" ? answer(nowhere, { request, query: {} }) : errorResponse(error, log),
   );
-  for (const route of allRoutes(app)) {
+  for (const route of [...apiRoutes(app, closing.signal), ...pageRoutes()]) {
     elysia.route(route.method, route.path, ({ request, params, query }) => handle(route, { request, params, query }), {
       parse: "none",
     });
@@ -103,9 +120,13 @@ export function serveHttp(app: App, addressText: string): HttpServer {
   if (config.ATHENA_AUTH === "proxy" && !isLoopback(address) && config.ATHENA_ALLOWED_HOSTS.length === 0) {
     log.warn("UNAUTHENTICATED: with ATHENA_AUTH=proxy, whoever reaches this port can act as any user");
   }
+  const url = `http://${addressText.replace(/\d+$/, String(elysia.server?.port))}`;
+  announceServer(app, url);
+  sweepScratchSessions(app);
   return {
-    url: `http://${addressText.replace(/\d+$/, String(elysia.server?.port))}`,
+    url,
     async close() {
+      closing.abort();
       await elysia.stop();
     },
   };

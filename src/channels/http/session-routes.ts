@@ -5,7 +5,8 @@ import { type Route, route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
 import { messageView, sessionView } from "./views.ts";
 
-const MAX_PAGE = 1000;
+export const MAX_PAGE = 1000;
+export const Seq = wholeText(0, Number.MAX_SAFE_INTEGER);
 const Named = v.object({ name: v.string() });
 
 export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engine">): Route[] {
@@ -22,10 +23,13 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
     route({
       method: "GET",
       path: "/sessions",
-      summary: "List your sessions",
-      handle: ({ user }) => ({
-        sessions: sessions.list(user).map((session) => ({ ...sessionView(session), messages: session.messages })),
-      }),
+      summary: "List your sessions, by name or with the last used first",
+      query: v.object({ order: v.optional(v.picklist(["name", "recent"]), "name") }),
+      handle({ user, query }) {
+        const all = sessions.list(user);
+        if (query.order === "recent") all.sort((a, b) => b.updatedAt - a.updatedAt);
+        return { sessions: all.map((session) => ({ ...sessionView(session), messages: session.messages })) };
+      },
     }),
     route({
       method: "PATCH",
@@ -48,7 +52,7 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       path: "/sessions/:id/messages",
       summary: "A session's messages, oldest first: all of them, or the last `limit` before the seq `before`",
       query: v.object({
-        before: v.optional(wholeText(0, Number.MAX_SAFE_INTEGER)),
+        before: v.optional(Seq),
         limit: v.optional(wholeText(1, MAX_PAGE)),
       }),
       handle: ({ user, param, query }) => ({
@@ -65,6 +69,7 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       method: "GET",
       path: "/files/:id",
       summary: "Download a file that the agent sent",
+      produces: ["application/octet-stream", "image/*"],
       handle({ user, param }) {
         const file = blobs.read(param("id"));
         if (!file || sessions.find(file.sessionId)?.userId !== user.id) throw notFound("no such file");
@@ -73,6 +78,8 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
           "content-type": /^image\/(png|jpeg|gif|webp)$/.test(file.mime) ? file.mime : "application/octet-stream",
           "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, "_")}`,
           "content-security-policy": "sandbox",
+          "cross-origin-resource-policy": "same-origin",
+          "cache-control": "private, no-cache",
           "x-content-type-options": "nosniff",
         };
         return new Response(file.bytes, { headers });

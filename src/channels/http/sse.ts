@@ -3,7 +3,8 @@ import { SECOND } from "../../base/clock.ts";
 const KEEP_ALIVE_MS = 15 * SECOND;
 /** A client that has this many events unread is cut off. What it missed is in the transcript. */
 const MAX_UNREAD_EVENTS = 10_000;
-const HEADERS = { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" };
+export const EVENT_STREAM = "text/event-stream";
+const HEADERS = { "content-type": EVENT_STREAM, "cache-control": "no-store", "x-accel-buffering": "no" };
 
 /** A server-sent event stream. Writing after the client has left does nothing. */
 export class EventStream {
@@ -23,6 +24,10 @@ export class EventStream {
     this.response = new Response(body, { headers: HEADERS });
     // The headers are not sent until there is something to follow them.
     this.write(":\n\n");
+  }
+
+  get isOpen(): boolean {
+    return this.#controller !== undefined;
   }
 
   write(text: string): void {

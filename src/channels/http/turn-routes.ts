@@ -1,17 +1,21 @@
 import * as v from "valibot";
 import { invalid, notFound } from "../../base/errors.ts";
+import type { Message } from "../../engine/engine.ts";
 import type { SessionEvent } from "../../engine/events.ts";
 import type { Receipt } from "../../engine/feature.ts";
 import { type Route, route } from "../../engine/route.ts";
 import type { App } from "../../engine/services.ts";
 import type { User } from "../../store/users.ts";
-import { parseSlash, runSlash } from "../slash/dispatch.ts";
+import { commandsFor, parseSlash, runSlash } from "../slash/dispatch.ts";
 import { errorBody } from "./errors.ts";
-import { EventStream } from "./sse.ts";
+import { CHANGED } from "./feed.ts";
+import { attachable, idempotencyKey, MAX_UPLOAD_BODY_BYTES, Uploads } from "./input.ts";
+import { EVENT_STREAM, EventStream } from "./sse.ts";
 import { outcomeView, outputView, sessionView } from "./views.ts";
 
 const Said = v.object({ text: v.string() });
-const MAX_KEY_LENGTH = 256;
+
+type Extras = Pick<Message, "attachments" | "steers">;
 
 interface Posted {
   user: User;
@@ -33,20 +37,18 @@ export function turnRoutes({
   engine,
   store,
   log,
+  peers,
   commands,
-}: Pick<App, "engine" | "store" | "log" | "commands">): Route[] {
-  const submit = ({ user, request, param, body, traceparent }: Posted): Promise<Receipt> => {
-    const key = request.headers.get("idempotency-key") ?? undefined;
-    if (key === "" || (key?.length ?? 0) > MAX_KEY_LENGTH)
-      throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters`);
-    return engine.submit({
+}: Pick<App, "engine" | "store" | "log" | "peers" | "commands">): Route[] {
+  const submit = ({ user, request, param, body, traceparent }: Posted, extras?: Extras): Promise<Receipt> =>
+    engine.submit({
       user,
       sessionId: param("id"),
       text: body.text,
-      key: key && `http:${key}`,
+      key: idempotencyKey(request),
       origin: { transport: "http", traceparent },
+      ...extras,
     });
-  };
   const streamTurn = async (receipt: Receipt, stream: EventStream): Promise<void> => {
     try {
       stream.send("done", outcomeView(await engine.follow(receipt, (event) => relay(stream, event))));
@@ -67,6 +69,7 @@ export function turnRoutes({
       method: "POST",
       path: "/sessions/:id/messages/stream",
       summary: "Send a message and stream the reply",
+      produces: [EVENT_STREAM],
       body: Said,
       async handle(call) {
         const receipt = await submit(call);
@@ -77,9 +80,29 @@ export function turnRoutes({
     }),
     route({
       method: "POST",
+      path: "/sessions/:id/inputs",
+      summary: "Send a message, with any files, and do not wait. It joins a turn in progress",
+      body: v.object({ ...Said.entries, files: v.optional(Uploads, []) }),
+      maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
+      async handle(call) {
+        await submit(call, { steers: true, attachments: await attachable(call.body.files) });
+        peers.wake(CHANGED, call.user.id);
+        return Response.json({ accepted: true }, { status: 202 });
+      },
+    }),
+    route({
+      method: "POST",
       path: "/sessions/:id/stop",
       summary: "Stop the turn in progress",
       handle: ({ user, param }) => ({ stopped: engine.stop(store.sessions.owned(user, param("id")).id) }),
+    }),
+    route({
+      method: "GET",
+      path: "/commands",
+      summary: "List the slash commands that you may use",
+      handle: ({ user }) => ({
+        commands: commandsFor(commands, user).map(({ name, usage, summary }) => ({ name, usage, summary })),
+      }),
     }),
     route({
       method: "POST",
@@ -95,6 +118,7 @@ export function turnRoutes({
           session,
           origin: { transport: "http", traceparent },
         });
+        peers.wake(CHANGED, user.id);
         return { text, buttons, session: switchTo && sessionView(switchTo) };
       },
     }),
@@ -121,6 +145,7 @@ export function turnRoutes({
           { id: Number(param("id")), decision },
           { transport: "http", traceparent },
         );
+        peers.wake(CHANGED, user.id);
         return { approved: body.approve, ...(follow && outcomeView(await engine.follow(follow))) };
       },
     }),

@@ -1,7 +1,11 @@
+import { isatty } from "node:tty";
 import { serveHttp } from "../../channels/http/server.ts";
+import { LINK_TERMS, signInLink } from "../../channels/web/link.ts";
 import type { App } from "../../engine/services.ts";
+import { OWNER } from "../../store/users.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
+import { print } from "../print.ts";
 import { type Channel, runService } from "../service.ts";
 
 export const ADDRESS_FLAG = {
@@ -11,12 +15,14 @@ export const ADDRESS_FLAG = {
 export function httpChannel(app: App, address: string | undefined): Channel {
   const server = serveHttp(app, address ?? app.config.ATHENA_ADDR);
   app.log.info(`listening on ${server.url}`);
+  // A log is no place for a secret, so only a terminal gets one.
+  if (isatty(1)) print(`\nSign in to the web app: ${signInLink(app, OWNER, server.url)}\n${LINK_TERMS}\n`);
   return { stop: () => server.close() };
 }
 
 export function serve(host: Host): Command {
   return command({
-    summary: "Serve the HTTP API",
+    summary: "Serve the web app and the HTTP API",
     args: ADDRESS_FLAG,
     run: ({ addr }) => runService(host, "serve", async (app) => [httpChannel(app, addr)]),
   });

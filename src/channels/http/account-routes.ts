@@ -1,0 +1,94 @@
+import * as v from "valibot";
+import { AthenaError, notFound } from "../../base/errors.ts";
+import { wholeText } from "../../base/fields.ts";
+import { openRoute, type Route, route } from "../../engine/route.ts";
+import type { Services } from "../../engine/services.ts";
+import type { TokenInfo } from "../../store/tokens.ts";
+import { formatIdentity } from "../../store/users.ts";
+import { redeem } from "../web/link.ts";
+import { browserName, cookieToken, otherOrigin, provenance, setCookie } from "./browser.ts";
+import { CHANGED } from "./feed.ts";
+import type { Me, Token } from "./shapes.ts";
+
+export function accountRoutes(services: Services): Route[] {
+  const { store, engine, config, peers, agent } = services;
+  const { db, tokens, users } = store;
+  const ownCookie = (request: Request): TokenInfo | undefined => tokens.find(cookieToken(request) ?? "");
+  const revoke = (token: TokenInfo | undefined): void => {
+    if (token && tokens.revoke(token.id)) peers.wake(CHANGED, token.userId);
+  };
+  return [
+    openRoute({
+      method: "POST",
+      path: "/login",
+      summary: "Trade the code of a sign-in link for a cookie",
+      body: v.object({ code: v.string() }),
+      handle({ request, body }) {
+        if (provenance(request, config) === "foreign") throw otherOrigin();
+        const { token } = db.transaction(() => {
+          const user = redeem(services, body.code);
+          if (!user) throw new AthenaError("unauthorized", "this link was used already or has expired");
+          revoke(ownCookie(request));
+          return tokens.issue(user, browserName(request));
+        });
+        return new Response(null, { status: 204, headers: setCookie(request, token) });
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/logout",
+      summary: "Revoke this browser's cookie",
+      handle({ request }) {
+        revoke(ownCookie(request));
+        return new Response(null, { status: 204, headers: setCookie(request, undefined) });
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/me",
+      summary: "Who you are, and whom you talk to",
+      handle: ({ user }): Me => ({
+        identities: users.identities(user).map(formatIdentity),
+        owner: user.isOwner,
+        timezone: users.zone(user),
+        agent: agent.name,
+        model: engine.model,
+      }),
+    }),
+    route({
+      method: "GET",
+      path: "/tokens",
+      summary: "List your API tokens and signed-in browsers",
+      handle({ user, request }): { tokens: Token[] } {
+        const current = ownCookie(request)?.id;
+        const own = tokens.list().filter(({ userId }) => userId === user.id);
+        return {
+          tokens: own.map(({ id, label, createdAt }) => ({
+            id,
+            label,
+            created_at: createdAt,
+            current: id === current,
+          })),
+        };
+      },
+    }),
+    route({
+      method: "DELETE",
+      path: "/tokens/:id",
+      summary: "Revoke one of your tokens, or sign a browser out",
+      handle({ user, param }) {
+        const token = tokens.list().find(({ id, userId }) => String(id) === param("id") && userId === user.id);
+        if (!token) throw notFound("no such token");
+        revoke(token);
+        return new Response(null, { status: 204 });
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/spend",
+      summary: "Dollars charged for each of your last `days` and each model, with the budget",
+      query: v.object({ days: v.optional(wholeText(1, 366), "30") }),
+      handle: async ({ user, query }) => (await import("./spending.ts")).spending(services, user, query.days),
+    }),
+  ];
+}

@@ -1,0 +1,137 @@
+// Live events for one client. Engine events only say when to look: what is sent comes from the rows,
+// so a client that resumes from a `seq` gets exactly what it missed, whichever process wrote it.
+
+import { excerpt } from "../../base/text.ts";
+import type { SessionEvent } from "../../engine/events.ts";
+import { PEER_LOST } from "../../engine/peers.ts";
+import type { App } from "../../engine/services.ts";
+import type { Output } from "../../store/entries.ts";
+import type { User } from "../../store/users.ts";
+import type { Log } from "../../telemetry/log.ts";
+import { errorBody } from "./errors.ts";
+import type { Activity, LiveState } from "./shapes.ts";
+import { EventStream } from "./sse.ts";
+import { itemsOf } from "./timeline.ts";
+
+/** Announced, with a user's id, after a change to their sessions or tokens for which the engine has no event. */
+export const CHANGED = "user-changed";
+const HEADLINE_BYTES = 200;
+const ROWS_AT_ONCE = 500;
+const WAITING_SHOWN_CHARS = 2000;
+
+export type FeedServices = Pick<App, "engine" | "store" | "peers" | "log">;
+
+export interface Follower {
+  user: User;
+  /** Throws once the caller's credentials are revoked. */
+  authenticate(): unknown;
+  /** Aborts when the server stops, which a feed must not hold up. */
+  closing: AbortSignal;
+}
+
+/** A stream that lasts until the client leaves, the server stops or the caller may no longer see it. */
+class Feed extends EventStream {
+  readonly #releases: Array<() => void> = [];
+
+  constructor(
+    private readonly follower: Follower,
+    private readonly log: Log,
+  ) {
+    super();
+    const close = (): void => this.close();
+    follower.closing.addEventListener("abort", close);
+    this.holds(() => follower.closing.removeEventListener("abort", close));
+    this.onClose = () => {
+      for (const release of this.#releases) release();
+    };
+    if (follower.closing.aborted) setTimeout(close);
+  }
+
+  holds(...releases: Array<() => void>): void {
+    this.#releases.push(...releases);
+  }
+
+  /** Checks the caller again, then does `work`. A failure of either ends the feed. */
+  whileAllowed(work?: () => void): void {
+    if (!this.isOpen) return;
+    try {
+      this.follower.authenticate();
+      work?.();
+    } catch (error) {
+      this.send("closed", errorBody(error, this.log));
+      this.close();
+    }
+  }
+}
+
+function liveState({ engine, store }: FeedServices, user: User, sessionId: string): LiveState {
+  const [run] = store.runs.turns(sessionId, 1);
+  const waiting = store.db.all<{ text: string }>(
+    `SELECT substr(payload ->> 'text', 1, ?) AS text FROM inbox INDEXED BY inbox_waiting
+     WHERE session_id = ? AND run_id IS NULL AND payload ->> 'kind' = 'message' ORDER BY id`,
+    WAITING_SHOWN_CHARS,
+    sessionId,
+  );
+  return {
+    status: run?.status ?? "idle",
+    error: run?.error ?? null,
+    draft: engine.events.draft(sessionId),
+    waiting: waiting.map(({ text }) => text),
+    approvals: engine.approvals(user).map(({ id }) => id),
+  };
+}
+
+/** `from` is the first row to send. */
+export function sessionFeed(services: FeedServices, follower: Follower, sessionId: string, from: number): Response {
+  const { engine, store, peers, log } = services;
+  const { user } = follower;
+  const feed = new Feed(follower, log);
+  let next = from;
+  /** A long backlog goes out a part at a time. */
+  let isBehind = false;
+
+  const sync = (): void =>
+    feed.whileAllowed(() => {
+      const { nextSeq } = store.sessions.owned(user, sessionId);
+      const end = Math.min(nextSeq, next + ROWS_AT_ONCE);
+      for (const item of itemsOf(store.transcript.range(sessionId, next, end - 1))) feed.send("item", item, item.seq);
+      next = end;
+      isBehind = end < nextSeq;
+      if (isBehind) setTimeout(sync);
+      else feed.send("state", liveState(services, user, sessionId));
+    });
+  const relay = (event: SessionEvent): void => {
+    if (isBehind) return;
+    if (event.type === "delta" || event.type === "progress") feed.send(event.type, { text: event.text });
+    else if (event.type === "stalled") feed.send("progress", { text: event.message });
+    else sync();
+  };
+  feed.holds(
+    engine.events.watch(sessionId, relay),
+    peers.on(CHANGED, (userId) => userId === user.id && sync()),
+    peers.on(PEER_LOST, sync),
+  );
+  sync();
+  return feed.response;
+}
+
+export function activityFeed({ engine, store, peers, log }: FeedServices, follower: Follower): Response {
+  const feed = new Feed(follower, log);
+  const relay = (event: SessionEvent): void => {
+    const posted = event.type === "output" && event.runId === null ? event.output : undefined;
+    const session = posted || event.type === "ended" ? store.sessions.find(event.sessionId) : undefined;
+    if (session?.userId !== follower.user.id || session.kind !== "chat") return;
+    const activity: Activity = { session_id: session.id, name: session.name, text: posted && headline(posted) };
+    feed.whileAllowed(() => feed.send("activity", activity));
+  };
+  feed.holds(
+    engine.events.watchAll(relay),
+    peers.on(CHANGED, (userId) => userId === follower.user.id && feed.whileAllowed()),
+  );
+  return feed.response;
+}
+
+function headline(output: Output): string {
+  if (output.kind === "file") return output.file.name;
+  return excerpt(output.kind === "approval" ? `Approval needed: ${output.summary}` : output.text, HEADLINE_BYTES);
+}

@@ -1,0 +1,52 @@
+// What comes with a message besides its text.
+import * as v from "valibot";
+import { AthenaError, invalid } from "../../base/errors.ts";
+import { line } from "../../base/fields.ts";
+import { fitImage } from "../../base/image.ts";
+import type { FileData } from "../../store/blobs.ts";
+
+const MAX_KEY_LENGTH = 256;
+const UNKNOWN_TYPE = "application/octet-stream";
+const MAX_FILES = 10;
+const MAX_FILE_MB = 20;
+/** The files as base64, and the longest text. */
+export const MAX_UPLOAD_BODY_BYTES = 30 * 1024 * 1024;
+
+const Upload = v.object({
+  name: line(255),
+  mime: v.optional(v.pipe(v.string(), v.regex(/^[\w.+-]{1,60}\/[\w.+-]{1,100}$/, "must be a media type"))),
+  data: v.pipe(v.string(), v.description("base64")),
+});
+export type Upload = v.InferOutput<typeof Upload>;
+export const Uploads = v.pipe(v.array(Upload), v.maxLength(MAX_FILES, `must be at most ${MAX_FILES} files`));
+
+export function idempotencyKey({ headers }: Request): string | undefined {
+  const key = headers.get("idempotency-key");
+  if (key === null) return undefined;
+  if (key === "" || key.length > MAX_KEY_LENGTH)
+    throw invalid(`Idempotency-Key must be 1 to ${MAX_KEY_LENGTH} characters`);
+  return `http:${key}`;
+}
+
+function decode({ name, mime = UNKNOWN_TYPE, data }: Upload): FileData {
+  try {
+    return { name, mime, bytes: Uint8Array.fromBase64(data) };
+  } catch {
+    throw invalid(`the data of ${name} is not base64`);
+  }
+}
+
+/** What only claims to be an image travels as a plain file, so that no provider is sent it. */
+async function asPicture(file: FileData): Promise<FileData> {
+  return { ...file, ...((await fitImage(file.bytes)) ?? { mime: UNKNOWN_TYPE }) };
+}
+
+export async function attachable(uploads: readonly Upload[]): Promise<FileData[]> {
+  const files = uploads.map(decode);
+  if (files.reduce((sum, { bytes }) => sum + bytes.byteLength, 0) > MAX_FILE_MB * 1024 * 1024)
+    throw new AthenaError("too_large", `the files are over ${MAX_FILE_MB} MB together`);
+  const fitted: FileData[] = [];
+  // One at a time, since a decoded photograph is large.
+  for (const file of files) fitted.push(file.mime.startsWith("image/") ? await asPicture(file) : file);
+  return fitted;
+}

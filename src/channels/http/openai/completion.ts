@@ -1,0 +1,92 @@
+// A turn in the shapes of OpenAI's chat completions.
+import { SECOND } from "../../../base/clock.ts";
+import type { Outcome } from "../../../engine/outcome.ts";
+import type { Services } from "../../../engine/services.ts";
+import { errorBody, errorResponse } from "../errors.ts";
+import { EventStream } from "../sse.ts";
+import { outcomeView } from "../views.ts";
+import { discardScratch } from "./scratch.ts";
+import { GrowingText, postscript } from "./text.ts";
+import { type CompletionCall, rememberIfTainted, type Started, startTurn } from "./turn.ts";
+
+function finishReason({ run }: Outcome): string {
+  return run.status === "ok" ? "stop" : "length";
+}
+
+function usage({ run }: Outcome): object {
+  return {
+    prompt_tokens: run.input_tokens,
+    completion_tokens: run.output_tokens,
+    total_tokens: run.total_tokens,
+    prompt_tokens_details: { cached_tokens: run.cached_input_tokens },
+    completion_tokens_details: { reasoning_tokens: run.reasoning_tokens },
+  };
+}
+
+async function whole(services: Services, turn: Started, head: object): Promise<Response> {
+  try {
+    const outcome = await services.engine.follow(turn);
+    const content = outcome.reply + postscript(outcome.outputs, turn.isScratch);
+    rememberIfTainted(services, turn.sessionId, content);
+    const message = { role: "assistant", content, refusal: null };
+    return Response.json({
+      ...head,
+      object: "chat.completion",
+      choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(outcome) }],
+      usage: usage(outcome),
+      athena: { ...outcomeView(outcome), reply: undefined },
+    });
+  } catch (error) {
+    // OpenAI's clients repeat a failed request by themselves, which would repeat whatever the turn's tools did.
+    const response = errorResponse(error, services.log);
+    response.headers.set("x-should-retry", "false");
+    return response;
+  }
+}
+
+async function streamed(
+  services: Services,
+  turn: Started,
+  head: object,
+  { stream, withUsage }: { stream: EventStream; withUsage: boolean | undefined },
+): Promise<void> {
+  const { engine, store, log } = services;
+  const data = (fields: object): void => stream.write(`data: ${JSON.stringify(fields)}\n\n`);
+  const chunk = (fields: object): void => data({ ...head, object: "chat.completion.chunk", ...fields });
+  const delta = (fields: object, finish_reason: string | null = null): void =>
+    chunk({ choices: [{ index: 0, delta: fields, logprobs: null, finish_reason }] });
+  const text = new GrowingText((content) => delta({ content }));
+  try {
+    delta({ role: "assistant", content: "" });
+    // A repeated Idempotency-Key may join its run in mid-sentence.
+    if (store.runs.live(turn.sessionId)?.id === store.inbox.runOf(turn.sessionId, turn.inputId))
+      text.add(engine.events.draft(turn.sessionId));
+    const outcome = await engine.follow(turn, (event) => text.follow(event));
+    text.finish(outcome.reply, postscript(outcome.outputs, turn.isScratch));
+    rememberIfTainted(services, turn.sessionId, text.whole);
+    delta({}, finishReason(outcome));
+    if (withUsage) chunk({ choices: [], usage: usage(outcome) });
+    stream.write("data: [DONE]\n\n");
+  } catch (error) {
+    data(errorBody(error, log));
+  }
+  stream.close();
+}
+
+/** A turn in a session outlives its caller. One without is stopped when the caller leaves, since nobody could read it. */
+export async function complete(services: Services, call: CompletionCall, model: string): Promise<Response> {
+  const { clock } = services;
+  const turn = await startTurn(services, call);
+  const head = { id: `chatcmpl-${clock.newId()}`, created: Math.floor(clock.now() / SECOND), model };
+  const discard = (): void => {
+    if (turn.isScratch) discardScratch(services, turn.sessionId);
+  };
+  const { signal } = call.request;
+  if (signal.aborted) discard();
+  signal.addEventListener("abort", discard);
+  if (!call.body.stream) return whole(services, turn, head).finally(discard);
+  const stream = new EventStream();
+  stream.onClose = discard;
+  void streamed(services, turn, head, { stream, withUsage: call.body.stream_options?.include_usage });
+  return stream.response;
+}

@@ -1,0 +1,33 @@
+// A chat-completions request. Sampling settings and the client's own tools are ignored, since the agent has its own;
+// what a caller would rely on and not get is refused.
+import * as v from "valibot";
+
+const MAX_MESSAGES = 2000;
+
+const Part = v.variant("type", [
+  v.object({ type: v.literal("text"), text: v.string() }),
+  v.object({ type: v.literal("refusal"), refusal: v.string() }),
+  v.object({ type: v.literal("image_url"), image_url: v.object({ url: v.string() }) }),
+  v.object({ type: v.literal("file"), file: v.object({ filename: v.optional(v.string()), file_data: v.string() }) }),
+]);
+
+const Message = v.object({
+  role: v.picklist(["system", "developer", "user", "assistant", "tool", "function"]),
+  content: v.nullish(v.union([v.string(), v.array(Part)], "must be text, or parts of type text, image_url or file")),
+});
+export type Message = v.InferOutput<typeof Message>;
+
+const OWN_TOOLS = "Athena calls only its own tools, so a call of yours cannot be required";
+
+export const CompletionRequest = v.object({
+  model: v.optional(v.string()),
+  messages: v.pipe(v.array(Message), v.maxLength(MAX_MESSAGES, `must be at most ${MAX_MESSAGES} messages`)),
+  stream: v.nullish(v.boolean()),
+  stream_options: v.nullish(v.object({ include_usage: v.optional(v.boolean()) })),
+  n: v.nullish(v.literal(1, "Athena gives one answer")),
+  tool_choice: v.nullish(v.picklist(["auto", "none"], OWN_TOOLS)),
+  response_format: v.nullish(
+    v.object({ type: v.literal("text", "Athena cannot promise a format; ask for it in words") }),
+  ),
+});
+export type CompletionRequest = v.InferOutput<typeof CompletionRequest>;

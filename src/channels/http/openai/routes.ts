@@ -1,0 +1,37 @@
+import { notFound } from "../../../base/errors.ts";
+import { type Route, route } from "../../../engine/route.ts";
+import type { Services } from "../../../engine/services.ts";
+import { MAX_UPLOAD_BODY_BYTES } from "../input.ts";
+import { EVENT_STREAM } from "../sse.ts";
+import { CompletionRequest } from "./request.ts";
+
+const MODEL = { id: "athena", object: "model", created: 0, owned_by: "athena" };
+
+export function openAiRoutes(services: Services): Route[] {
+  return [
+    route({
+      method: "GET",
+      path: "/v1/models",
+      summary: "OpenAI's list of models, which holds the agent",
+      handle: () => ({ object: "list", data: [MODEL] }),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/models/:id",
+      summary: "One model of that list",
+      handle({ param }) {
+        if (param("id") !== MODEL.id) throw notFound(`the only model is "${MODEL.id}"`);
+        return MODEL;
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/v1/chat/completions",
+      summary: "OpenAI's chat completions, answered by the agent. X-Athena-Session names a session to keep the turn in",
+      produces: ["application/json", EVENT_STREAM],
+      body: CompletionRequest,
+      maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
+      handle: async (call) => (await import("./completion.ts")).complete(services, call, MODEL.id),
+    }),
+  ];
+}

@@ -1,0 +1,82 @@
+// A chat-completions request as a turn.
+import { AthenaError, invalid } from "../../../base/errors.ts";
+import { stamp } from "../../../base/time.ts";
+import { MAX_TEXT_BYTES } from "../../../engine/engine.ts";
+import type { Receipt } from "../../../engine/feature.ts";
+import type { Services } from "../../../engine/services.ts";
+import type { Session } from "../../../store/sessions.ts";
+import type { User } from "../../../store/users.ts";
+import { attachable, idempotencyKey } from "../input.ts";
+import { entryOf, isForeign, textOf, uploadsOf } from "./history.ts";
+import type { CompletionRequest, Message } from "./request.ts";
+import { createScratch } from "./scratch.ts";
+
+const SESSION_HEADER = "X-Athena-Session";
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
+export interface CompletionCall {
+  user: User;
+  request: Request;
+  body: CompletionRequest;
+  traceparent: string | undefined;
+}
+
+export interface Started extends Receipt {
+  isScratch: boolean;
+}
+
+/** Clients trim and rewrap what they send back. */
+function fingerprint(reply: string): string {
+  return Bun.SHA256.hash(reply.replace(/\s+/g, ""), "hex");
+}
+
+/** A reply that someone else's text may have shaped must not come back as clean history. */
+export function rememberIfTainted({ store }: Services, sessionId: string, reply: string): void {
+  const session = store.sessions.find(sessionId);
+  if (session?.tainted)
+    store.db.run("INSERT OR IGNORE INTO tainted_replies VALUES (?, ?)", session.userId, fingerprint(reply));
+}
+
+function scratchWith(services: Services, user: User, history: readonly Message[]): Session {
+  const { store, clock } = services;
+  if (history.reduce((sum, message) => sum + Buffer.byteLength(textOf(message)), 0) > MAX_TEXT_BYTES)
+    throw new AthenaError("too_large", `the history is over 2 MB of text; keep it in a session with ${SESSION_HEADER}`);
+  const session = createScratch(services, user);
+  const now = stamp(clock.now(), store.users.zone(user));
+  for (const message of history) {
+    const entry = entryOf(message, now);
+    if (entry) store.transcript.append(session.id, null, entry);
+  }
+  const wasTainted = (message: Message): boolean =>
+    message.role === "assistant" &&
+    store.db.get(
+      "SELECT 1 FROM tainted_replies WHERE user_id = ? AND hash = ?",
+      user.id,
+      fingerprint(textOf(message)),
+    ) !== undefined;
+  if (history.some((message) => isForeign(message) || wasTainted(message))) store.sessions.taint(session.id);
+  return session;
+}
+
+/** One commit makes the session and accepts the message, so a refusal leaves nothing behind. */
+export async function startTurn(services: Services, call: CompletionCall): Promise<Started> {
+  const { store, engine } = services;
+  const { user, request, body, traceparent } = call;
+  const lastIndex = body.messages.findLastIndex(({ role }) => role !== "system" && role !== "developer");
+  const last = body.messages[lastIndex];
+  if (last?.role !== "user") throw invalid("the last message must be the user's");
+  const named = request.headers.get(SESSION_HEADER);
+  const message = {
+    user,
+    text: textOf(last),
+    attachments: await attachable(uploadsOf(last)),
+    key: idempotencyKey(request),
+    origin: { transport: "http", traceparent },
+  };
+  const session = (): Session => {
+    if (named === null) return scratchWith(services, user, body.messages.toSpliced(lastIndex, 1));
+    return UUID.test(named) ? store.sessions.owned(user, named) : store.sessions.open(user, named);
+  };
+  const receipt = await store.db.commit(() => engine.accept({ ...message, sessionId: session().id }));
+  return { ...receipt, isScratch: named === null };
+}

@@ -1,0 +1,48 @@
+// A session as a person sees it: its messages, and what the host showed between them.
+import type { Entry, FileRef, Output } from "../../store/entries.ts";
+import type { Store } from "../../store/index.ts";
+import type { Session } from "../../store/sessions.ts";
+import type { Row } from "../../store/transcript.ts";
+import type { FileLink, Item, Shown, Timeline } from "./shapes.ts";
+
+function fileLink({ id, name, mime, size }: FileRef): FileLink {
+  return { name, mime, size, url: `/files/${id}` };
+}
+
+function shownOutput(output: Output): Shown {
+  if (output.kind === "file") return { type: "file", file: fileLink(output.file), caption: output.caption };
+  if (output.kind === "approval") {
+    const { id, tool, summary, expires_at, always } = output;
+    return { type: "approval", id, tool, summary, expires_at, always };
+  }
+  return { type: output.kind === "reply" ? "assistant" : "notice", text: output.text, buttons: output.buttons };
+}
+
+function shown(entry: Entry): Shown | undefined {
+  if (entry.role === "user") return { type: "user", text: entry.content, files: entry.attachments?.map(fileLink) };
+  if (entry.role === "assistant") {
+    const calls = entry.calls?.map(({ id, name, arguments: args }) => ({ id, name, arguments: args }));
+    return { type: "assistant", text: entry.content, calls, buttons: entry.buttons };
+  }
+  if (entry.role === "tool") {
+    const { callId, name, content, status = "ok", ms } = entry;
+    return { type: "tool", call_id: callId, name, text: content, status, ms };
+  }
+  if (entry.type === "skipped") return { type: "skipped", from: entry.from, to: entry.to };
+  return entry.type === "output" ? shownOutput(entry.output) : undefined;
+}
+
+export function itemsOf(rows: readonly Row[]): Item[] {
+  return rows.flatMap(({ seq, createdAt, entry }) => {
+    const item = shown(entry);
+    return item ? { seq, ...item, created_at: createdAt } : [];
+  });
+}
+
+/** What is shown of the last `limit` rows before `before`. Its cost does not grow with the session. */
+export function timelinePage({ transcript }: Store, session: Session, limit: number, before = Infinity): Timeline {
+  const end = Math.min(before, session.nextSeq);
+  const start = Math.max(0, end - limit);
+  const items = itemsOf(transcript.range(session.id, start, end - 1));
+  return { name: session.name, items, older: start || null, next: end === session.nextSeq ? end : null };
+}

@@ -1,0 +1,39 @@
+import { bundle, verbatim } from "./bundle.ts" with { type: "macro" };
+
+/** Nothing is loaded from, sent to or framed by anywhere else, and no inline script or style runs. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+function asset(type: string, text: string): (request: Request) => Response {
+  const etag = `W/"${Bun.hash(text).toString(36)}"`;
+  const gzipped = Bun.gzipSync(text);
+  const headers = {
+    etag,
+    vary: "accept-encoding",
+    "cache-control": "no-cache",
+    "content-type": `${type}; charset=utf-8`,
+    "content-security-policy": POLICY,
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+  };
+  return (request) => {
+    if (request.headers.get("if-none-match") === etag) return new Response(null, { status: 304, headers });
+    if (!request.headers.get("accept-encoding")?.includes("gzip")) return new Response(text, { headers });
+    return new Response(gzipped, { headers: { ...headers, "content-encoding": "gzip" } });
+  };
+}
+
+export const ASSETS = {
+  "/": asset("text/html", await verbatim("index.html")),
+  "/app.js": asset("text/javascript", bundle("main.tsx")),
+  "/app.css": asset("text/css", bundle("styles/app.css")),
+  "/icon.svg": asset("image/svg+xml", await verbatim("icon.svg")),
+};

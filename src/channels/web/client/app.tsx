@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Me } from "../../http/shapes.ts";
+import { hasCode, SIGNED_OUT, send } from "./api.ts";
+import { explain } from "./format.ts";
+import { usePlace, useResource, useWindowEvent } from "./hooks.ts";
+import { Shell } from "./shell.tsx";
+import { Logo } from "./ui/icon.tsx";
+import { Failure } from "./ui/states.tsx";
+import { Toasts, toast } from "./ui/toasts.tsx";
+
+function SignIn(): VNode {
+  return (
+    <main class="sign-in">
+      <div class="card">
+        <Logo />
+        <h1>Sign in to Athena</h1>
+        <p class="muted">There is no password. Get a one-time link in either of these ways, and open it here.</p>
+        <dl>
+          <dt>Where Athena runs</dt>
+          <dd>
+            <code>athena open</code>
+          </dd>
+          <dt>In Telegram</dt>
+          <dd>
+            <code>/web</code>
+          </dd>
+        </dl>
+      </div>
+    </main>
+  );
+}
+
+/** Takes the code out of the address and the history, whether or not it works. */
+function Redeem({ code }: { code: string }): null {
+  useEffect(() => {
+    send("POST", "/login", { code })
+      .catch((error: unknown) => toast({ text: explain(error) }))
+      .finally(() => location.replace("#/"));
+  }, [code]);
+  return null;
+}
+
+function Gate({ place }: { place: string[] }): VNode | null {
+  const me = useResource<Me>("/me");
+  const [isSignedOut, setSignedOut] = useState(false);
+  useWindowEvent(SIGNED_OUT, () => setSignedOut(true));
+  // Behind a proxy that named nobody, the API says `invalid`.
+  if (isSignedOut || hasCode(me.error, "invalid")) return <SignIn />;
+  if (me.data) return <Shell me={me.data} place={place} />;
+  return me.error ? (
+    <main class="sign-in">
+      <Failure error={me.error} retry={me.reload} />
+    </main>
+  ) : null;
+}
+
+export function App(): VNode {
+  const place = usePlace();
+  const [view, code = ""] = place;
+  return (
+    <>
+      {view === "login" ? <Redeem code={code} /> : <Gate place={place} />}
+      <Toasts />
+    </>
+  );
+}

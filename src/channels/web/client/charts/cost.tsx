@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import type { Spending } from "../../../http/shapes.ts";
+import { dollars } from "../format.ts";
+import { useResource } from "../hooks.ts";
+import { Empty, Loaded } from "../ui/states.tsx";
+import { Chart, Panel } from "./chart.tsx";
+import type { Series } from "./plot.ts";
+
+/** The models past these share a colour. */
+const NAMED_MODELS = 4;
+/** Against a budget this many times the dearest day, the bars would be too short to see. */
+const BUDGET_DRAWN_WITHIN = 10;
+
+function total(charges: ReadonlyArray<{ usd: number }>): number {
+  return charges.reduce((sum, { usd }) => sum + usd, 0);
+}
+
+function chart({ days, budget_usd, last_24h_usd }: Spending): VNode {
+  const charges = days.flatMap(({ models }) => models);
+  if (charges.length === 0) return <Empty icon="chart" title="Nothing spent" hint="Each model call will show here." />;
+  const dearest = [...Map.groupBy(charges, ({ model }) => model)]
+    .sort(([, a], [, b]) => total(b) - total(a))
+    .map(([model]) => model);
+  const groups = Map.groupBy(dearest, (model, rank) => (rank < NAMED_MODELS ? model : "Others"));
+  const series = [...groups].map(
+    ([label, names], index): Series => ({
+      label,
+      kind: "bars",
+      colour: `hue-${index}`,
+      values: days.map(({ models }) => total(models.filter(({ model }) => names.includes(model))) || null),
+    }),
+  );
+  if (days.some(({ models }) => total(models) * BUDGET_DRAWN_WITHIN >= budget_usd))
+    series.push({ label: "Daily budget", kind: "target", colour: "muted", values: days.map(() => budget_usd) });
+  return (
+    <Chart
+      headline={dollars(last_24h_usd)}
+      caption={`of ${dollars(budget_usd)} in the last 24 hours · ${dollars(total(charges))} in ${days.length} days`}
+      dates={days.map(({ date }) => date)}
+      series={series}
+      format={dollars}
+    />
+  );
+}
+
+export function Cost({ days }: { days: number }): VNode {
+  const spending = useResource<Spending>(`/spend?days=${days}`);
+  const { last_24h_usd: spent, budget_usd: budget = 0 } = spending.data ?? {};
+  const meter = spent !== undefined && (
+    <progress aria-label="Budget used in the last 24 hours" value={spent} max={budget} />
+  );
+  return (
+    <Panel title="Cost" control={meter}>
+      <Loaded from={spending}>{chart}</Loaded>
+    </Panel>
+  );
+}

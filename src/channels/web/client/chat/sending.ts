@@ -1,0 +1,66 @@
+import type { Button } from "../../../http/shapes.ts";
+import { hasCode, post, type SessionSummary, send } from "../api.ts";
+
+const NAME_GRAPHEMES = 40;
+const MAX_NAME_BYTES = 180;
+
+export interface Draft {
+  text: string;
+  files: readonly File[];
+  /** Stays the same until the draft changes, so sending it again after a lost answer does no harm. */
+  key: string;
+}
+
+export interface CommandReply {
+  text: string;
+  buttons?: Button[];
+  session?: SessionSummary;
+}
+
+/** As on the server, `/usr/bin is a path` is a message. */
+export function isCommand({ text, files }: Draft): boolean {
+  return files.length === 0 && /^\/\w+(\s|$)/.test(text.trim());
+}
+
+export function runCommand(sessionId: string, text: string): Promise<CommandReply> {
+  return post(`/sessions/${sessionId}/commands`, { text });
+}
+
+function base64(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(typeof reader.result === "string" ? reader.result.replace(/^[^,]*,?/, "") : "");
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read`));
+    reader.readAsDataURL(file);
+  });
+}
+
+export async function sendMessage(sessionId: string, { text, files, key }: Draft): Promise<void> {
+  const uploads = await Promise.all(
+    files.map(async (file) => ({ name: file.name, mime: file.type || undefined, data: await base64(file) })),
+  );
+  await send("POST", `/sessions/${sessionId}/inputs`, { text, files: uploads }, { "idempotency-key": key });
+}
+
+/** A chat is named after the first words of its first message. */
+function nameFor(draft: Draft): string {
+  const words = isCommand(draft) ? "" : draft.text.trim() || draft.files[0]?.name;
+  const line =
+    words
+      ?.slice(0, 1000)
+      .replace(/[\s\p{Cc}]+/gu, " ")
+      .trim() || "New chat";
+  const graphemes = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment).slice(0, NAME_GRAPHEMES);
+  while (new Blob(graphemes).size > MAX_NAME_BYTES) graphemes.pop();
+  const start = graphemes.join("");
+  return start === line ? line : `${start.replace(/(?<=.{20}) \S*$/, "")}…`;
+}
+
+export async function createChat(draft: Draft, number = 1): Promise<SessionSummary> {
+  try {
+    return await post("/sessions", { name: nameFor(draft) + (number > 1 ? ` (${number})` : "") });
+  } catch (error) {
+    if (hasCode(error, "already_exists")) return createChat(draft, number + 1);
+    throw error;
+  }
+}

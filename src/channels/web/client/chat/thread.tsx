@@ -1,0 +1,119 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { LiveState, Timeline } from "../../../http/shapes.ts";
+import { sentence } from "../format.ts";
+import { Icon, IconButton } from "../ui/icon.tsx";
+import { Empty } from "../ui/states.tsx";
+import { attempt } from "../ui/toasts.tsx";
+import type { RunCommand } from "./commands.tsx";
+import { Items } from "./items.tsx";
+import { Markdown } from "./markdown.tsx";
+
+/** Within this many pixels of the end, the reader counts as following along. */
+const NEAR_END = 60;
+
+interface ThreadProps {
+  timeline: Timeline;
+  live: LiveState;
+  progress: string;
+  at: number | undefined;
+  /** Each message that the user sends takes them to the end. */
+  sentCount: number;
+  run: RunCommand;
+  loadOlder(): Promise<void>;
+}
+
+function Ending({ live: { status, error }, run }: Pick<ThreadProps, "live" | "run">): VNode | null {
+  if (status !== "error" && status !== "stopped" && status !== "limit") return null;
+  const text = status === "stopped" ? "Stopped." : sentence(error ?? "This turn ended at a limit");
+  return (
+    <div class={status === "error" ? "ending error" : "ending"}>
+      <p>{text}</p>
+      <button type="button" onClick={() => attempt(() => run("/retry"))}>
+        <Icon name="retry" /> {status === "error" ? "Retry" : "Carry on"}
+      </button>
+    </div>
+  );
+}
+
+export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder }: ThreadProps): VNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const content = useRef<HTMLDivElement>(null);
+  const position = useRef({ follows: at === undefined, top: 0, fromEnd: 0 });
+  const [isAway, setAway] = useState(false);
+  const toEnd = (): void => {
+    position.current.follows = true;
+    scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  };
+  const onScroll = ({ scrollTop: top, scrollHeight, clientHeight }: HTMLElement): void => {
+    const fromEnd = scrollHeight - top;
+    // Growth can outrun a scroll event, so only moving up stops the following.
+    const follows = fromEnd - clientHeight < NEAR_END || (position.current.follows && top >= position.current.top);
+    position.current = { follows, top, fromEnd };
+    setAway(!follows);
+  };
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => position.current.follows && toEnd());
+    for (const box of [scroller.current, content.current]) if (box) observer.observe(box);
+    content.current?.querySelector(".hit")?.scrollIntoView({ block: "center" });
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(() => {
+    if (sentCount > 0) toEnd();
+  }, [sentCount]);
+  // Older rows come in above, and what was being read stays put.
+  useLayoutEffect(() => {
+    const { fromEnd } = position.current;
+    if (fromEnd > 0) scroller.current?.scrollTo({ top: scroller.current.scrollHeight - fromEnd });
+  }, [timeline.older]);
+
+  const isRunning = live.status === "running";
+  const { items } = timeline;
+  const rows = useMemo(
+    () => <Items items={items} approvals={live.approvals} isRunning={isRunning} at={at} run={run} />,
+    [items, live.approvals, isRunning],
+  );
+  return (
+    <div class="thread-frame">
+      <div
+        ref={scroller}
+        class="scroller"
+        tabIndex={0}
+        role="region"
+        aria-label="Messages"
+        onScroll={({ currentTarget }) => onScroll(currentTarget)}
+      >
+        <div ref={content} class="thread">
+          {timeline.older !== null && (
+            <button type="button" class="older" onClick={() => attempt(loadOlder)}>
+              Show earlier messages
+            </button>
+          )}
+          {timeline.next === 0 && items.length === 0 && (
+            <Empty icon="pencil" title="Nothing here yet" hint="Write a message to begin." />
+          )}
+          <div class="items" role="log">
+            {rows}
+            <Ending live={live} run={run} />
+          </div>
+          {live.draft && <Markdown text={live.draft} />}
+          {isRunning && (
+            <p class="working muted" role="status">
+              <i />
+              <i />
+              <i />
+              <span class={progress ? undefined : "visually-hidden"}>{progress || "Working"}</span>
+            </p>
+          )}
+          {live.waiting.map((text) => (
+            <div class="from-user waiting">
+              <p class="bubble plain">{text}</p>
+              <span class="muted">Joins at the next step</span>
+            </div>
+          ))}
+        </div>
+      </div>
+      {isAway && <IconButton icon="down" label="Go to the end" class="to-end" onClick={toEnd} />}
+    </div>
+  );
+}

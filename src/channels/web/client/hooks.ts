@@ -1,0 +1,43 @@
+import { useCallback, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { get } from "./api.ts";
+
+export function useWindowEvent<Name extends string>(name: Name, listener: (event: Event) => void): void {
+  useLayoutEffect(() => {
+    addEventListener(name, listener);
+    return () => removeEventListener(name, listener);
+  });
+}
+
+/** The parts of the address after `#/`. */
+export function usePlace(): string[] {
+  const [hash, setHash] = useState(location.hash);
+  useWindowEvent("hashchange", () => setHash(location.hash));
+  return hash.slice(2).split("/");
+}
+
+export function go(place: string): void {
+  location.hash = `#/${place}`;
+}
+
+export interface Resource<Data> {
+  data?: Data;
+  error?: unknown;
+  /** Fetches it again. What is there stays until the answer comes. */
+  reload(): void;
+}
+
+export function useResource<Data>(path: string): Resource<Data> {
+  const [result, setResult] = useState<Omit<Resource<Data>, "reload">>({});
+  const [version, setVersion] = useState(0);
+  useEffect(() => {
+    let wanted = true;
+    get<Data>(path).then(
+      (data) => wanted && setResult({ data }),
+      (error: unknown) => wanted && setResult({ error }),
+    );
+    return () => {
+      wanted = false;
+    };
+  }, [path, version]);
+  return { ...result, reload: useCallback(() => setVersion((last) => last + 1), []) };
+}

@@ -1,0 +1,90 @@
+import type { VNode } from "preact";
+import { moment } from "../format.ts";
+import { Page } from "../ui/page.tsx";
+import { type Entry, List } from "./list.tsx";
+
+const REFRESH_MS = 3000;
+
+interface Reminder {
+  id: number;
+  kind: "notify" | "agent_task";
+  text: string;
+  status: "active" | "paused" | "failed";
+  last_error?: string | null;
+  repeat?: string | null;
+  next_run?: { datetime: string; timezone: string } | null;
+}
+
+const TASK_KINDS = { task: "Sub-agent", scheduled: "Scheduled task", job: "Claude Code job" };
+const BADGES = {
+  active: undefined,
+  paused: { text: "Paused", tone: "warning" },
+  failed: { text: "Failed", tone: "danger" },
+  running: { text: "Running", tone: "active" },
+  waiting: { text: "Needs approval", tone: "warning" },
+  ok: { text: "Done" },
+  error: { text: "Failed", tone: "danger" },
+  stopped: { text: "Stopped" },
+  limit: { text: "Hit a limit", tone: "warning" },
+} as const;
+
+interface Task {
+  id: number | string;
+  kind: keyof typeof TASK_KINDS;
+  title: string;
+  status: keyof typeof BADGES;
+  started_at: number;
+}
+
+function reminderEntry({ id, kind, text, status, last_error, repeat, next_run }: Reminder): Entry {
+  const path = `/reminders/${id}`;
+  const next = next_run && `next ${moment(Date.parse(next_run.datetime), next_run.timezone)} (${next_run.timezone})`;
+  return {
+    key: id,
+    title: text,
+    badge: BADGES[status],
+    body: last_error,
+    facts: [kind === "notify" ? "Reminder" : TASK_KINDS.scheduled, repeat, status === "active" && next],
+    actions: [
+      kind === "agent_task" && { icon: "retry", verb: "Run now", method: "POST", path: `${path}/run` },
+      status === "active"
+        ? { icon: "pause", verb: "Pause", method: "POST", path: `${path}/pause` }
+        : { icon: "play", verb: "Resume", method: "POST", path: `${path}/resume` },
+      { icon: "trash", verb: "Delete", method: "DELETE", path, warning: "It will not come up again." },
+    ],
+  };
+}
+
+function taskEntry({ id, kind, title, status, started_at }: Task): Entry {
+  const isUnfinished = status === "running" || status === "waiting";
+  return {
+    key: id,
+    title,
+    badge: BADGES[status],
+    facts: [TASK_KINDS[kind], `started ${moment(started_at)}`],
+    actions: [isUnfinished && { icon: "stop", verb: "Stop", method: "POST", path: `/tasks/${id}/stop` }],
+  };
+}
+
+export function Reminders(): VNode {
+  return (
+    <Page title="Reminders and tasks">
+      <List
+        title="Scheduled"
+        about="Reminders, and tasks that run by themselves."
+        path="/reminders"
+        refreshMs={REFRESH_MS}
+        entries={({ reminders }: { reminders: Reminder[] }) => reminders.map(reminderEntry)}
+        empty={{ icon: "bell", title: "Nothing is scheduled", hint: "Say “Remind me to stretch at 3pm” in any chat." }}
+      />
+      <List
+        title="Background work"
+        about="What is running now, and what ran lately. Results arrive in the chat."
+        path="/tasks"
+        refreshMs={REFRESH_MS}
+        entries={({ tasks }: { tasks: Task[] }) => tasks.map(taskEntry)}
+        empty={{ icon: "clock", title: "No tasks yet", hint: "Ask for something long to be done in the background." }}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,44 @@
+import type { VNode } from "preact";
+import { moment } from "../format.ts";
+import { Page } from "../ui/page.tsx";
+import { type Entry, List } from "./list.tsx";
+
+const ORIGINS = { owner: "From the owner's folder", github: "From GitHub", user: "Written in a chat" };
+
+interface Skill {
+  name: string;
+  description: string;
+  origin: keyof typeof ORIGINS;
+  source: string | null;
+  updated_at: number | null;
+}
+
+function entry({ name, description, origin, source, updated_at }: Skill): Entry {
+  const path = `/skills/${encodeURIComponent(name)}`;
+  const warning = "Its instructions and files are deleted.";
+  return {
+    key: `${origin}/${name}`,
+    title: name,
+    body: description,
+    facts: [source ?? ORIGINS[origin], updated_at !== null && moment(updated_at)],
+    actions: [origin !== "owner" && { icon: "trash", verb: "Remove", method: "DELETE", path, warning }],
+  };
+}
+
+export function Skills(): VNode {
+  return (
+    <Page title="Skills">
+      <List
+        title="Installed"
+        about="Instructions that are read when a request calls for them."
+        path="/skills"
+        entries={({ skills }: { skills: Skill[] }) => skills.map(entry)}
+        empty={{
+          icon: "book",
+          title: "No skills yet",
+          hint: "Give a skill's GitHub address in a chat, or ask for one to be written.",
+        }}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,13 @@
+import { openRoute, type Route } from "../../engine/route.ts";
+
+/** The app's files hold nothing of any user's, and stay out of memory until a browser asks for one. */
+export function pageRoutes(): Route[] {
+  return (["/", "/app.js", "/app.css", "/icon.svg"] as const).map((path) =>
+    openRoute({
+      method: "GET",
+      path,
+      summary: "A file of the web app",
+      handle: async ({ request }) => (await import("./assets.ts")).ASSETS[path](request),
+    }),
+  );
+}
