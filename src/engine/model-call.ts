@@ -44,12 +44,14 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
     const start = performance.now();
     const elapsed = (): number => Math.round(performance.now() - start);
     let first_token_ms: number | undefined;
+    let spoke = false;
+    const onData = (): void => void (first_token_ms ??= elapsed());
     const onText = (text: string): void => {
-      first_token_ms ??= elapsed();
+      spoke = true;
       call.onText?.(text);
     };
     try {
-      const reply = await provider.call(request, { signal, onText });
+      const reply = await provider.call(request, { signal, onData, onText });
       const { finishReason: finish_reason, usage, raw } = reply;
       const record = { model, finish_reason, response_id: raw.id, usage, started_at, ms: elapsed(), first_token_ms };
       endModelSpan(core, span, reply, first_token_ms);
@@ -57,7 +59,7 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
     } catch (error) {
       const { fault = "internal", usage } = error instanceof ModelError ? error : {};
       failModelSpan(core, span, signal.aborted ? "stopped" : fault, error);
-      if (first_token_ms !== undefined && !signal.aborted) call.onReset?.();
+      if (spoke && !signal.aborted) call.onReset?.();
       if (!signal.aborted) log.info("a model call failed", { model, fault, traceparent: span?.traceparent });
       if (usage)
         await store.db

@@ -9,9 +9,9 @@ export function dayOf(at: number): string {
   return new Date(at).toISOString().slice(0, 10).replaceAll("-", "");
 }
 
-/** The first of the last `days` days, today included. */
-export function firstDayOfLast(days: number, now: number): string {
-  return dayOf(Math.max(0, now - (days - 1) * DAY));
+/** When the last `days` UTC days began, today included. */
+export function startOfLast(days: number, now: number): number {
+  return Math.max(0, Math.floor(now / DAY) - days + 1) * DAY;
 }
 
 export function dailyFileName(signal: Signal, role: string, day: string): string {

@@ -2,9 +2,10 @@
 import { appendFile, mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { HrTime } from "@opentelemetry/api";
+import { ExportResultCode } from "@opentelemetry/core";
 import type { ReadableLogRecord } from "@opentelemetry/sdk-logs";
 import type { ReadableSpan } from "@opentelemetry/sdk-trace";
-import { dailyFileName, dayOf, firstDayOfLast, parseDailyFileName, type Signal } from "./file-names.ts";
+import { dailyFileName, dayOf, parseDailyFileName, type Signal, startOfLast } from "./file-names.ts";
 import type { Exporter, Sink } from "./pipeline.ts";
 
 const KINDS = ["internal", "server", "client", "producer", "consumer"];
@@ -72,7 +73,7 @@ export function fileSink(directory: string, role: string, retentionDays: number)
     if (prunedOn !== day) {
       prunedOn = day;
       // First, since it may be what makes room. A failure must not cost the batch.
-      await Promise.allSettled([prune(directory, firstDayOfLast(retentionDays, now))]);
+      await Promise.allSettled([prune(directory, dayOf(startOfLast(retentionDays, now)))]);
     }
     await appendFile(join(directory, dailyFileName(signal, role, day)), lines, { mode: 0o640 });
   };
@@ -83,8 +84,8 @@ export function fileSink(directory: string, role: string, retentionDays: number)
         written = written
           .then(() => write(signal, batch.map(lineOf).join("")))
           .then(
-            () => done({ code: 0 }),
-            (error: Error) => done({ code: 1, error }),
+            () => done({ code: ExportResultCode.SUCCESS }),
+            (error: Error) => done({ code: ExportResultCode.FAILED, error }),
           );
       },
       shutdown: () => written,

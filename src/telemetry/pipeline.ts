@@ -1,5 +1,6 @@
 // From spans and log lines to the sinks, in batches and off the turn's path.
 import { SeverityNumber } from "@opentelemetry/api";
+import { type ExportResult, ExportResultCode } from "@opentelemetry/core";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BatchLogRecordProcessor, LoggerProvider, type ReadableLogRecord } from "@opentelemetry/sdk-logs";
 import { BatchSpanProcessor, type ReadableSpan } from "@opentelemetry/sdk-trace";
@@ -12,8 +13,7 @@ import { contextOf, SCOPE, scrubbed, sdkTracer } from "./sdk-tracer.ts";
 import type { Tracer } from "./tracer.ts";
 
 export interface Exporter<Item> {
-  /** Reports code 0 for success and 1 for failure. */
-  export(batch: Item[], done: (result: { code: 0 | 1; error?: Error }) => void): void;
+  export(batch: Item[], done: (result: ExportResult) => void): void;
   /** Resolves once the batches under way are through. */
   shutdown(): Promise<void>;
 }
@@ -48,8 +48,9 @@ function watched<Item>(
   return {
     export: (batch, done) =>
       exporter.export(batch, (result) => {
-        if (result.code !== 0 && !failing) log.warn(`cannot export ${what}: ${messageOf(result.error)}`);
-        failing = result.code !== 0;
+        const failed = result.code === ExportResultCode.FAILED;
+        if (failed && !failing) log.warn(`cannot export ${what}: ${messageOf(result.error)}`);
+        failing = failed;
         done(result);
       }),
     forceFlush: () => Promise.resolve(),
