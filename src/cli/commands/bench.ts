@@ -1,0 +1,53 @@
+import * as v from "valibot";
+import { MINUTE } from "../../base/clock.ts";
+import { amount, wholeText } from "../../base/fields.ts";
+import { parse } from "../../base/parse.ts";
+import { ApiClient } from "../../evals/api-client.ts";
+import { runBench } from "../../evals/bench.ts";
+import { type Command, command } from "../command.ts";
+import type { Host } from "../host.ts";
+import { print, remark } from "../print.ts";
+
+const Flags = v.object({
+  concurrency: wholeText(1, 1000),
+  "duration-secs": wholeText(1, 86_400),
+  "max-p95-ms": wholeText(0, 3_600_000),
+  "max-error-rate": v.pipe(
+    v.string(),
+    v.regex(/^\d*\.?\d+$/, "must be a share such as 0.05"),
+    v.transform(Number),
+    amount(0, 1),
+  ),
+});
+
+export function bench(host: Host): Command {
+  return command({
+    summary:
+      'Send real turns to a running server as the user "bench", or --user NAME, and check their latency and errors',
+    args: {
+      url: { type: "string", required: true, description: "The server, such as http://127.0.0.1:8080" },
+      concurrency: { type: "string", default: "3", description: "Turns in flight at once" },
+      "duration-secs": { type: "string", default: "120", description: "How long to keep sending" },
+      "max-p95-ms": { type: "string", default: "30000", description: "Fail above this 95th percentile" },
+      "max-error-rate": { type: "string", default: "0.05", description: "Fail above this share of failed requests" },
+    },
+    async run(args) {
+      const flags = parse(Flags, args);
+      const load = {
+        concurrency: flags.concurrency,
+        duration_secs: flags["duration-secs"],
+        max_p95_ms: flags["max-p95-ms"],
+        max_error_rate: flags["max-error-rate"],
+      };
+      const api = new ApiClient(args.url, {
+        user: host.userFlag ?? "bench",
+        token: (await host.config()).ATHENA_API_TOKEN,
+        timeoutMs: Math.max(MINUTE, load.max_p95_ms * 2),
+      });
+      remark(`Sending real turns to ${api.url} for ${load.duration_secs} s, ${load.concurrency} at a time.`);
+      const summary = await runBench(api, load);
+      print(JSON.stringify(summary, null, 2));
+      return summary.pass ? 0 : 1;
+    },
+  });
+}

@@ -1,0 +1,189 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import * as v from "valibot";
+import { SECOND } from "../../base/clock.ts";
+import { invalid } from "../../base/errors.ts";
+import { wholeText } from "../../base/fields.ts";
+import { parse } from "../../base/parse.ts";
+import { count, printable } from "../../base/text.ts";
+import { ApiClient } from "../../evals/api-client.ts";
+import { capture } from "../../evals/capture.ts";
+import { type Case, CaseId, loadCases } from "../../evals/cases.ts";
+import { readCassette } from "../../evals/cassette.ts";
+import { compare } from "../../evals/compare.ts";
+import { grade } from "../../evals/graders.ts";
+import { writeJson } from "../../evals/json-file.ts";
+import { type Judge, modelJudge } from "../../evals/judge.ts";
+import { readResults } from "../../evals/results.ts";
+import { runCases, type Sample } from "../../evals/run.ts";
+import type { Studio } from "../../evals/stage.ts";
+import {
+  liveTarget,
+  playCassette,
+  type Recording,
+  realProvider,
+  recorder,
+  replayTarget,
+  type Target,
+  urlTarget,
+} from "../../evals/targets.ts";
+import { type Command, command, group } from "../command.ts";
+import { changeTable, verdictTable } from "../eval-tables.ts";
+import type { Host } from "../host.ts";
+import { print, remark } from "../print.ts";
+import { existingSession } from "./sessions.ts";
+
+const FOLDER = { cases: { type: "string", default: "evals/cases", description: "The folder of cases" } } as const;
+const SELECTION = {
+  ...FOLDER,
+  case: { type: "string", valueHint: "ID,…", description: "Only these cases" },
+  tag: { type: "string", valueHint: "TAG,…", description: "Only the cases with one of these tags" },
+} as const;
+/** A replay is over before progress would be of use, unless it takes this long. */
+const QUIET_MS = 3 * SECOND;
+
+function selected(flags: { cases: string; case?: string; tag?: string }): Promise<Case[]> {
+  return loadCases({ directory: flags.cases, ids: flags.case?.split(/\s*,\s*/), tags: flags.tag?.split(/\s*,\s*/) });
+}
+
+async function studioOf(host: Host): Promise<Studio> {
+  return { config: await host.config(), wire: (config, substitutes) => host.wire(config, "cli", substitutes) };
+}
+
+function targetNamed(name: string, studio: Studio, user = "eval"): Target {
+  if (name === "replay") return replayTarget(studio);
+  if (name === "live") return liveTarget(studio);
+  if (!name.includes("://"))
+    throw invalid("--target is replay, live or a server's address, such as http://127.0.0.1:8080");
+  return urlTarget(new ApiClient(name, { user, token: studio.config.ATHENA_API_TOKEN }));
+}
+
+async function judgeOf(host: Host, studio: Studio): Promise<Judge> {
+  const { ATHENA_JUDGE_MODEL, AGENT_MODEL } = studio.config;
+  return modelJudge(realProvider(studio), ATHENA_JUDGE_MODEL ?? AGENT_MODEL ?? (await host.app()).agent.defaultModel);
+}
+
+/** Proves that the file can be written before anything is paid for. Its old lines stay until there is a new one. */
+function resultWriter(path: string): (sample: Sample, isFirst: boolean) => void {
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, "");
+  return (sample, isFirst) => appendFileSync(path, `${JSON.stringify(sample)}\n`, { flag: isFirst ? "w" : "a" });
+}
+
+function runCommand(host: Host): Command {
+  return command({
+    summary: "Run the cases and grade them",
+    args: {
+      target: {
+        type: "string",
+        default: "replay",
+        description: 'replay, live, or a server\'s address, as "eval" or --user NAME',
+      },
+      ...SELECTION,
+      k: { type: "string", default: "1", description: "Samples of each case" },
+      judge: { type: "boolean", description: "Also have a model score each rubric" },
+      out: { type: "string", valueHint: "FILE", description: "Write a JSON line for each sample" },
+    },
+    async run(args) {
+      const { k } = parse(v.object({ k: wholeText(1, 1000) }), args);
+      const studio = await studioOf(host);
+      const target = targetNamed(args.target, studio, host.userFlag);
+      const cases = await selected(args);
+      const judge = args.judge ? await judgeOf(host, studio) : undefined;
+      const write = args.out === undefined ? undefined : resultWriter(args.out);
+      const quietUntil = target.name === "replay" && !judge ? performance.now() + QUIET_MS : 0;
+      const onSample = (sample: Sample, done: number, total: number): void => {
+        write?.(sample, done === 1);
+        const outcome = `${sample.pass ? "passed" : "failed"} in ${(sample.latency_ms / SECOND).toFixed(1)} s`;
+        if (performance.now() >= quietUntil) remark(`[${done}/${total}] ${sample.case_id} ${outcome}`);
+      };
+      const verdicts = await runCases(cases, { config: studio.config, target, k, judge, onSample });
+      print(verdictTable(verdicts));
+      if (verdicts.every(({ status }) => status === "SKIPPED")) throw invalid("no case could run on this target");
+      return verdicts.some(({ status }) => status === "FAIL") ? 1 : 0;
+    },
+  });
+}
+
+/** Only a script may be given new inputs: a model might have answered them differently. */
+function scriptReader(studio: Studio): (evalCase: Case) => Promise<Recording | undefined> {
+  return async (evalCase) => {
+    const cassette = await readCassette(evalCase);
+    return cassette.source === "scripted" ? playCassette(studio, evalCase, cassette, true) : undefined;
+  };
+}
+
+function recordCommand(host: Host): Command {
+  return command({
+    summary: "Record cassettes from the real model. One that fails its case is not written",
+    args: {
+      ...SELECTION,
+      scripted: { type: "boolean", description: "Call no model: give the scripted cassettes today's tool results" },
+    },
+    async run(args) {
+      const studio = await studioOf(host);
+      const record = args.scripted ? scriptReader(studio) : recorder(studio);
+      let failures = 0;
+      for (const evalCase of await selected(args)) {
+        const recording = await record(evalCase);
+        if (!recording) continue;
+        const { pass, reason } = grade(evalCase, recording.seen);
+        if (pass) await writeJson(evalCase.cassette, recording.cassette);
+        else failures++;
+        print(printable(`${evalCase.eval_case_id}: ${pass ? "recorded" : `not written: ${reason}`}`));
+      }
+      return failures > 0 ? 1 : 0;
+    },
+  });
+}
+
+const compareCommand = command({
+  summary: "Compare two files of results, and fail on a regression",
+  args: {
+    base: { type: "positional", required: true, description: "The results to hold to" },
+    candidate: { type: "positional", required: true, description: "The new results" },
+  },
+  async run({ base, candidate }) {
+    const { cases, tags } = compare(await readResults(base), await readResults(candidate));
+    const regressions = [...cases, ...tags].filter(({ status }) => status.startsWith("REGRESSION")).length;
+    print([changeTable("case", cases), changeTable("tag", tags), count(regressions, "regression")].join("\n\n"));
+    return regressions > 0 ? 1 : 0;
+  },
+});
+
+function captureCommand(host: Host): Command {
+  return command({
+    summary: "Turn a conversation into a regression case and its cassette",
+    args: {
+      session: { type: "positional", required: true, description: "The session's name or id" },
+      ...FOLDER,
+      id: { type: "string", description: "The case's id, instead of one made from the session's name" },
+      last: { type: "string", valueHint: "N", description: "Only the last N turns" },
+    },
+    async run(args) {
+      const flags = parse(v.object({ id: v.optional(CaseId), last: v.optional(wholeText(1, 10_000)) }), args);
+      const store = await host.store();
+      const session = store.sessions.find(args.session) ?? (await existingSession(host, args.session));
+      const id = flags.id ?? `captured_${session.name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
+      const { file, cassette, turns } = await capture(await studioOf(host), store, {
+        session,
+        id,
+        directory: args.cases,
+        last: flags.last,
+      });
+      print(`Captured ${count(turns.length, "turn")}:\n  ${file}\n  ${cassette}`);
+      remark(
+        "Both files hold the conversation, so read them before you share them. Add what the reply must say under `expect`.",
+      );
+    },
+  });
+}
+
+export function evalCommand(host: Host): Command {
+  return group("Check that the agent still behaves", {
+    run: runCommand(host),
+    record: recordCommand(host),
+    compare: compareCommand,
+    capture: captureCommand(host),
+  });
+}

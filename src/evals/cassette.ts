@@ -1,0 +1,129 @@
+// What a model answered in one take of a case, and the clock and ids under which it did.
+import * as v from "valibot";
+import { invalid, messageOf } from "../base/errors.ts";
+import { estimateTokens, excerpt } from "../base/text.ts";
+import type { CallOptions, ModelRequest, Reply } from "../model/provider.ts";
+import { Call, type Case, Instant, Zone } from "./cases.ts";
+import { parseJsonAs, readText } from "./json-file.ts";
+
+const Response = v.strictObject({
+  text: v.optional(v.string()),
+  calls: v.optional(v.array(v.strictObject({ ...Call.entries, broken: v.optional(v.picklist(["cut", "malformed"])) }))),
+  finish_reason: v.optional(v.string()),
+  /** A script has none. Replay then counts the request as it is today. */
+  usage: v.optional(v.strictObject({ input_tokens: v.number(), output_tokens: v.number() })),
+});
+export type Response = v.InferOutput<typeof Response>;
+
+const Interaction = v.strictObject({
+  /** Asked by a task, which runs beside the chat. */
+  task: v.optional(v.literal(true)),
+  /** What was new to the model: `user: TEXT` and `tool NAME: RESULT`. */
+  input: v.optional(v.array(v.string()), []),
+  response: Response,
+});
+export type Interaction = v.InferOutput<typeof Interaction>;
+
+const Cassette = v.strictObject({
+  eval_case_id: v.string(),
+  source: v.picklist(["scripted", "recorded", "captured"]),
+  /** Who answered; for a script, `scripted`. */
+  model: v.string(),
+  timezone: Zone,
+  /** The time of each turn. The clock stands still during one. */
+  times: v.pipe(v.array(Instant), v.minLength(1)),
+  id_seed: v.string(),
+  interactions: v.array(Interaction),
+});
+export type Cassette = v.InferOutput<typeof Cassette>;
+
+export async function readCassette({ cassette: path, eval_case_id: id }: Case): Promise<Cassette> {
+  try {
+    const cassette = parseJsonAs(Cassette, await readText(path), path);
+    if (cassette.eval_case_id !== id) throw invalid(`${path} belongs to the case ${cassette.eval_case_id}`);
+    return cassette;
+  } catch (error) {
+    throw invalid(`${messageOf(error)}; \`athena eval record --case ${id}\` writes one`);
+  }
+}
+
+export type Question = Omit<Interaction, "response">;
+
+/** Stands where the model does. */
+export type Respond = (question: Question, request: ModelRequest, options: CallOptions) => Promise<Reply>;
+
+export function responseOf({ text, calls, finishReason }: Pick<Reply, "text" | "calls"> & Partial<Reply>): Response {
+  const written = calls.map(({ name, arguments: args, broken }) => ({ name, arguments: JSON.parse(args), broken }));
+  return {
+    text: text || undefined,
+    calls: calls.length > 0 ? written : undefined,
+    finish_reason: finishReason === "stop" || finishReason === "tool_calls" ? undefined : finishReason,
+  };
+}
+
+export function replyOf(response: Response, { system, tools, history }: ModelRequest): Reply {
+  const sent = system + tools.join() + Buffer.concat(history).toString();
+  const { text = "", calls = [] } = response;
+  const estimate = { input_tokens: estimateTokens(sent), output_tokens: estimateTokens(text + JSON.stringify(calls)) };
+  return {
+    text,
+    calls: calls.map((call, index) => ({
+      ...call,
+      id: `call_${sent.length}_${index}`,
+      arguments: JSON.stringify(call.arguments),
+    })),
+    reasoning: [],
+    finishReason: response.finish_reason ?? (calls.length > 0 ? "tool_calls" : "stop"),
+    usage: {
+      ...(response.usage ?? estimate),
+      cached_input_tokens: 0,
+      cache_write_tokens: 0,
+      reasoning_tokens: 0,
+      cost_usd: 0,
+    },
+    raw: {},
+  };
+}
+
+/** From just before the first difference, since tool results are long and begin alike. */
+function contrast(now: readonly string[], then: readonly string[]): string {
+  const [a, b] = [now.join("\n"), then.join("\n")];
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const from = Math.max(0, same - 40);
+  const show = (text: string): string => `"${from > 0 ? "…" : ""}${excerpt(text.slice(from), 160)}"`;
+  return `the model was sent ${show(a)}, and the cassette has ${show(b)}`;
+}
+
+/** Serves a cassette's responses. With `anyInput` it reads them out as a script, whatever it is asked. */
+export class Player {
+  readonly #unused: Interaction[];
+  #drift: string | undefined;
+
+  constructor(
+    interactions: readonly Interaction[],
+    private readonly anyInput = false,
+  ) {
+    this.#unused = [...interactions];
+  }
+
+  readonly respond: Respond = async ({ task, input }, request) => {
+    const lane = this.#unused.filter((interaction) => interaction.task === task);
+    // The chat asks in one order. Tasks race each other.
+    const found = (task ? lane : lane.slice(0, 1)).find((each) => this.anyInput || Bun.deepEquals(each.input, input));
+    if (!found) {
+      this.#drift ??= lane[0]
+        ? contrast(input, lane[0].input)
+        : "the agent made a model call beyond the cassette's last";
+      throw new Error(this.#drift);
+    }
+    this.#unused.splice(this.#unused.indexOf(found), 1);
+    return replyOf(found.response, request);
+  };
+
+  /** After the case has played: how it parted from the cassette, if it did. */
+  get drift(): string | undefined {
+    const why = this.#drift ?? (this.#unused.length > 0 && `${this.#unused.length} of its model calls were not made`);
+    return why ? `trajectory drift: ${why}; record it again` : undefined;
+  }
+}

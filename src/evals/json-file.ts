@@ -1,0 +1,30 @@
+import type * as v from "valibot";
+import { invalid, messageOf, notFound, systemCode } from "../base/errors.ts";
+import { parse } from "../base/parse.ts";
+
+export async function readText(path: string): Promise<string> {
+  try {
+    return await Bun.file(path).text();
+  } catch (error) {
+    throw systemCode(error) === "ENOENT"
+      ? notFound(`there is no file ${path}`)
+      : invalid(`${path}: ${messageOf(error)}`);
+  }
+}
+
+/** An error begins with `where`, and names the field at fault. */
+export function parseJsonAs<Schema extends v.GenericSchema>(
+  schema: Schema,
+  text: string,
+  where: string,
+): v.InferOutput<Schema> {
+  try {
+    return parse(schema, JSON.parse(text));
+  } catch (error) {
+    throw invalid(`${where}: ${messageOf(error)}`);
+  }
+}
+
+export async function writeJson(path: string, value: unknown): Promise<void> {
+  await Bun.write(path, `${JSON.stringify(value, null, 2)}\n`);
+}

@@ -1,0 +1,75 @@
+// A throwaway Athena for one sample: the production agent, a fresh database, and none of this machine's state.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Clock } from "../base/clock.ts";
+import { type Config, configFrom } from "../config.ts";
+import type { App } from "../engine/services.ts";
+import type { Provider } from "../model/provider.ts";
+import type { Given } from "./cases.ts";
+import { withStandIns } from "./stand-ins.ts";
+
+/** What the evals need from the command line. */
+export interface Studio {
+  /** The operator's own settings. */
+  config: Config;
+  wire(config: Config, substitutes: { clock: Clock; provider: Provider }): Promise<App>;
+}
+
+export interface Setting {
+  given: Given | undefined;
+  timezone: string;
+  clock: Clock;
+  provider: Provider;
+  /** Settings that this take needs changed. */
+  variables?: Record<string, string | undefined>;
+}
+
+/** Has every built-in tool offered. None of these is used, since stand-ins answer for those tools. */
+const OFFER_EVERYTHING = {
+  ATHENA_SANDBOX: "bubblewrap",
+  EXA_API_KEY: "unused-in-evals",
+  ATHENA_CLAUDE_PATH: "/unused-in-evals/claude",
+};
+
+/** The same seed gives the same ids, in rising order. */
+export function seededIds(seed: string): () => string {
+  const start = Bun.SHA256.hash(seed, "hex").replace(/^(.{8})(.{4})(.{3})(.{3}).*/, "$1-$2-7$3-8$4");
+  let drawn = 0;
+  return () => `${start}-${(drawn++).toString(16).padStart(12, "0")}`;
+}
+
+export async function onStage<T>(
+  { config, wire }: Studio,
+  setting: Setting,
+  play: (app: App) => Promise<T>,
+): Promise<T> {
+  const { given, clock, provider } = setting;
+  const home = mkdtempSync(join(tmpdir(), "athena-eval-"));
+  try {
+    const skills = join(home, "given-skills");
+    for (const [name, text] of Object.entries(given?.skills ?? {}))
+      await Bun.write(join(skills, name, "SKILL.md"), text);
+    const variables = {
+      ...OFFER_EVERYTHING,
+      ATHENA_HOME: home,
+      ATHENA_TIMEZONE: setting.timezone,
+      ATHENA_LOG: "off",
+      ATHENA_INSTRUCTIONS: config.ATHENA_INSTRUCTIONS,
+      ATHENA_SKILLS_DIR: given?.skills ? skills : config.ATHENA_SKILLS_DIR,
+      ...setting.variables,
+    };
+    const app = await wire(configFrom(variables), { clock, provider });
+    try {
+      // Nothing here needs to survive a power cut.
+      app.store.db.sqlite.run("PRAGMA synchronous = OFF");
+      app.engine.toolbox.install(withStandIns(app.features, given));
+      app.engine.open(() => true);
+      return await play(app);
+    } finally {
+      await app.close();
+    }
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
