@@ -1,0 +1,45 @@
+// Numbers as people read them in a terminal.
+import { MINUTE, SECOND } from "../base/clock.ts";
+import { dollars, printable } from "../base/text.ts";
+import { columns } from "./print.ts";
+
+const BAR_CELLS = 12;
+const EIGHTHS = " ▏▎▍▌▋▊▉";
+
+/** Anything above nothing shows. */
+export function bar(share: number, cells = BAR_CELLS): string {
+  const eighths = share > 0 ? Math.max(1, Math.round(Math.min(1, share) * cells * 8)) : 0;
+  return ("█".repeat(Math.floor(eighths / 8)) + EIGHTHS.charAt(eighths % 8)).trimEnd();
+}
+
+/** Gives each row a bar, the largest one full. */
+export function barsOf<Row>(rows: readonly Row[], size: (row: Row) => number): (row: Row) => string {
+  const largest = rows.reduce((most, row) => Math.max(most, size(row)), 0);
+  return (row) => bar(size(row) / largest);
+}
+
+export function duration(ms: number): string {
+  if (ms < SECOND) return `${ms < 10 ? Number(ms.toFixed(1)) : Math.round(ms)} ms`;
+  return ms < 2 * MINUTE ? `${(ms / SECOND).toFixed(1)} s` : `${(ms / MINUTE).toFixed(1)} min`;
+}
+
+export function cost(usd: number | null | undefined): string {
+  return typeof usd === "number" ? dollars(usd) : "-";
+}
+
+type Cell = string | number | null;
+
+/** Each column is a heading and how to fill it. Counts and amounts line up on the right. */
+export function table<Row>(rows: readonly Row[], fields: Record<string, (row: Row) => Cell>): string {
+  const text = (cell: Cell): string =>
+    typeof cell === "number" ? cell.toLocaleString("en-US") : printable(cell ?? "-").replace(/[\n\t]/g, " ");
+  const filled = Object.entries(fields).map(([heading, fill]) => {
+    const cells = rows.map((row) => text(fill(row)));
+    const isNumeric =
+      cells.every((cell) => /^(-?|\$?[\d,.]+(%| ms| s| min)?)$/.test(cell)) &&
+      cells.some((cell) => cell.length > 1 || /\d/.test(cell));
+    const width = cells.reduce((most, { length }) => Math.max(most, length), heading.length);
+    return [heading.trim(), ...cells].map((cell) => (isNumeric ? cell.padStart(width) : cell));
+  });
+  return columns(Array.from({ length: rows.length + 1 }, (_, index) => filled.map((cells) => cells[index] ?? "")));
+}

@@ -1,0 +1,34 @@
+import type { Db } from "../../store/db.ts";
+
+export interface CostRow {
+  day: string;
+  model: string;
+  runs: number;
+  failures: number;
+  model_calls: number;
+  tokens: number;
+  /** Null where the provider reported none. */
+  cost_usd: number | null;
+}
+
+/**
+ * Calls, tokens and cost come from the ledger, which also has failed tries, voice, search and deleted sessions.
+ * Imported runs are older than the ledger, so their own totals stand in.
+ */
+const BY_DAY_AND_MODEL = `
+  WITH ran AS (
+    SELECT date(started_at / 1000, 'unixepoch') AS day, model, count(*) AS runs, sum(status = 'error') AS failures,
+      sum(model_calls * old) AS calls, sum((input_tokens + output_tokens) * old) AS tokens, sum(iif(old, cost_usd, NULL)) AS cost
+    FROM (SELECT runs.*, started_at < (SELECT coalesce(min(at), 1 << 62) FROM spend) AND owner IS NULL AS old
+          FROM runs JOIN sessions ON sessions.id = session_id WHERE started_at >= ?1 AND (?2 IS NULL OR user_id = ?2))
+    GROUP BY day, model),
+  paid AS (
+    SELECT date(at / 1000, 'unixepoch') AS day, model, 0, 0, count(*), sum(tokens), sum(cost_usd)
+    FROM spend WHERE at >= ?1 AND (?2 IS NULL OR user_id = ?2) GROUP BY day, model)
+  SELECT day, model, sum(runs) AS runs, sum(failures) AS failures, sum(calls) AS model_calls, sum(tokens) AS tokens,
+    round(sum(cost), 9) AS cost_usd
+  FROM (SELECT * FROM ran UNION ALL SELECT * FROM paid) GROUP BY day, model ORDER BY day, model`;
+
+export function costReport(db: Db, since: number, userId: number | null): CostRow[] {
+  return db.all(BY_DAY_AND_MODEL, since, userId);
+}
