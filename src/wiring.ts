@@ -2,6 +2,7 @@
 import { agent, ownTools } from "./agent.ts";
 import { systemClock } from "./base/clock.ts";
 import { sharedCommands } from "./channels/slash/index.ts";
+import { webCommand } from "./channels/web/link.ts";
 import type { Substitutes } from "./cli/host.ts";
 import type { Config } from "./config.ts";
 import { Engine } from "./engine/engine.ts";
@@ -50,7 +51,11 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   return {
     ...services,
     features,
-    commands: [...sharedCommands(services), ...features.flatMap((feature) => feature.commands ?? [])],
+    commands: [
+      ...sharedCommands(services),
+      webCommand(services),
+      ...features.flatMap((feature) => feature.commands ?? []),
+    ],
     async close() {
       await engine.abandon();
       await Promise.all(features.map(async (feature) => feature.close?.()));

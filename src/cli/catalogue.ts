@@ -9,7 +9,14 @@ interface Listing {
 /** A command's code is loaded only when it runs. */
 export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
   Object.entries<Listing>({
-    serve: { summary: "Serve the HTTP API", load: async (host) => (await import("./commands/serve.ts")).serve(host) },
+    serve: {
+      summary: "Serve the web app and the HTTP API",
+      load: async (host) => (await import("./commands/serve.ts")).serve(host),
+    },
+    open: {
+      summary: "Print a one-time link that signs you in to the web app",
+      load: async (host) => (await import("./commands/open.ts")).open(host),
+    },
     sessions: {
       summary: "List, create, rename or delete sessions",
       load: async (host) => (await import("./commands/sessions.ts")).sessions(host),
