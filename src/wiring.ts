@@ -11,8 +11,11 @@ import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
 import type { Tool } from "./engine/tool.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
+import { remindersFeature } from "./features/reminders/index.ts";
 import { skillsFeature } from "./features/skills/index.ts";
+import { tasksFeature } from "./features/tasks/index.ts";
 import { timeFeature } from "./features/time/index.ts";
+import { workoutsFeature } from "./features/workouts/index.ts";
 import { ModelClient } from "./model/client.ts";
 import type { Address } from "./store/inbox.ts";
 import { openStore, type Store } from "./store/index.ts";
@@ -20,11 +23,15 @@ import type { User } from "./store/users.ts";
 import { openTelemetry, type Role } from "./telemetry/index.ts";
 
 function buildFeatures(services: Services, tools: readonly Tool[]): Feature[] {
+  const reminders = remindersFeature(services);
   const skills = skillsFeature(services);
   return [
     { name: "own", summary: "the owner's tools", tools: tools.map((tool) => ({ offer: "always", ...tool })) },
-    timeFeature(services),
+    timeFeature({ ...services, onZoneChange: reminders.onZoneChange }),
+    reminders,
+    tasksFeature(services),
     caloriesFeature(services),
+    workoutsFeature(services),
     skills,
   ];
 }

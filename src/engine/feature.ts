@@ -88,6 +88,8 @@ export interface Feature {
   routes?: readonly Route[];
   /** Runs in each long-running process until the signal aborts. */
   background?(signal: AbortSignal): Promise<void>;
+  /** What the REPL warns this user of as it opens. */
+  warning?(user: User): string | undefined;
   check?(): Promise<Finding[]>;
   /** A user's data as JSON, for `athena export`. */
   export?(user: User): unknown;

@@ -4,7 +4,7 @@ import { AthenaError, invalid, messageOf } from "../base/errors.ts";
 import { clip, redact } from "../base/text.ts";
 import { explainStorage, isStorageFault } from "../store/db.ts";
 import type { ToolEntry } from "../store/entries.ts";
-import { requestApproval } from "./approvals.ts";
+import { refuseIfTooManyCards, requestApproval } from "./approvals.ts";
 import type { Feature } from "./feature.ts";
 import { UNKNOWN_OUTCOME } from "./lifecycle.ts";
 import type { OpenCall } from "./progress.ts";
@@ -82,6 +82,7 @@ async function perform(turn: Turn, resolved: Resolved, traceparent: string | und
     const context = toolContext(turn, call, controller.signal, traceparent);
     const consent = call.approved ? undefined : await awaited(bound.consent(context));
     if (consent && !(consent.grant && store.users.hasGrant(turn.user, consent.grant))) {
+      refuseIfTooManyCards(turn);
       return () => ({ result: new ToolResult(requestApproval(turn, call, consent)), status: "waiting" });
     }
     if (tool.effect === "store") {

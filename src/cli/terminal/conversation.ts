@@ -13,6 +13,7 @@ import { Screen } from "./screen.ts";
 
 const ORIGIN = { transport: "cli" };
 const HISTORY_MESSAGES = 400;
+const MISSED_SHOWN = 20;
 
 /** A user at a terminal, in one session at a time. Its methods give false for a turn that did not finish well. */
 export class Conversation {
@@ -37,10 +38,30 @@ export class Conversation {
     const { engine } = this.app;
     this.session = session;
     this.#unwatch();
-    this.#unwatch = engine.events.watch(session.id, (event) => {
-      if (event.runId === null && event.type !== "ended") this.interject(() => this.#screen.event(event));
+    this.#unwatch = engine.events.watchAll((event) => {
+      if (event.runId !== null || event.type === "ended") return;
+      // Reminders go to the user's current chat, which need not be the one that is open here.
+      if (event.sessionId === session.id || this.#isCurrent(event.sessionId))
+        this.interject(() => this.#screen.event(event));
     });
     engine.open(({ id, parentId }) => id === session.id || parentId === session.id);
+  }
+
+  #isCurrent(sessionId: string): boolean {
+    const { sessions } = this.app.store;
+    return sessions.find(sessionId)?.userId === this.user.id && sessions.current(this.user).id === sessionId;
+  }
+
+  /** Shows what was posted since the user last wrote here, what waits for their approval, and any warnings. */
+  catchUp(): void {
+    const { store, engine, features } = this.app;
+    const rows = store.transcript.messages(this.session.id, { limit: MISSED_SHOWN });
+    for (const { runId, entry } of rows.slice(rows.findLastIndex((row) => row.entry.role === "user") + 1))
+      if (runId === null && entry.role === "assistant" && entry.host)
+        this.#screen.output({ kind: "notice", text: entry.content });
+    for (const card of engine.approvals(this.user)) this.#screen.output(card);
+    for (const warning of features.flatMap((feature) => feature.warning?.(this.user) ?? []))
+      remark(`warning: ${warning}`);
   }
 
   /** What the user typed here before, newest first. It comes from the transcript, so deleting a session deletes it. */
@@ -87,7 +108,8 @@ export class Conversation {
     try {
       const begun = begin();
       this.#following = begun instanceof Promise ? await begun : begun;
-      if (!this.#following) return true;
+      // A task's result is posted to its chat, and shown from there.
+      if (!this.#following || this.app.store.sessions.find(this.#following.sessionId)?.parentId) return true;
       const outcome = await this.app.engine.follow(this.#following, (event) => this.#screen.event(event));
       this.#screen.outcome(outcome);
       this.cards.push(...outcome.outputs.filter((output) => output.kind === "approval"));

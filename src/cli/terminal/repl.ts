@@ -1,4 +1,4 @@
-import type { Answer } from "../../engine/approvals.ts";
+import { type Answer, typedAnswer } from "../../engine/approvals.ts";
 import { print } from "../print.ts";
 import type { Conversation } from "./conversation.ts";
 import { LineEditor } from "./line-editor.ts";
@@ -16,7 +16,12 @@ async function askAboutCards(conversation: Conversation, editor: LineEditor): Pr
     const typed = editor.interactive
       ? await editor.ask(`Approve #${card.id}? [y/N${card.always ? "/always" : ""}] `)
       : undefined;
-    if (typed !== undefined) await conversation.answer({ id: card.id, decision: decisionIn(typed.trim()) });
+    const text = typed?.trim();
+    if (text === undefined) continue;
+    const decision = decisionIn(text);
+    // A typed code or a command answers for itself. Other words decline, and are a message: "no, make it 8".
+    if (!typedAnswer(text) && !text.startsWith("/")) await conversation.answer({ id: card.id, decision });
+    if (decision === "deny" && !/^(no?)?$/i.test(text)) await conversation.say({ text });
   }
 }
 
@@ -28,6 +33,7 @@ export async function runRepl(conversation: Conversation): Promise<number> {
   });
   process.on("SIGINT", () => conversation.interrupt() || process.exit(130));
   conversation.interject = (show) => editor.above(show);
+  conversation.catchUp();
   await conversation.resume();
   await askAboutCards(conversation, editor);
   for (let text = await editor.read(); text !== undefined && !QUIT.test(text.trim()); text = await editor.read()) {
