@@ -33,6 +33,22 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       summary: "List the skills that load, and those that do not and why",
       load: async (host) => (await import("./commands/skills.ts")).skills(host),
     },
+    runs: {
+      summary: "List runs, or show one as a timeline",
+      load: async (host) => (await import("./commands/runs.ts")).runs(host),
+    },
+    report: {
+      summary: "Cost, tool latency, sandbox failures and eval pass rates",
+      load: async (host) => (await import("./commands/report.ts")).report(host),
+    },
+    eval: {
+      summary: "Run, record, compare and capture evals",
+      load: async (host) => (await import("./commands/eval.ts")).evalCommand(host),
+    },
+    bench: {
+      summary: "Check a running server under load",
+      load: async (host) => (await import("./commands/bench.ts")).bench(host),
+    },
     backup: {
       summary: "Copy the database to a new file",
       load: async (host) => (await import("./commands/backup.ts")).backup(host),
