@@ -1,0 +1,9 @@
+declare module "*.sh" {
+  const text: string;
+  export default text;
+}
+
+declare module "*.py" {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,44 @@
+// Picks the back end. Nothing is loaded or spawned until a sandbox is first wanted.
+import type { Config } from "../config.ts";
+import type { Backend } from "./sandbox.ts";
+
+/** Each program that the bubblewrap back end needs, and its Debian package. */
+const NEEDED = { bwrap: "bubblewrap", socat: "socat", prlimit: "util-linux" };
+
+export interface NoBackend {
+  name: "off";
+  /** One line on how to get a sandbox. Absent when the operator turned it off. */
+  fix: string | undefined;
+}
+
+/** A sandbox sees only the system folders, so a program anywhere else is of no use to it. */
+export const SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin";
+
+export function systemProgram(name: string): string | null {
+  return Bun.which(name, { PATH: SYSTEM_PATH });
+}
+
+type Driver = Pick<Backend, "start" | "resume" | "erase">;
+
+function lazily(name: Backend["name"], guardsNetwork: boolean, load: () => Promise<Driver>): Backend {
+  let loading: Promise<Driver> | undefined;
+  const driver = (): Promise<Driver> => (loading ??= load());
+  return {
+    name,
+    guardsNetwork,
+    start: async (spec) => (await driver()).start(spec),
+    resume: async (handle) => (await driver()).resume(handle),
+    erase: async (volume) => (await driver()).erase(volume),
+  };
+}
+
+export function chooseBackend(config: Config, which = systemProgram): Backend | NoBackend {
+  if (config.ATHENA_SANDBOX === "off") return { name: "off", fix: undefined };
+  const absent = Object.entries(NEEDED).flatMap(([program, source]) => (which(program) ? [] : [source]));
+  if (absent.length > 0)
+    return {
+      name: "off",
+      fix: `On Linux, run: sudo apt install ${absent.join(" ")}. Elsewhere, set OPEN_SANDBOX_URL.`,
+    };
+  return lazily("bubblewrap", true, async () => new (await import("./bubblewrap/index.ts")).Bubblewrap(config));
+}

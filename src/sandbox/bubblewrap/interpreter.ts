@@ -1,0 +1,114 @@
+// A bash or Python process that lasts from one evaluation to the next.
+import { AthenaError } from "../../base/errors.ts";
+import { type Evaluation, type Language, type Sink, WORKSPACE } from "../sandbox.ts";
+import { quote } from "../scripts.ts";
+import type { Init, Program } from "./init.ts";
+import driver from "./interpreter.py" with { type: "text" };
+import { drain, MarkerScanner } from "./output.ts";
+
+/** How long interrupted code has to give way before its interpreter is killed. */
+const GRACE_MS = 500;
+/** What background jobs print between evaluations is kept up to this size, and opens the next output. */
+const MAX_IDLE_BYTES = 4096;
+
+/** Through `cat`, output is a true pipe, which a program can open again as /dev/stdout. */
+const THROUGH_PIPE = "exec > >(trap '' INT; exec cat) 2>&1";
+
+const DIALECTS: Record<Language, { start: string; opening: string; request(code: string, marker: string): string }> = {
+  bash: {
+    // Only an interactive shell survives SIGINT, abandoning the rest of the line.
+    start: `${THROUGH_PIPE}; PS1= PS2= exec bash --noprofile --norc --noediting +H +o history -i 2>/dev/null`,
+    opening: "PROMPT_COMMAND='{ PS1= PS2=; set +e; } 2>/dev/null'; set +m; unset HISTFILE; exec 2>&1 99>&1\n",
+    // The empty line resets the parser after an unclosed quote.
+    request: (code, marker) =>
+      `builtin eval -- ${quote(code)} </dev/null 99>&-\n\n{ builtin printf '%s%03d' ${marker} $? >&99; } 2>/dev/null\n`,
+  },
+  python: {
+    start: `${THROUGH_PIPE}; exec python3 -u -c ${quote(driver)}`,
+    opening: "",
+    request: (code, marker) => `${JSON.stringify([marker, code])}\n`,
+  },
+};
+
+interface Running {
+  program: Program;
+  /** Resolves with its exit code once it has ended and its output has been read. */
+  over: Promise<number>;
+  ended?: boolean;
+}
+
+export class Interpreter {
+  #running: Running | undefined;
+  #receive: Sink | undefined;
+  #idleOutput: Uint8Array = new Uint8Array();
+
+  constructor(
+    private readonly init: Init,
+    private readonly language: Language,
+  ) {}
+
+  #keepForLater(chunk: Uint8Array): void {
+    this.#idleOutput = Buffer.concat([this.#idleOutput, chunk]).subarray(-MAX_IDLE_BYTES);
+  }
+
+  async #start(): Promise<Running> {
+    const { start, opening } = DIALECTS[this.language];
+    const program = await this.init.launch(`cd ${WORKSPACE}; ${start}`);
+    program.connection.write(opening);
+    const read = drain(program, (chunk) => (this.#receive ? this.#receive(chunk) : this.#keepForLater(chunk)));
+    const running: Running = { program, over: Promise.all([program.exited, read]).then(([{ exitCode }]) => exitCode) };
+    // A failure is the whole sandbox's, which the next evaluation reports.
+    running.over.then(
+      () => (running.ended = true),
+      () => {},
+    );
+    return running;
+  }
+
+  async evaluate(code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation> {
+    if (this.#running?.ended) {
+      this.#running = undefined;
+      throw new AthenaError("unavailable", `this did not run: ${this.language} had ended, and its state is lost.`);
+    }
+    const marker = `%${crypto.randomUUID()}`;
+    const request = DIALECTS[this.language].request(code, marker);
+    const { program, over } = (this.#running ??= await this.#start());
+    const { promise: finished, resolve: finish, reject } = Promise.withResolvers<Evaluation>();
+    over.then((exitCode) => finish({ exitCode, stateLost: true }), reject);
+    const processes = await this.init.processes;
+    if (this.#idleOutput.length > 0) await onOutput(this.#idleOutput);
+    this.#idleOutput = new Uint8Array();
+    if (signal.aborted) return { exitCode: undefined, stateLost: false };
+
+    const scanner = new MarkerScanner(marker);
+    this.#receive = async (chunk) => {
+      const { output, exitCode, rest } = scanner.push(chunk);
+      if (output.length > 0) await onOutput(output);
+      if (!rest) return;
+      this.#receive = undefined;
+      this.#keepForLater(rest);
+      finish({ exitCode, stateLost: false });
+    };
+    // Earlier background jobs are no part of this evaluation, and are left running.
+    const earlier = processes.pids();
+    let interrupted: { pids: number[]; grace: Timer } | undefined;
+    const interrupt = (): void => {
+      const pids = processes.descendants(program.pid, earlier);
+      this.init.signal("INT", [program.pid, ...pids]);
+      interrupted = { pids, grace: setTimeout(() => void this.init.kill(program), GRACE_MS) };
+    };
+    signal.addEventListener("abort", interrupt);
+    program.connection.write(request);
+    try {
+      const { exitCode, stateLost } = await finished;
+      if (stateLost) this.#running = undefined;
+      if (!interrupted) return { exitCode, stateLost };
+      this.init.signal("KILL", [...interrupted.pids, ...processes.descendants(program.pid, earlier)]);
+      return { exitCode: undefined, stateLost };
+    } finally {
+      this.#receive = undefined;
+      clearTimeout(interrupted?.grace);
+      signal.removeEventListener("abort", interrupt);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+// What a sandbox sees of the host, as bubblewrap's arguments.
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Config } from "../../config.ts";
+import { SYSTEM_PATH } from "../backend.ts";
+import { MIB, WORKSPACE } from "../sandbox.ts";
+
+export const PROXY_PORT = 3128;
+const PROXY = `http://127.0.0.1:${PROXY_PORT}`;
+
+const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib64"];
+/** What programs under /usr need of /etc. None of it is secret. */
+const SYSTEM_SETTINGS =
+  "alternatives ld.so.cache ssl/certs pki/tls/certs pki/ca-trust ca-certificates fonts chromium.d matplotlibrc mime.types";
+
+const ENVIRONMENT = {
+  PATH: `${SYSTEM_PATH}:${WORKSPACE}/.local/bin`,
+  HOME: WORKSPACE,
+  USER: "athena",
+  LANG: "C.UTF-8",
+  TERM: "dumb",
+  MPLBACKEND: "Agg",
+  http_proxy: PROXY,
+  https_proxy: PROXY,
+  no_proxy: "localhost,127.0.0.1",
+  NODE_USE_ENV_PROXY: "1",
+};
+
+/** Keeps Chromium from telling its maker about forms and passwords. */
+const CHROMIUM_POLICY = {
+  PasswordManagerEnabled: false,
+  PasswordLeakDetectionEnabled: false,
+  AutofillAddressEnabled: false,
+  AutofillCreditCardEnabled: false,
+  ComponentUpdatesEnabled: false,
+  NewTabPageLocation: "about:blank",
+};
+
+const OWN_FILES = [
+  { name: "passwd", at: "/etc", text: `athena:x:1000:1000::${WORKSPACE}:/bin/bash\n` },
+  { name: "group", at: "/etc", text: "athena:x:1000:\n" },
+  { name: "hosts", at: "/etc", text: "127.0.0.1 localhost sandbox\n" },
+  { name: "athena.json", at: "/etc/chromium/policies/managed", text: JSON.stringify(CHROMIUM_POLICY) },
+  // A program's command line arrives on its connection, ahead of its input, so no other process's arguments show it.
+  { name: "launch", at: undefined, text: `unset "\${!SOCAT_@}"; IFS= read -rd '' script && eval "$script"` },
+];
+
+export function tmpfs(path: string, megabytes: number): string[] {
+  return ["--size", String(megabytes * MIB), "--tmpfs", path];
+}
+
+/** Covers Athena's own files, should the operator keep them in a system folder. */
+function masks({ home, database, envFile }: Config): string[] {
+  return [database, `${database}-wal`, envFile, home]
+    .flatMap((path) => (path && existsSync(path) ? [realpathSync(path)] : []))
+    .filter((path) => SYSTEM_FOLDERS.some((folder) => path.startsWith(`${folder}/`)))
+    .flatMap((path) => (statSync(path).isDirectory() ? tmpfs(path, 1) : ["--ro-bind", "/dev/null", path]));
+}
+
+/** New namespaces, no privileges, and the system folders read-only. */
+export function isolation(config: Config): string[] {
+  return [
+    ..."--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL --die-with-parent --new-session".split(" "),
+    ..."--hostname sandbox --clearenv --proc /proc --ro-bind /proc/sys /proc/sys --dev /dev".split(" "),
+    ...SYSTEM_FOLDERS.filter((path) => existsSync(path)).flatMap((path) =>
+      lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path],
+    ),
+    ...masks(config),
+    ...Object.entries(ENVIRONMENT).flatMap((pair) => ["--setenv", ...pair]),
+  ];
+}
+
+/** What a working sandbox needs besides. `folder` is the host's folder for this one, which it can only read. */
+export function furnishings(folder: string): string[] {
+  for (const { name, text } of OWN_FILES) writeFileSync(join(folder, name), text);
+  return [
+    ...SYSTEM_SETTINGS.split(" ").flatMap((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]),
+    ...OWN_FILES.flatMap(({ name, at }) => (at ? ["--ro-bind", join(folder, name), join(at, name)] : [])),
+    ...["--ro-bind", folder, "/run/athena"],
+    ...tmpfs("/run/stderr", 16),
+    ...tmpfs("/dev/shm", 256),
+    ...tmpfs("/tmp", 512),
+  ];
+}

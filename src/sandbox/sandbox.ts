@@ -1,0 +1,100 @@
+// The one interface to a computer that is not the host. Both back ends pass test/sandbox/contract.ts.
+
+export const WORKSPACE = "/workspace";
+export const MIB = 1024 * 1024;
+
+/** A folder that outlasts every sandbox. The host never looks inside it. */
+export interface Volume {
+  /** Lower-case letters, digits and hyphens. */
+  name: string;
+  at: string;
+}
+
+export function workspaceOf(user: { id: number }): Volume {
+  return { name: `user-${user.id}`, at: WORKSPACE };
+}
+
+/** Heeded only by a back end that `guardsNetwork`. */
+export interface NetworkGuard {
+  /** Asked before each connection, and before its name is resolved. */
+  allows(): boolean;
+  /** Called before anything from outside can arrive. */
+  onConnect(): void;
+}
+
+export interface SandboxSpec {
+  /** Without one at `/workspace`, that folder is empty and goes with the sandbox. */
+  volumes: readonly Volume[];
+  /** Host files and folders to show read-only. A remote back end gets a copy. */
+  shown?: ReadonlyArray<{ host: string; at: string }>;
+  /** Host unix sockets, already listening, to offer on loopback ports inside. Only where the back end `guardsNetwork`. */
+  forwards?: ReadonlyArray<{ socket: string; port: number }>;
+  network: NetworkGuard;
+}
+
+/** Takes output as it comes. No more is read until its promise settles, so a flood costs no memory. */
+export type Sink = (chunk: Uint8Array) => void | Promise<void>;
+
+export interface ExecOptions {
+  stdin?: string | Uint8Array;
+  /** Added to the sandbox's own. */
+  env?: Readonly<Record<string, string>>;
+  /** `/workspace` unless given. */
+  cwd?: string;
+  onStdout?: Sink;
+  /** Kills the program and its children. The call then rejects. */
+  signal?: AbortSignal;
+}
+
+export interface Exit {
+  exitCode: number;
+  /** Its last 2 kB. */
+  stderr: string;
+}
+
+export type Language = "bash" | "python";
+
+export interface Evaluation {
+  /** Absent if it was interrupted. */
+  exitCode: number | undefined;
+  /** The interpreter ended, so the next evaluation starts in a new one. */
+  stateLost: boolean;
+}
+
+export interface FilePart {
+  bytes: Uint8Array;
+  /** Of the whole file. */
+  size: number;
+}
+
+/** Paths are the sandbox's own, relative to `/workspace`. Once it has ended, every call throws `unavailable`. */
+export interface Sandbox {
+  /** Why it is no longer running, as a clause: "it used more than 2048 MB of memory". */
+  readonly ended: string | undefined;
+  /** Runs one program, with no shell state. Its output is text: move anything else as a file. */
+  exec(argv: readonly string[], options?: ExecOptions): Promise<Exit>;
+  /** Runs code in the lasting interpreter for its language, one call at a time. Aborting interrupts it, and the call resolves. */
+  evaluate(language: Language, code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation>;
+  /** Throws `not_found` unless the path is a regular file. */
+  readFile(path: string, maxBytes: number, offset?: number): Promise<FilePart>;
+  /** Makes the folders above it. */
+  writeFile(path: string, content: string | Uint8Array, options?: { append?: boolean }): Promise<void>;
+  /** Cuts its open connections. */
+  disconnect(): void;
+  /** Puts off the expiry of a sandbox that has one, and learns whether it has ended. */
+  keepAlive(): Promise<void>;
+  /** What `Backend.resume` needs, for a sandbox that outlives this process. */
+  handle(): string | undefined;
+  stop(): Promise<void>;
+}
+
+export interface Backend {
+  readonly name: "bubblewrap" | "opensandbox";
+  /** Its only ways out are Athena's proxy and the `forwards`. */
+  readonly guardsNetwork: boolean;
+  start(spec: SandboxSpec): Promise<Sandbox>;
+  /** Takes over a sandbox that another process started, if it still runs. */
+  resume(handle: string): Promise<Sandbox | undefined>;
+  /** Deletes all that a volume holds. */
+  erase(volume: string): Promise<void>;
+}
