@@ -101,6 +101,7 @@ export const SETTINGS = v.object({
   ATHENA_SANDBOX: v.optional(oneOf("auto", "bubblewrap", "opensandbox", "off"), "auto"),
   ATHENA_SANDBOX_TIMEOUT_SECS: v.optional(whole(60), "1800"),
   ATHENA_SANDBOX_ALLOWED_HOSTS: v.optional(list, ""),
+  ATHENA_SANDBOX_INTERNET: v.optional(flag, "on"),
   ATHENA_SANDBOX_MEMORY_MB: v.optional(whole(64), "2048"),
   ATHENA_WORKSPACE_MB: v.optional(whole(1), "4096"),
   ATHENA_BROWSER_PATH: v.optional(path),
