@@ -4,12 +4,14 @@ import { encodeMessage, type WireMessage } from "../model/provider.ts";
 import type { FileData } from "../store/blobs.ts";
 import type { FileRef } from "../store/entries.ts";
 import type { Row } from "../store/transcript.ts";
-import { assistantMessage, hostNote, summaryMessage, toolMessage, userMessage } from "./render.ts";
+import { assistantMessage, clipped, hostNote, summaryMessage, toolMessage, userMessage } from "./render.ts";
 import { changesEarlierRows, type Steering } from "./steering.ts";
 
 const MAX_IMAGES = 4;
 /** Five million bytes once in base64, the smallest limit among the large providers. */
 export const MAX_IMAGE_BYTES = 3_750_000;
+/** Whatever its bytes. */
+const IMAGE_TOKENS = 1500;
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
 
 interface PlacedImage {
@@ -30,6 +32,7 @@ export class Context {
   /** The last size that the provider reported, and an estimate of what has been added since. */
   #reportedTokens: number | undefined;
   #addedTokens = 0;
+  #reportedLength = -1;
   /** Calls that have no result yet, and what must wait so as not to come between the two. */
   readonly #openCalls = new Set<string>();
   #calledByHost = false;
@@ -60,7 +63,8 @@ export class Context {
   }
 
   #render(row: Row): void {
-    const { entry, seq } = row;
+    const { seq } = row;
+    const entry = clipped(row.entry, this.steering.allowance(seq));
     if (entry.role === "tool") {
       this.#write(toolMessage(entry, this.#calledByHost));
       this.#openCalls.delete(entry.callId);
@@ -81,6 +85,7 @@ export class Context {
       if (entry.tokens !== undefined && seq > this.steering.changedAt) {
         this.#reportedTokens = entry.tokens;
         this.#addedTokens = 0;
+        this.#reportedLength = this.#length;
       }
     } else if (entry.type === "note" && !entry.pinned && entry.content) {
       this.#write(hostNote(entry.content));
@@ -116,6 +121,12 @@ export class Context {
   /** The size of the next request. `reported` is false while the provider has counted none of it; the prefix is then not included. */
   get size(): { tokens: number; reported: boolean } {
     return { tokens: (this.#reportedTokens ?? 0) + this.#addedTokens, reported: this.#reportedTokens !== undefined };
+  }
+
+  /** What a run's images add to `size`, until the provider has counted them. */
+  imageTokens(runId: string): number {
+    const uncounted = this.imagesOf(runId).filter(({ offset }) => offset >= this.#reportedLength);
+    return Math.min(uncounted.length, MAX_IMAGES) * IMAGE_TOKENS;
   }
 
   /** Only the run that an image came with sees it, so later turns never pay for it. */

@@ -7,6 +7,7 @@ export function changesEarlierRows(marker: Marker): boolean {
   return (
     marker.type === "skipped" ||
     marker.type === "summary" ||
+    marker.type === "clipped" ||
     marker.type === "dropped" ||
     (marker.type === "note" && marker.pinned === true)
   );
@@ -24,6 +25,8 @@ export class Steering {
   /** The last marker that changed earlier rows. Token counts from before it no longer hold. */
   changedAt = -1;
   readonly #skipped: Of<"skipped">[] = [];
+  readonly #clipped: Of<"clipped">[] = [];
+  readonly #notes: Of<"note">[] = [];
 
   constructor(rows: readonly Row[]) {
     for (const { seq, entry } of rows) if (entry.role === "marker") this.apply(seq, entry);
@@ -33,10 +36,27 @@ export class Steering {
     if (changesEarlierRows(marker)) this.changedAt = seq;
     if (marker.type === "summary") this.summary = { ...marker, seq };
     else if (marker.type === "skipped") this.#skipped.push({ ...marker, seq });
+    else if (marker.type === "clipped") this.#clipped.push({ ...marker, seq });
     else if (marker.type === "opened") this.opened.add(marker.feature);
     else if (marker.type === "set_aside") this.setAside.add(marker.tool);
     else if (marker.type === "dropped") this.dropped[marker.part] = seq;
     else if (marker.type === "note" && marker.pinned) this.pinned.set(marker.topic, { ...marker, seq });
+    else if (marker.type === "note") this.#notes.push({ ...marker, seq });
+  }
+
+  /** The newest note on a topic that was not left out with its turn. */
+  lastNote(topic: string): Of<"note"> | undefined {
+    const pinned = this.pinned.get(topic);
+    const later = this.#notes.findLast((note) => note.topic === topic && !this.skips(note.seq));
+    return later && later.seq > (pinned?.seq ?? -1) ? later : pinned;
+  }
+
+  /** How many tokens each text of a row may take. */
+  allowance(seq: number): number {
+    return this.#clipped.reduce(
+      (least, { through, tokens }) => (seq <= through ? Math.min(least, tokens) : least),
+      Infinity,
+    );
   }
 
   /** The first row that the summary does not stand in for. */

@@ -1,0 +1,39 @@
+import type { Feature } from "../../../engine/feature.ts";
+import type { Services } from "../../../engine/services.ts";
+import type { Compactor } from "./compactor.ts";
+import { surelyFits } from "./limits.ts";
+import { requestSize } from "./survey.ts";
+
+/** A conversation this short leaves nothing to save, so not even its prefix is measured. */
+const NEGLIGIBLE_TOKENS = 500;
+
+/** List it after the features that add to the context, so that it counts what they add. */
+export function compactionFeature(services: Services): Feature {
+  const threshold = surelyFits(services.config);
+  let loaded: Promise<Compactor> | undefined;
+  const compactor = (): Promise<Compactor> =>
+    (loaded ??= import("./compactor.ts").then((module) => new module.Compactor(services)));
+  return {
+    name: "compaction",
+    summary: "summarise the older part of a long conversation",
+    tools: [],
+    beforeModelCall(next) {
+      const { context, rows, overflow } = next;
+      if (!overflow && context.size.tokens < NEGLIGIBLE_TOKENS) return [];
+      const size = requestSize(services, next) + context.imageTokens(rows[0]?.runId ?? "");
+      return overflow || size > threshold ? compactor().then((ready) => ready.beforeCall(next, size)) : [];
+    },
+    commands: [
+      {
+        name: "compact",
+        summary: "Summarise the earlier conversation, to send less",
+        run: async (call) => ({ text: await (await compactor()).onRequest(call) }),
+      },
+      {
+        name: "context",
+        summary: "Show what fills the model's window",
+        run: async (call) => ({ text: await (await import("./report.ts")).contextReport(services, call) }),
+      },
+    ],
+  };
+}

@@ -1,0 +1,88 @@
+// All of one user's data as files. One session at a time is in memory.
+import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { AthenaError } from "../../../base/errors.ts";
+import { head } from "../../../base/text.ts";
+import type { App } from "../../../engine/services.ts";
+import type { Store } from "../../../store/index.ts";
+import { RUN_COLUMNS } from "../../../store/runs.ts";
+import type { Session } from "../../../store/sessions.ts";
+import type { Row } from "../../../store/transcript.ts";
+import { formatIdentity, type User } from "../../../store/users.ts";
+import { dataMarkdown, sessionMarkdown } from "./markdown.ts";
+
+const PRIVATE_FILE = { mode: 0o600 };
+const PRIVATE_FOLDER = { mode: 0o700, recursive: true };
+
+/** Gives names that are safe and distinct on any file system, those that ignore case included. */
+function fileNamer(): (wanted: string) => string {
+  const taken = new Set<string>();
+  return (wanted) => {
+    const safe = head(wanted.replace(/[^\p{L}\p{M}\p{N}._]+/gu, "-"), 100).replace(/^[-.]+|[-.]+$/g, "") || "unnamed";
+    let name = safe;
+    for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${safe}-${number}`;
+    taken.add(name.toLowerCase());
+    return name;
+  };
+}
+
+function sessionJson({ db }: Store, { id, name, kind, parentId, createdAt }: Session, rows: readonly Row[]): object {
+  const { markers = [], messages = [] } = Object.groupBy(
+    rows.map(({ seq, runId, createdAt: at, entry }) => ({ seq, ...entry, run_id: runId, created_at: at })),
+    ({ role }) => (role === "marker" ? "markers" : "messages"),
+  );
+  const runs = db.all(`SELECT purpose, ${RUN_COLUMNS} FROM runs WHERE session_id = ? ORDER BY rowid`, id);
+  return { id, name, kind, parent_id: parentId, created_at: createdAt, messages, markers, runs };
+}
+
+/** The files that were sent to the user and have not expired. */
+function writeFiles({ blobs }: Store, rows: readonly Row[], folder: string): void {
+  for (const { entry } of rows) {
+    if (entry.role !== "marker" || entry.type !== "output" || entry.output.kind !== "file") continue;
+    const { id, name } = entry.output.file;
+    const bytes = blobs.read(id)?.bytes;
+    if (!bytes) continue;
+    mkdirSync(join(folder, id), PRIVATE_FOLDER);
+    writeFileSync(join(folder, id, fileNamer()(name)), bytes, PRIVATE_FILE);
+  }
+}
+
+export async function exportUser(
+  { store, features, clock }: App,
+  user: User,
+  folder: string,
+): Promise<{ sessions: number; messages: number }> {
+  mkdirSync(folder, PRIVATE_FOLDER);
+  if (readdirSync(folder).length > 0)
+    throw new AthenaError("already_exists", `${folder} is not empty; name a new folder`);
+  const zone = store.users.zone(user);
+  const data: Record<string, unknown> = {};
+  for (const feature of features) {
+    const exported = await feature.export?.(user);
+    if (exported === undefined) continue;
+    data[feature.name] = exported;
+    writeFileSync(join(folder, `${feature.name}.md`), dataMarkdown(feature.name, exported, zone), PRIVATE_FILE);
+  }
+  const opening = {
+    exported_at: clock.now(),
+    user: { identities: store.users.identities(user).map(formatIdentity), timezone: zone },
+    features: data,
+    spend: store.db.all("SELECT kind, model, tokens, cost_usd, at FROM spend WHERE user_id = ? ORDER BY id", user.id),
+  };
+  const json = join(folder, "athena.json");
+  writeFileSync(json, `${JSON.stringify(opening, null, 2).slice(0, -2)},\n  "sessions": [`, PRIVATE_FILE);
+
+  mkdirSync(join(folder, "sessions"), PRIVATE_FOLDER);
+  const nameFile = fileNamer();
+  const sessions = store.sessions.list(user).flatMap((chat) => [chat, ...store.sessions.children(chat.id)]);
+  for (const [index, session] of sessions.entries()) {
+    const rows = store.transcript.range(session.id);
+    const text = JSON.stringify(sessionJson(store, session, rows), null, 2).replaceAll("\n", "\n    ");
+    appendFileSync(json, `${index > 0 ? "," : ""}\n    ${text}`);
+    const name = `${nameFile(session.kind === "chat" ? session.name : `${session.kind} ${session.name}`)}.md`;
+    writeFileSync(join(folder, "sessions", name), sessionMarkdown(session, rows, zone), PRIVATE_FILE);
+    writeFiles(store, rows, join(folder, "files"));
+  }
+  appendFileSync(json, "\n  ]\n}\n");
+  return { sessions: sessions.length, messages: sessions.reduce((total, { messages }) => total + messages, 0) };
+}

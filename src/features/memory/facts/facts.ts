@@ -1,0 +1,119 @@
+// A user's lasting facts. Call each write inside a transaction.
+import type { Clock } from "../../../base/clock.ts";
+import { AthenaError, notFound } from "../../../base/errors.ts";
+import type { Db } from "../../../store/db.ts";
+import type { Session } from "../../../store/sessions.ts";
+import type { User } from "../../../store/users.ts";
+
+export const MAX_FACT_BYTES = 400;
+/** They are paid for in every request: about 3,000 tokens when full. */
+export const MAX_FACTS = 100;
+export const MAX_PROFILE_BYTES = 8000;
+
+export interface Fact {
+  id: number;
+  text: string;
+  /** The name of the chat in which it was last written. */
+  source: string;
+  /** When it was last written. */
+  created_at: number;
+}
+
+const SELECT = `SELECT facts.id, text, coalesce(chat.name, 'a deleted session') AS source, facts.created_at FROM facts
+  LEFT JOIN sessions AS own ON own.id = session_id LEFT JOIN sessions AS chat ON chat.id = coalesce(own.parent_id, own.id)
+  WHERE facts.user_id = ?`;
+
+/** It follows the clock, so that it still rises after the newest fact was forgotten. */
+const NEXT_REVISION = "(SELECT max(?1, coalesce(max(revision), 0) + 1) FROM facts WHERE user_id = ?2)";
+
+export class Facts {
+  constructor(
+    private readonly db: Db,
+    private readonly clock: Clock,
+  ) {}
+
+  list(user: User): Fact[] {
+    return this.db.all(`${SELECT} ORDER BY facts.id`, user.id);
+  }
+
+  /** Another user's fact looks exactly like one that does not exist. */
+  get(user: User, id: number): Fact {
+    const fact = this.db.get<Fact>(`${SELECT} AND facts.id = ?`, user.id, id);
+    if (!fact) throw notFound(`there is no fact ${id}`);
+    return fact;
+  }
+
+  withText(user: User, text: string): Fact | undefined {
+    return this.list(user).find((fact) => fact.text.toLowerCase() === text.toLowerCase());
+  }
+
+  /** Rises with each change that leaves a fact. It is 0 for a user who has none. */
+  revision(user: User): number {
+    return this.db.one<{ revision: number }>(
+      "SELECT coalesce(max(revision), 0) AS revision FROM facts WHERE user_id = ?",
+      user.id,
+    ).revision;
+  }
+
+  /** What other sessions have written since `revision`. */
+  missedBy(user: User, session: Session, revision: number): Fact[] {
+    return this.db.all(
+      `${SELECT} AND facts.revision > ? AND session_id IS NOT ? ORDER BY facts.id`,
+      user.id,
+      revision,
+      session.id,
+    );
+  }
+
+  /** Throws unless `text` fits, as a new fact or in place of one. */
+  checkRoom(user: User, text: string, replacing?: number): void {
+    const others = this.list(user).filter(({ id }) => id !== replacing);
+    const bytes = Buffer.byteLength(others.map((fact) => fact.text).join("") + text);
+    if (others.length >= MAX_FACTS || bytes > MAX_PROFILE_BYTES) {
+      throw new AthenaError(
+        "limit",
+        `memory is full (${MAX_FACTS} facts or ${MAX_PROFILE_BYTES} bytes); merge facts with memory_update, or drop one with memory_forget`,
+      );
+    }
+  }
+
+  add(user: User, session: Session, text: string): number {
+    this.checkRoom(user, text);
+    return this.db.insert(
+      `INSERT INTO facts (created_at, user_id, session_id, text, revision) VALUES (?1, ?2, ?3, ?4, ${NEXT_REVISION})`,
+      this.clock.now(),
+      user.id,
+      session.id,
+      text,
+    );
+  }
+
+  /** Gives the fact as it was. */
+  replace(user: User, session: Session, id: number, text: string): Fact {
+    const before = this.get(user, id);
+    this.checkRoom(user, text, id);
+    this.db.run(
+      `UPDATE facts SET created_at = ?1, session_id = ?3, text = ?4, earlier = json_insert(earlier, '$[#]', text),
+       revision = ${NEXT_REVISION} WHERE user_id = ?2 AND id = ?5`,
+      this.clock.now(),
+      user.id,
+      session.id,
+      text,
+      id,
+    );
+    return before;
+  }
+
+  /** Its copies are erased afterwards; those that `runId` still makes, once that run has ended. */
+  forget(user: User, id: number, runId: string | null = null): Fact {
+    const fact = this.get(user, id);
+    this.db.run(
+      `INSERT INTO forgotten_facts (id, user_id, wordings, before_id, run_id)
+       SELECT id, user_id, json_insert(earlier, '$[#]', text), (SELECT coalesce(max(id), 0) + 1 FROM messages), ? FROM facts WHERE id = ?`,
+      runId,
+      id,
+    );
+    this.db.run("DELETE FROM facts WHERE id = ?", id);
+    return fact;
+  }
+}

@@ -1,0 +1,131 @@
+// The tools, routes and command that show and change facts.
+import * as v from "valibot";
+import { invalid } from "../../../base/errors.ts";
+import { id, line, wholeText } from "../../../base/fields.ts";
+import { parse } from "../../../base/parse.ts";
+import { localDate } from "../../../base/time.ts";
+import type { SlashCommand } from "../../../engine/feature.ts";
+import { type Route, route } from "../../../engine/route.ts";
+import { defineTool, type Tool, type ToolContext } from "../../../engine/tool.ts";
+import type { Consent } from "../../../store/approvals.ts";
+import type { Store } from "../../../store/index.ts";
+import type { User } from "../../../store/users.ts";
+import type { Upkeep } from "../upkeep.ts";
+import { noticeHead } from "./erasure.ts";
+import { type Facts, MAX_FACT_BYTES } from "./facts.ts";
+
+const text = v.pipe(
+  line(MAX_FACT_BYTES),
+  // Such characters could hide words from the user that the model reads.
+  v.check((fact) => !/[\u2028-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/u.test(fact), "must hold no hidden characters"),
+  v.trim(),
+);
+const Numbered = v.object({ id: wholeText(1, Number.MAX_SAFE_INTEGER) });
+
+/** A fact reaches every later session, so a page must not be able to plant one. */
+function ifTainted({ tainted }: ToolContext, describe: () => string): Consent | undefined {
+  return tainted ? { summary: describe() } : undefined;
+}
+
+export function factTools(facts: Facts): Tool[] {
+  return [
+    defineTool({
+      name: "memory_save",
+      description: "Keep one short lasting fact about the user (allergy, person, preference) for all sessions.",
+      schema: v.strictObject({ text }),
+      effect: "store",
+      offer: "always",
+      consent: (args, context) =>
+        facts.withText(context.user, args.text)
+          ? undefined
+          : ifTainted(context, () => {
+              facts.checkRoom(context.user, args.text);
+              return `Remember: ${args.text}`;
+            }),
+      run(args, { user, session, notify }) {
+        const known = facts.withText(user, args.text);
+        if (known) return `Already saved as fact ${known.id}.`;
+        const saved = facts.add(user, session, args.text);
+        notify(noticeHead("Remembered", saved) + args.text);
+        return `Saved as fact ${saved}.`;
+      },
+    }),
+    defineTool({
+      name: "memory_update",
+      description: "Replace the text of a saved fact.",
+      schema: v.strictObject({ id, text }),
+      effect: "store",
+      consent: (args, context) =>
+        ifTainted(
+          context,
+          () => `Change fact ${args.id} to: ${args.text}\nIt is now: ${facts.get(context.user, args.id).text}`,
+        ),
+      run(args, { user, session, notify }) {
+        const before = facts.replace(user, session, args.id, args.text);
+        notify(`${noticeHead("Updated", args.id)}${args.text}\nIt was: ${before.text}`);
+        return `Updated fact ${args.id}.`;
+      },
+    }),
+    defineTool({
+      name: "memory_forget",
+      description: "Delete a saved fact for good.",
+      schema: v.strictObject({ id }),
+      effect: "store",
+      consent: (args, context) =>
+        ifTainted(context, () => `Forget fact ${args.id}: ${facts.get(context.user, args.id).text}`),
+      run(args, { user, runId, notify }) {
+        notify(noticeHead("Forgot", args.id) + facts.forget(user, args.id, runId).text);
+        return `Forgot fact ${args.id}.`;
+      },
+    }),
+  ];
+}
+
+export function factControls(
+  { db, users }: Store,
+  facts: Facts,
+  upkeep: Upkeep,
+): { routes: Route[]; command: SlashCommand } {
+  const forget = async (user: User, ids: readonly number[]): Promise<string[]> => {
+    const gone = db.transaction(() => ids.map((each) => noticeHead("Forgot", each) + facts.forget(user, each).text));
+    await upkeep.redact();
+    return gone;
+  };
+  const listing = (user: User): string => {
+    const lines = facts
+      .list(user)
+      .map((fact) => `#${fact.id} ${fact.text} (${localDate(fact.created_at, users.zone(user))}, ${fact.source})`);
+    return lines.length > 0
+      ? `${lines.join("\n")}\n\n/memory forget NUMBER deletes one.`
+      : "No facts are saved. Ask me to remember something.";
+  };
+  const routes = [
+    route({
+      method: "GET",
+      path: "/memory",
+      summary: "List your lasting facts",
+      handle: ({ user }) => ({ facts: facts.list(user) }),
+    }),
+    route({
+      method: "DELETE",
+      path: "/memory/:id",
+      summary: "Delete a fact, and its copies in your sessions",
+      async handle({ user, param }) {
+        await forget(user, [parse(Numbered, { id: param("id") }).id]);
+        return new Response(null, { status: 204 });
+      },
+    }),
+  ];
+  const command: SlashCommand = {
+    name: "memory",
+    usage: "[forget NUMBER...]",
+    summary: "List or delete what I remember about you",
+    async run({ user, args }) {
+      if (args === "" || args.toLowerCase() === "list") return { text: listing(user) };
+      const numbers = /^(?:forget|delete|remove)\s([\s,#\d]*)$/i.exec(args)?.[1]?.match(/\d+/g);
+      if (!numbers) throw invalid("send /memory to list the facts, or /memory forget NUMBER to delete one");
+      return { text: (await forget(user, [...new Set(numbers.map(Number))])).join("\n") };
+    },
+  };
+  return { routes, command };
+}

@@ -1,0 +1,81 @@
+// BM25, adapted to conversation: a message is about what is said around it too, and "yes, last Tuesday" only so.
+import { ASKS_WHEN, FIRST_PERSON, NAMES_A_TIME } from "./english.ts";
+import { type Key, lengthOf, passageOf, positionOf } from "./keys.ts";
+import type { Postings, Scope } from "./postings.ts";
+import type { Query } from "./query.ts";
+import { wordsOf } from "./terms.ts";
+
+const SATURATION = 1.2;
+const USUAL_LENGTH = 30;
+const LENGTH_EFFECT = 0.5;
+/** What a term counts for in the messages from two before its own to four after. Replies take up its subject. */
+const REACH = [0.125, 0.25, 1, 0.5, 0.25, 0.125, 0.125];
+const REACH_BACK = REACH.indexOf(1);
+const PASSAGE_WEIGHT = 0.7;
+
+export interface Candidate {
+  key: Key;
+  score: number;
+}
+
+function rarity(holding: number, all: number): number {
+  return Math.log(1 + (Math.max(0, all - holding) + 0.5) / (holding + 0.5));
+}
+
+function saturated(frequency: number): number {
+  return (frequency * (SATURATION + 1)) / (frequency + SATURATION);
+}
+
+/** How strongly a term occurs in and around each candidate. Both lists rise. */
+function frequencies(candidates: Float64Array, keys: readonly Key[]): Float64Array {
+  const found = new Float64Array(candidates.length);
+  let own = 0;
+  for (const key of keys) {
+    while ((candidates[own] ?? key) < key) own++;
+    const weight = 1 / (1 - LENGTH_EFFECT + (LENGTH_EFFECT * lengthOf(key)) / USUAL_LENGTH);
+    for (let index = Math.max(0, own - REACH_BACK); index < own - REACH_BACK + REACH.length; index++) {
+      const near = candidates[index];
+      if (near === undefined || passageOf(near) !== passageOf(key)) continue;
+      found[index] = (found[index] ?? 0) + weight * (REACH[positionOf(near) - positionOf(key) + REACH_BACK] ?? 0);
+    }
+  }
+  return found;
+}
+
+/** Every message that holds a term, best first, and of equals the newest. It needs no text. */
+export function rank(scope: Scope, terms: readonly Postings[]): Candidate[] {
+  const candidates = Float64Array.from(terms.flatMap(({ keys }) => keys))
+    .sort()
+    .filter((key, index, all) => key !== all[index - 1]);
+  const scores = new Float64Array(candidates.length);
+  const passageScores = new Map<number, number>();
+  for (const { keys, messages, passages } of terms) {
+    const weight = rarity(messages, scope.messages);
+    frequencies(candidates, keys).forEach((frequency, index) => {
+      scores[index] = (scores[index] ?? 0) + weight * saturated(frequency);
+    });
+    const passageWeight = PASSAGE_WEIGHT * rarity(passages, scope.passages.length);
+    for (const [passage, { length }] of Map.groupBy(keys, passageOf))
+      passageScores.set(passage, (passageScores.get(passage) ?? 0) + passageWeight * saturated(length));
+  }
+  // Up to a point, a longer message has more to tell.
+  const substance = (key: Key): number => Math.min(lengthOf(key), 2 * USUAL_LENGTH) ** 0.2;
+  return Array.from(candidates, (key, index) => ({
+    key,
+    score: ((scores[index] ?? 0) + (passageScores.get(passageOf(key)) ?? 0)) * substance(key),
+  })).sort((a, b) => b.score - a.score || b.key - a.key);
+}
+
+/** What a message's wording adds to its score, as a factor. */
+export function wordingFactor(query: Query, text: string): number {
+  const words = wordsOf(text);
+  const signs: Array<[shown: boolean, factor: number]> = [
+    [query.words.length > 1 && ` ${words.join(" ")} `.includes(` ${query.words.join(" ")} `), 2],
+    // A first word is often a label: a name, a subject, what a list is of.
+    [query.terms.some((term) => term.text === words[0]), 1.75],
+    [ASKS_WHEN.test(query.text) && NAMES_A_TIME.test(text), 1.3],
+    [FIRST_PERSON.test(text), 1.1],
+    [/[?？]\s*$/.test(text), 0.85],
+  ];
+  return signs.reduce((product, [shown, factor]) => (shown ? product * factor : product), 1);
+}

@@ -1,0 +1,98 @@
+import { notFound } from "../../../base/errors.ts";
+import { head } from "../../../base/text.ts";
+import type { Db } from "../../../store/db.ts";
+import type { User } from "../../../store/users.ts";
+import { passageOf, rowidOf, rowidRange } from "./keys.ts";
+import type { Period } from "./period.ts";
+import { readPostings, scopeOf } from "./postings.ts";
+import { parseQuery } from "./query.ts";
+import { rank, wordingFactor } from "./rank.ts";
+import { IS_SAID, SAID_COLUMNS, type Said, textOf } from "./said.ts";
+
+/** How many of the best candidates have their wording looked at, and how many are read to find them. */
+const SHORTLIST = 100;
+const MAX_READ = 1000;
+const JUDGED_BYTES = 2048;
+
+export interface Found extends Said {
+  sessionId: string;
+  sessionName: string;
+  /** It may hold someone else's text. */
+  untrusted: 0 | 1;
+}
+
+/** What the user typed is theirs. The model's words can carry a page's, from the moment that the session read one. */
+const FOUND = `SELECT ${SAID_COLUMNS}, sessions.id AS sessionId, sessions.name AS sessionName,
+    sessions.tainted AND (role = 'assistant' OR detail ->> 'context' IS NOT NULL) AND seq > coalesce(
+      (SELECT last_seq FROM passages WHERE session_id = sessions.id AND NOT passages.tainted ORDER BY id DESC LIMIT 1), -1
+    ) AS untrusted
+  FROM messages JOIN sessions ON sessions.id = messages.session_id
+  WHERE sessions.user_id = ? AND kind = 'chat' AND ${IS_SAID}`;
+
+export interface Search {
+  query: string;
+  limit: number;
+  period: Period;
+  /** Its rows are left out, since the model has them in front of it. */
+  exceptRun?: string;
+}
+
+function isWanted({ runId, createdAt }: Found, { from, until }: Period, exceptRun: string | undefined): boolean {
+  return runId !== exceptRun && createdAt >= from && createdAt < until;
+}
+
+/** The user's best-matching messages among those indexed. Each holds at least one of the query's words. */
+export function search(db: Db, user: User, { query: typed, limit, period, exceptRun }: Search): Found[] {
+  const query = parseQuery(typed);
+  const scope = scopeOf(db, user.id, period);
+  const shortlist: Array<{ message: Found; score: number }> = [];
+  for (const { key, score } of rank(scope, readPostings(db, scope, query.terms)).slice(0, MAX_READ)) {
+    const message = db.get<Found>(
+      `${FOUND} AND messages.session_id = (SELECT session_id FROM passages WHERE id = ?)
+       AND seq = (SELECT seq FROM search_index WHERE rowid = ?)`,
+      user.id,
+      passageOf(key),
+      rowidOf(user.id, key),
+    );
+    if (!message || !isWanted(message, period, exceptRun)) continue;
+    shortlist.push({ message, score: score * wordingFactor(query, head(textOf(message), JUDGED_BYTES)) });
+    if (shortlist.length === SHORTLIST) break;
+  }
+  return shortlist
+    .sort((a, b) => b.score - a.score)
+    .slice(0, limit)
+    .map(({ message }) => message);
+}
+
+const NOT_BLANK = "(role = 'user' OR content <> '')";
+
+/** A message with up to `reach` others on each side, in order. */
+export function around(db: Db, user: User, id: number, reach: number): Found[] {
+  const centre = db.get<Found>(`${FOUND} AND messages.id = ?`, user.id, id);
+  if (!centre) throw notFound(`there is no message ${id}; take the number from a search`);
+  const side = (condition: string): Found[] =>
+    db.all(
+      `${FOUND} AND messages.session_id = ? AND ${NOT_BLANK} AND ${condition} LIMIT ?`,
+      user.id,
+      centre.sessionId,
+      centre.seq,
+      reach,
+    );
+  return [...side("seq < ? ORDER BY seq DESC").reverse(), centre, ...side("seq > ? ORDER BY seq")];
+}
+
+/** An even sample of what the user said in a period's last passages, for "what did we talk about on Monday". */
+export function overview(db: Db, user: User, { limit, period, exceptRun }: Omit<Search, "query">): Found[] {
+  const { passages } = scopeOf(db, user.id, period);
+  const sampled = passages.slice(-limit).flatMap((passage) =>
+    db.all<Found>(
+      `${FOUND} AND role = 'user' AND messages.session_id = (SELECT session_id FROM passages WHERE id = ?)
+       AND seq IN (SELECT seq FROM search_index WHERE rowid BETWEEN ? AND ?)`,
+      user.id,
+      passage,
+      ...rowidRange(user.id, passage, passage),
+    ),
+  );
+  const within = sampled.filter((message) => isWanted(message, period, exceptRun));
+  return within.filter((_, index) => index % Math.ceil(within.length / limit) === 0);
+}

@@ -1,0 +1,56 @@
+// From text in any script to the terms that the index holds. SQLite adds English stemming.
+
+/** Scripts that put no spaces between words, and Korean, whose particles attach to them. */
+const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]&&[\p{L}\p{M}]]`;
+/** Marks that writers often leave out, and characters that nobody sees. */
+const OPTIONAL = /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]|\u0640|\u00ad|\p{Join_C}|\p{VS}/gu;
+const RESPELLED: Record<string, string> = { ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" };
+/** No word is longer, and a long one would only be a hash or an encoded file. */
+const MAX_TERM_LENGTH = 64;
+
+let patterns: { word: RegExp; unspaced: RegExp } | undefined;
+
+function compiled(): NonNullable<typeof patterns> {
+  return (patterns ??= {
+    word: new RegExp(String.raw`${UNSPACED}+|[[\p{L}\p{N}\p{M}]--${UNSPACED}]+|\p{So}`, "gv"),
+    unspaced: new RegExp(`^${UNSPACED}`, "v"),
+  });
+}
+
+export function isAscii(text: string): boolean {
+  return Buffer.byteLength(text) === text.length;
+}
+
+/** Without case, accents or differences of width. */
+export function fold(text: string): string {
+  if (isAscii(text)) return text.toLowerCase();
+  return text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(OPTIONAL, "")
+    .replace(/[ßςıøłđæœ]/g, (letter) => RESPELLED[letter] ?? letter)
+    .normalize("NFC");
+}
+
+/** Words, emoji, and whole runs of an unspaced script. They hold no ASCII but letters and digits. */
+export function wordsOf(text: string): string[] {
+  const folded = fold(text);
+  return folded.match(isAscii(folded) ? /[a-z0-9]+/g : compiled().word) ?? [];
+}
+
+export function isUnspaced(word: string): boolean {
+  return word.charCodeAt(0) > 127 && compiled().unspaced.test(word);
+}
+
+/** Each character of an unspaced run is a term, and so is each pair, so that any word in it can be found. */
+export function termsOfWord(word: string): string[] {
+  if (!isUnspaced(word)) return [word.length > MAX_TERM_LENGTH ? word.slice(0, MAX_TERM_LENGTH).toWellFormed() : word];
+  const characters = Array.from(word);
+  return characters.flatMap((character, index) =>
+    index === 0 ? character : [`${characters[index - 1]}${character}`, character],
+  );
+}
+
+export function termsOf(text: string): string[] {
+  return wordsOf(text).flatMap(termsOfWord);
+}
