@@ -1,6 +1,7 @@
 // Which features a session has, and which of their tools a request carries.
 import * as v from "valibot";
-import { invalid } from "../base/errors.ts";
+import { SECOND, unlessAborted } from "../base/clock.ts";
+import { invalid, messageOf } from "../base/errors.ts";
 import type { Session } from "../store/sessions.ts";
 import type { User } from "../store/users.ts";
 import type { Feature } from "./feature.ts";
@@ -9,6 +10,8 @@ import { defineTool, type Tool, ToolResult } from "./tool.ts";
 
 /** OpenAI refuses a request with more. */
 export const MAX_TOOLS = 128;
+/** How long a call to an unknown name waits for features whose tools are still on their way. */
+const ARRIVAL_MS = 15 * SECOND;
 
 /** The result of `load_tools`. The gate opens the features in the same commit. */
 export class Opening extends ToolResult {
@@ -28,6 +31,16 @@ function closedTools(feature: Feature, session: Session): Tool[] {
   return feature.tools.filter((tool) => tool.offer !== "always" && usable(tool, session));
 }
 
+/** Stands among the opened features for one tool that was asked for by name. */
+function keyOf({ name }: Tool): string {
+  return `tool ${name}`;
+}
+
+interface Found {
+  tool: Tool;
+  feature?: Feature;
+}
+
 export class Toolbox {
   #features: readonly Feature[] = [];
 
@@ -38,27 +51,36 @@ export class Toolbox {
     effect: "read",
     offer: "always",
     timeoutMs: 120_000,
-    run: async ({ features: names }, { user, session }) => {
-      const closed = this.#openable(user, session);
-      const wanted = [...new Set(names)].map((name) => {
-        const feature = closed.find(
-          (candidate) => candidate.name === name || candidate.tools.some((tool) => tool.name === name),
-        );
-        if (!feature)
-          throw invalid(`there is no feature "${name}"; there are: ${closed.map((known) => known.name).join(", ")}`);
-        return feature;
-      });
-      await Promise.all(wanted.map(async (feature) => feature.ready?.()));
-      const lines = wanted.map((feature) => {
-        const tools = closedTools(feature, session).map(({ name }) => name);
-        return `Opened ${feature.name}: ${tools.join(", ")}. ${feature.guide ?? ""}`.trim();
-      });
-      return new Opening(
-        lines.join("\n"),
-        wanted.map(({ name }) => name),
-      );
-    },
+    maxResultBytes: 64 * 1024,
+    run: ({ features: names }, { user, session }) => this.#open(names, user, session),
   });
+
+  async #open(names: readonly string[], user: User, session: Session): Promise<Opening> {
+    const closed = this.#openable(user, session);
+    const asked = names.map((name): { feature: Feature; tool?: Tool } => {
+      const named = closed.find((feature) => feature.name === name);
+      if (named) return { feature: named };
+      const [holder] = closed.flatMap((feature) =>
+        feature.tools.filter((tool) => tool.name === name).map((tool) => ({ feature, tool })),
+      );
+      if (holder) return holder;
+      throw invalid(`there is no feature "${name}"; there are: ${closed.map((known) => known.name).join(", ")}`);
+    });
+    const wanted = [...new Set(asked.map(({ feature }) => feature))];
+    const faults = await Promise.all(wanted.map(async (feature) => feature.ready?.().then(() => undefined, messageOf)));
+    const opened = wanted.filter((_, index) => faults[index] === undefined);
+    const lines = wanted.map((feature, index) => {
+      if (faults[index] !== undefined) return `${feature.name} did not open: ${faults[index]}`;
+      const tools = closedTools(feature, session).map(({ name }) => name);
+      return `Opened ${feature.name}: ${tools.join(", ") || "no tools"}. ${feature.guide ?? ""}`.trim();
+    });
+    if (opened.length === 0) throw invalid(lines.join("\n"));
+    const room = MAX_TOOLS - this.#always(this.#featuresOf(user), session).length;
+    if (opened.flatMap((feature) => closedTools(feature, session)).length > room)
+      lines.push(`Only ${room} of these fit at a time. To get one that you do not see, give its name to load_tools.`);
+    const tools = asked.flatMap(({ tool }) => (tool ? keyOf(tool) : []));
+    return new Opening(lines.join("\n"), [...opened.map(({ name }) => name), ...tools]);
+  }
 
   /** Features are built on the engine, so they arrive after it. */
   install(features: readonly Feature[]): void {
@@ -67,6 +89,11 @@ export class Toolbox {
 
   get installed(): readonly Feature[] {
     return this.#features;
+  }
+
+  /** The tool names that a feature's `parts` must leave alone. */
+  get builtInNames(): string[] {
+    return [this.#loader, ...this.#features.flatMap(({ tools }) => tools)].map(({ name }) => name);
   }
 
   #featuresOf(user: User): Feature[] {
@@ -92,30 +119,37 @@ export class Toolbox {
     return sections.filter(Boolean).join("\n\n").toWellFormed();
   }
 
-  /** Past the limit, the features opened longest ago give way. Their tools can still be called by name. */
-  offered(user: User, session: Session, { opened, setAside }: Steering): Tool[] {
-    const features = this.#featuresOf(user);
-    const always = [
+  #always(features: readonly Feature[], session: Session): Tool[] {
+    return [
       this.#loader,
       ...features.flatMap(({ tools }) => tools.filter((tool) => tool.offer === "always" && usable(tool, session))),
     ];
-    const open = [...opened]
-      .flatMap((name) => features.filter((feature) => feature.name === name))
-      .flatMap((feature) => closedTools(feature, session));
-    const kept = (tools: Tool[]): Tool[] => tools.filter(({ name }) => !setAside.has(name));
-    return [...kept(always), ...kept(open).slice(always.length - MAX_TOOLS)];
+  }
+
+  /** Past the limit, what was opened longest ago gives way. Its tools can still be called by name. */
+  offered(user: User, session: Session, { opened, setAside }: Steering): Tool[] {
+    const features = this.#featuresOf(user);
+    const isKept = ({ name }: Tool): boolean => !setAside.has(name);
+    const always = this.#always(features, session).filter(isKept);
+    const toolsOf = new Map(
+      features
+        .filter(({ name }) => opened.has(name))
+        .map((feature) => [feature.name, closedTools(feature, session).filter(isKept)]),
+    );
+    const open = [...opened].flatMap((key) => toolsOf.get(key) ?? []);
+    if (always.length + open.length <= MAX_TOOLS) return [...always, ...open];
+    const newestFirst = [...opened]
+      .reverse()
+      .flatMap((key) => toolsOf.get(key) ?? open.filter((tool) => keyOf(tool) === key));
+    return [...new Set([...always, ...newestFirst])].slice(0, MAX_TOOLS);
   }
 
   /** Finds a tool whether or not its feature is open. The host's own calls also reach the tools that are never offered. */
-  async find(
-    name: string,
-    user: User,
-    session: Session,
-    byHost: boolean,
-  ): Promise<{ tool: Tool; feature?: Feature } | undefined> {
+  async find(name: string, user: User, session: Session, byHost: boolean): Promise<Found | undefined> {
     if (name === this.#loader.name) return { tool: this.#loader };
-    const lookUp = (): { tool: Tool; feature: Feature } | undefined => {
-      for (const feature of this.#featuresOf(user)) {
+    const features = this.#featuresOf(user);
+    const lookUp = (): Found | undefined => {
+      for (const feature of features) {
         const tool = feature.tools.find(
           (candidate) => candidate.name === name && (byHost || usable(candidate, session)),
         );
@@ -125,7 +159,10 @@ export class Toolbox {
     };
     const known = lookUp();
     if (known) return known;
-    await Promise.allSettled(this.#featuresOf(user).map(async (feature) => feature.ready?.()));
-    return lookUp();
+    const arrivals = features.map(async (feature) => {
+      await feature.ready?.();
+      return lookUp() ?? Promise.reject();
+    });
+    return unlessAborted(Promise.any(arrivals), AbortSignal.timeout(ARRIVAL_MS)).catch(() => undefined);
   }
 }

@@ -1,0 +1,158 @@
+// All configured servers, each as a feature that `load_tools` opens.
+import { pause, SECOND } from "../../base/clock.ts";
+import { AthenaError, messageOf } from "../../base/errors.ts";
+import { count, excerpt } from "../../base/text.ts";
+import type { Feature, Finding } from "../../engine/feature.ts";
+import type { Services } from "../../engine/services.ts";
+import type { Tool } from "../../engine/tool.ts";
+import { formatIdentity, type User } from "../../store/users.ts";
+import { readServerList, type ServerList } from "./config-file.ts";
+import { whereIs } from "./entry.ts";
+import type { ListedTool, Listing } from "./listing.ts";
+import { claimName, claimServerName, OPTIONAL_FEATURES, OPTIONAL_TOOLS } from "./names.ts";
+import { Server } from "./server.ts";
+import { foreignTool, resourceTool } from "./tools.ts";
+
+export type Needs = Pick<Services, "config" | "store" | "log" | "engine">;
+
+const SUMMARY_BYTES = 160;
+/** How long a server's first listing waits for earlier servers, which have first claim on names. */
+const NAMING_WAIT_MS = 3 * SECOND;
+
+export interface Offer {
+  server: Server;
+  /** What it was built from. */
+  listing: Listing | undefined;
+  /** `listed` is missing from the tool that reads resources. */
+  members: Array<{ tool: Tool; listed?: ListedTool }>;
+  tools: Tool[];
+  name: string;
+}
+
+export class Hub {
+  readonly list: ServerList;
+  readonly #servers: Server[];
+  #offers: Offer[] = [];
+  #isStarted = false;
+  readonly #closing = new AbortController();
+
+  constructor(private readonly needs: Needs) {
+    const { ATHENA_MCP_CONFIG: path = "", variables } = needs.config;
+    this.list = readServerList(path, variables);
+    this.#servers = this.list.entries.map((entry) => new Server(entry, this.list.secrets, needs));
+  }
+
+  /** Connects every server in the background, once. */
+  start(): void {
+    if (this.#isStarted) return;
+    this.#isStarted = true;
+    const { log } = this.needs;
+    for (const { name, reason } of this.list.leftOut) log.warn(`${name} is left out: ${reason}`);
+    for (const server of this.#servers) {
+      const label = `mcp server ${server.entry.name}`;
+      server.connect().then(
+        () => log.info(`${label} is connected, with ${count(server.listing?.tools.length ?? 0, "tool")}`),
+        (error: unknown) => this.#closing.signal.aborted || log.warn(`${label} is unavailable: ${messageOf(error)}`),
+      );
+    }
+  }
+
+  /** Names are handed out in the order of the servers' own, so every process arrives at the same ones. */
+  offers(): Offer[] {
+    if (this.#offers.length > 0 && this.#offers.every(({ server, listing }) => server.listing === listing))
+      return this.#offers;
+    const { installed, builtInNames } = this.needs.engine.toolbox;
+    const features = new Set([...OPTIONAL_FEATURES, ...installed.map(({ name }) => name)]);
+    const taken = new Set([...OPTIONAL_TOOLS, ...builtInNames]);
+    this.#offers = this.#servers.map((server) => {
+      const { listing, entry } = server;
+      const members: Offer["members"] = (listing?.tools ?? []).map((listed) => ({
+        listed,
+        tool: foreignTool(server, listed, claimName(entry.name, listed.name, taken)),
+      }));
+      const name = claimServerName(entry.name, features);
+      if (listing?.hasResources)
+        members.push({ tool: resourceTool(server, claimName("mcp", `${name}_resources`, taken)) });
+      return { server, listing, name, members, tools: members.map(({ tool }) => tool) };
+    });
+    return this.#offers;
+  }
+
+  featuresOf(user: User): Feature[] {
+    const identities = user.isOwner ? [] : ["*", ...this.needs.store.users.identities(user).map(formatIdentity)];
+    return this.offers().flatMap((offer, index) =>
+      user.isOwner || offer.server.entry.users.some((allowed) => identities.includes(allowed))
+        ? new ServerFeature(
+            () => this.offers()[index] ?? offer,
+            () => this.#ready(offer.server),
+          )
+        : [],
+    );
+  }
+
+  async #ready(server: Server): Promise<void> {
+    await server.connect().catch((error: unknown) => {
+      throw new AthenaError("unavailable", `the MCP server is unavailable: ${messageOf(error)}`);
+    });
+    const unknown = this.#servers.slice(0, this.#servers.indexOf(server)).filter(({ listing }) => !listing);
+    if (unknown.length === 0) return;
+    await Promise.race([
+      Promise.all(unknown.map((earlier) => earlier.settled())),
+      pause(NAMING_WAIT_MS, this.#closing.signal),
+    ]);
+  }
+
+  /** Connects every server, and gives the reason for each that failed. */
+  async survey(): Promise<Array<Offer & { problem: string | undefined }>> {
+    const problems = await Promise.all(
+      this.#servers.map((server) => server.connect().then(() => undefined, messageOf)),
+    );
+    return this.offers().map((offer, index) => ({ ...offer, problem: problems[index] }));
+  }
+
+  async check(): Promise<Finding[]> {
+    const fix = `Correct it in ${this.needs.config.ATHENA_MCP_CONFIG}, or set "disabled": true`;
+    const surveyed = (await this.survey()).map(({ server: { entry }, tools, problem }): Finding => {
+      const name = `mcp server ${entry.name}`;
+      if (problem !== undefined) return { name, status: "failed", detail: problem, fix };
+      return { name, status: "ok", detail: `${count(tools.length, "tool")} from ${whereIs(entry)}` };
+    });
+    return [
+      ...surveyed,
+      ...this.list.leftOut.map(({ name, reason }): Finding => ({ name, status: "failed", detail: reason, fix })),
+    ];
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all(this.#servers.map((server) => server.stop()));
+  }
+}
+
+/** Reads the offer anew each time, since it changes while `ready` is awaited. */
+class ServerFeature implements Feature {
+  constructor(
+    private readonly offer: () => Offer,
+    readonly ready: () => Promise<void>,
+  ) {}
+
+  get name(): string {
+    return this.offer().name;
+  }
+
+  get tools(): Tool[] {
+    return this.offer().tools;
+  }
+
+  get summary(): string {
+    const { server, tools } = this.offer();
+    const names = tools.map(({ name }) => name).join(", ");
+    const listed = `MCP server${tools.length > 0 ? ` with ${count(tools.length, "tool")}: ${names}` : ""}`;
+    return excerpt(server.entry.description || listed, SUMMARY_BYTES);
+  }
+
+  get guide(): string | undefined {
+    const instructions = this.offer().listing?.instructions;
+    return instructions ? `The server's own notes on its tools:\n${instructions}` : undefined;
+  }
+}
