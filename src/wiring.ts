@@ -9,8 +9,9 @@ import { Engine } from "./engine/engine.ts";
 import type { Feature } from "./engine/feature.ts";
 import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
-import type { Tool } from "./engine/tool.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
+import { compactionFeature } from "./features/memory/compaction/index.ts";
+import { memoryFeature } from "./features/memory/index.ts";
 import { remindersFeature } from "./features/reminders/index.ts";
 import { skillsFeature } from "./features/skills/index.ts";
 import { tasksFeature } from "./features/tasks/index.ts";
@@ -22,7 +23,8 @@ import { openStore, type Store } from "./store/index.ts";
 import type { User } from "./store/users.ts";
 import { openTelemetry, type Role } from "./telemetry/index.ts";
 
-function buildFeatures(services: Services, tools: readonly Tool[]): Feature[] {
+function buildFeatures(services: Services, { tools: extra = [], compaction = true }: Substitutes): Feature[] {
+  const tools = [...ownTools, ...extra];
   const reminders = remindersFeature(services);
   const skills = skillsFeature(services);
   return [
@@ -33,6 +35,8 @@ function buildFeatures(services: Services, tools: readonly Tool[]): Feature[] {
     caloriesFeature(services),
     workoutsFeature(services),
     skills,
+    memoryFeature(services),
+    ...(compaction ? [compactionFeature(services)] : []),
   ];
 }
 
@@ -52,7 +56,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const foundations = { agent, config, clock, store, provider, peers, log, tracer };
   const engine = new Engine({ ...foundations, homeAddress: (user) => telegramChat(store, user) });
   const services = { ...foundations, engine };
-  const features = buildFeatures(services, [...ownTools, ...(substitutes.tools ?? [])]);
+  const features = buildFeatures(services, substitutes);
   engine.toolbox.install(features);
   await peers.join(config.home);
   return {

@@ -21,6 +21,14 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       summary: "List, create, rename or delete sessions",
       load: async (host) => (await import("./commands/sessions.ts")).sessions(host),
     },
+    search: {
+      summary: "Search the messages of all your sessions",
+      load: async (host) => (await import("./commands/search.ts")).search(host),
+    },
+    export: {
+      summary: "Write all your data as JSON and Markdown",
+      load: async (host) => (await import("./commands/export.ts")).exportData(host),
+    },
     usage: {
       summary: "Tokens and cost for each session",
       load: async (host) => (await import("./commands/usage.ts")).usage(host),

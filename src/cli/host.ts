@@ -12,6 +12,8 @@ export interface Substitutes {
   clock?: Clock;
   provider?: Provider;
   tools?: readonly Tool[];
+  /** False for a replay, whose recording holds no summary call. */
+  compaction?: boolean;
 }
 
 export type Wire = (config: Config, role: Role, substitutes?: Substitutes) => Promise<App>;

@@ -14,7 +14,7 @@ export async function prepareContext(turn: Turn, overflow?: ModelError): Promise
   for (const feature of turn.core.toolbox.installed) {
     if (!feature.beforeModelCall) continue;
     const { user, session, model, context, rows, signal, traceparent } = turn;
-    const markers = await feature.beforeModelCall({
+    const answer = feature.beforeModelCall({
       user,
       session,
       model,
@@ -24,6 +24,9 @@ export async function prepareContext(turn: Turn, overflow?: ModelError): Promise
       signal,
       traceparent,
     });
+    const markers = await answer;
+    // While a feature takes its time, rows can be added or redacted.
+    if (answer instanceof Promise) turn.refresh();
     if (markers.length === 0) continue;
     await turn.commit(() => turn.append(...markers));
     turn.refresh();
