@@ -37,6 +37,10 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       summary: "Create, list or revoke API tokens",
       load: async (host) => (await import("./commands/token.ts")).token(host),
     },
+    mcp: {
+      summary: "List MCP servers, or sign in to one",
+      load: async (host) => (await import("./commands/mcp.ts")).mcp(host),
+    },
     skills: {
       summary: "List the skills that load, and those that do not and why",
       load: async (host) => (await import("./commands/skills.ts")).skills(host),

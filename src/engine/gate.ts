@@ -40,6 +40,7 @@ function failed(text: string): Verdict {
 function verdictOn(value: ToolValue): Verdict {
   if (!(value instanceof ToolResult))
     return { result: new ToolResult(typeof value === "string" ? value : JSON.stringify(value)) };
+  if (value.options.unknown) return { result: value, status: "unknown" };
   return { result: value, status: value.options.failed ? "failed" : undefined };
 }
 
@@ -181,7 +182,8 @@ export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Prom
       const verdict = settle();
       const entry = record(turn, resolved, verdict, ms);
       for (const feature of featuresOpenedBy(resolved, verdict))
-        if (!opened.has(feature)) turn.append({ role: "marker", type: "opened", feature });
+        if (!opened.has(feature) || verdict.result instanceof Opening)
+          turn.append({ role: "marker", type: "opened", feature });
       store.db.afterCommit(() => endToolSpan(span, entry));
     }
   });

@@ -41,6 +41,8 @@ export class ToolResult {
       taints?: boolean;
       images?: FileData[];
       failed?: boolean;
+      /** The call was cut off and may have taken effect. */
+      unknown?: boolean;
     } = {},
   ) {}
 }
