@@ -10,6 +10,7 @@ import type { Feature } from "./engine/feature.ts";
 import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
+import { mcpFeature } from "./features/mcp/index.ts";
 import { compactionFeature } from "./features/memory/compaction/index.ts";
 import { memoryFeature } from "./features/memory/index.ts";
 import { remindersFeature } from "./features/reminders/index.ts";
@@ -23,7 +24,10 @@ import { openStore, type Store } from "./store/index.ts";
 import type { User } from "./store/users.ts";
 import { openTelemetry, type Role } from "./telemetry/index.ts";
 
-function buildFeatures(services: Services, { tools: extra = [], compaction = true }: Substitutes): Feature[] {
+async function buildFeatures(
+  services: Services,
+  { tools: extra = [], compaction = true }: Substitutes,
+): Promise<Feature[]> {
   const tools = [...ownTools, ...extra];
   const reminders = remindersFeature(services);
   const skills = skillsFeature(services);
@@ -35,7 +39,9 @@ function buildFeatures(services: Services, { tools: extra = [], compaction = tru
     caloriesFeature(services),
     workoutsFeature(services),
     skills,
+    await mcpFeature(services),
     memoryFeature(services),
+    // Last, because it counts what the others add.
     ...(compaction ? [compactionFeature(services)] : []),
   ];
 }
@@ -56,7 +62,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const foundations = { agent, config, clock, store, provider, peers, log, tracer };
   const engine = new Engine({ ...foundations, homeAddress: (user) => telegramChat(store, user) });
   const services = { ...foundations, engine };
-  const features = buildFeatures(services, substitutes);
+  const features = await buildFeatures(services, substitutes);
   engine.toolbox.install(features);
   await peers.join(config.home);
   return {

@@ -2,6 +2,7 @@ import { Database, SQLiteError, type SQLQueryBindings, type Statement } from "bu
 import { AthenaError } from "../base/errors.ts";
 
 const BUSY_TIMEOUT_MS = 5000;
+const SCRUB_AGAIN_MS = 30_000;
 
 const CAUSES: ReadonlyArray<readonly [prefix: string, cause: string]> = [
   ["SQLITE_FULL", "the disk is full; free some space"],
@@ -34,6 +35,7 @@ interface Queued {
 export class Db {
   readonly sqlite: Database;
   readonly #statements = new Map<string, Statement>();
+  #scrubAgain: Timer | undefined;
   #queue: Queued[] = [];
   #afterCommit: Array<() => void> = [];
 
@@ -134,10 +136,26 @@ export class Db {
 
   /** Deleted rows are zeroed in the file; this drops their copies from the write-ahead log too. */
   scrub(): void {
-    this.afterCommit(() => this.sqlite.run("PRAGMA wal_checkpoint(TRUNCATE)"));
+    this.afterCommit(() => this.#truncateLog());
+  }
+
+  /** It never waits for a reader, such as a backup, but tries again later. */
+  #truncateLog(): void {
+    clearTimeout(this.#scrubAgain);
+    let done = false;
+    try {
+      this.sqlite.run("PRAGMA busy_timeout = 20");
+      done = this.one<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)").busy === 0;
+    } catch (error) {
+      if (!isStorageFault(explainStorage(error))) throw error;
+    } finally {
+      this.sqlite.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    }
+    if (!done) this.#scrubAgain = setTimeout(() => this.#truncateLog(), SCRUB_AGAIN_MS).unref();
   }
 
   close(): void {
+    clearTimeout(this.#scrubAgain);
     if (this.#queue.length > 0) this.#flush();
     for (const statement of this.#statements.values()) statement.finalize();
     this.sqlite.close();
