@@ -40,9 +40,10 @@ export function addDays(date: string, days: number): string {
   return Temporal.PlainDate.from(date).add({ days }).toString();
 }
 
-/** What a calendar on the wall says at an instant. */
-export function calendarDay(at: number, zone: string): Temporal.PlainDate {
-  return Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(zone).toPlainDate();
+/** What the calendar and the clock on the wall say at an instant: the day, and `HH:MM`. */
+export function wallClock(at: number, zone: string): { day: Temporal.PlainDate; time: string } {
+  const local = Temporal.Instant.fromEpochMilliseconds(at).toZonedDateTimeISO(zone);
+  return { day: local.toPlainDate(), time: local.toPlainTime().toString({ smallestUnit: "minute" }) };
 }
 
 /** When the wall clock shows `HH:MM` on a day. A skipped time moves on by the gap; of a repeated one, the first counts. */

@@ -47,6 +47,8 @@ export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: U
     onRunEnd(run, session) {
       if (session.parentId !== null) reminders.firing.onTaskEnd(run, session);
     },
+    warning: (user) =>
+      table.listed(user).some(({ status }) => status === "active") ? reminders.unattended : undefined,
     check: async () => [finding()],
     export: list,
     routes: [

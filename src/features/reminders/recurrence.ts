@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { count } from "../../base/text.ts";
-import { calendarDay, wallClockInstant } from "../../base/time.ts";
+import { wallClock, wallClockInstant } from "../../base/time.ts";
 
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -51,7 +51,7 @@ export function nextRun(rule: Recurrence, after: number, zone: string): number |
     const step = rule.minutes * MINUTE;
     return rule.from + Math.max(0, Math.floor((after - rule.from) / step) + 1) * step;
   }
-  const today = calendarDay(after, zone);
+  const today = wallClock(after, zone).day;
   // A gap just before midnight pushes yesterday's run into today.
   for (let days = -1; days <= LONGEST_WAIT_DAYS; days++) {
     const date = today.add({ days });

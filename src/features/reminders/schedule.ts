@@ -3,12 +3,11 @@ import * as v from "valibot";
 import { DAY, MINUTE } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
-import { addDays, formatLocal, isCalendarDate, localDate, stamp, wallClockInstant } from "../../base/time.ts";
+import { isCalendarDate, stamp, wallClock, wallClockInstant } from "../../base/time.ts";
 import { intervalOf, nextRun, Recurrence, WEEKDAYS } from "./recurrence.ts";
 
 const MAX_DAYS_AHEAD = 366;
 const CLOCK = /^([01]\d|2[0-3]):[0-5]\d$/;
-const LOCAL = "yyyy-MM-dd'T'HH:mm";
 
 /** The fields that each kind of schedule takes. */
 const TAKES = {
@@ -81,7 +80,7 @@ function instantOf(at: string, now: number, zone: string): number {
     throw invalid("at must be a real local date and time, written YYYY-MM-DDTHH:MM with no offset");
   const instant = wallClockInstant(date, time, zone);
   if (instant <= now) throw invalid(`${at} has passed: it is now ${stamp(now, zone)}. Give a time in the future`);
-  if (formatLocal(instant, zone, LOCAL) !== `${date}T${time}`)
+  if (wallClock(instant, zone).time !== time)
     throw invalid(`${at} does not exist in ${zone}, because the clocks skip it; ask the user for another time`);
   return instant;
 }
@@ -103,8 +102,8 @@ function intervalRule(every: string, start: number | undefined, now: number, zon
   if (!unit || amount < 1 || (isByDay ? days : minutes / 24 / 60) > MAX_DAYS_AHEAD)
     throw invalid('every must be a whole number of minutes, hours, days or weeks, up to a year, such as "2 hours"');
   if (!isByDay) return { repeat: "minutes", minutes, from: start ?? now + minutes * MINUTE };
-  const from = addDays(localDate(start ?? now, zone), start ? 0 : days);
-  return { repeat: "days", days, from, time: formatLocal(start ?? now, zone, "HH:mm") };
+  const { day, time } = wallClock(start ?? now, zone);
+  return { repeat: "days", days, time, from: day.add({ days: start ? 0 : days }).toString() };
 }
 
 function weekdaysNamed(names: readonly string[]): Array<(typeof WEEKDAYS)[number]> {

@@ -1,0 +1,92 @@
+// Approvals through the binary. Telegram's buttons are tested with the bot.
+import { expect, test } from "bun:test";
+import { installation } from "../support/binary.ts";
+import { call } from "../support/fake-model.ts";
+
+const TASK = call("reminder_create", {
+  kind: "agent_task",
+  text: "summarise the news",
+  repeat: "daily",
+  time: "07:30",
+});
+const scheduled = (athena) => athena.query("SELECT text FROM reminders").length;
+
+test("a card is streamed, survives kill -9, and is answered once, by its own user", async () => {
+  const athena = installation();
+  const before = await athena.serve();
+  const session = await before.api.newSession();
+  athena.model.script(TASK, "Waiting for you.", "Scheduled.");
+  const events = await Array.fromAsync(await before.api.stream(session, "every morning, the news"));
+  const { id, summary, expires_at } = events.find(({ event }) => event === "approval").data;
+  expect(summary).toMatch(/daily at 07:30[^]*summarise the news$/);
+  expect(events.at(-1).data.run.status).toBe("ok");
+  await before.kill();
+
+  const { api } = await athena.serve();
+  const stranger = { "x-athena-user": "http:other" };
+  expect((await api.get("/approvals")).body).toEqual({
+    approvals: [{ id, session_id: session, tool: "reminder_create", summary, expires_at }],
+  });
+  expect((await api.get("/approvals", stranger)).body).toEqual({ approvals: [] });
+  expect((await api.post(`/approvals/${id}`, { approve: true }, stranger)).status).toBe(404);
+  expect((await api.post(`/approvals/${id}`, { approve: true }, { authorization: "" })).status).toBe(401);
+  expect((await api.post(`/approvals/${id}`, { approve: "no" })).status).toBe(400);
+  expect(scheduled(athena)).toBe(0);
+
+  const other = await athena.serve();
+  const answers = await Promise.all(
+    [api, other.api].map((client) => client.post(`/approvals/${id}`, { approve: true })),
+  );
+  expect(answers.map(({ status }) => status).sort()).toEqual([200, 404]);
+  expect(answers.find(({ status }) => status === 200).body.reply).toBe("Scheduled.");
+  expect(scheduled(athena)).toBe(1);
+});
+
+test("over HTTP a card can be declined, or confirmed by a message that is safe to repeat", async () => {
+  const athena = installation();
+  const { api } = await athena.serve();
+  const session = await api.newSession();
+  const ask = async () => (athena.model.script(TASK), (await api.say(session, "go")).body.approvals[0]);
+  expect((await api.post(`/approvals/${(await ask()).id}`, { approve: false })).body).toEqual({ approved: false });
+  expect(scheduled(athena)).toBe(0);
+  const { id, code } = await ask();
+  const confirm = () => api.say(session, `confirm #${id} ${code}`, { "idempotency-key": "k" });
+  expect((await confirm()).body.run.run_id).toBe((await confirm()).body.run.run_id);
+  expect(scheduled(athena)).toBe(1);
+});
+
+test("the code from one command confirms in the next, but not from text piped in beside a prompt", async () => {
+  const athena = installation();
+  athena.model.script(TASK);
+  const [phrase] = /confirm #1 \w{8}/.exec((await athena.run(["default", "go"])).stderr);
+  athena.model.script(phrase);
+  await athena.run(["default", "read this"], { input: phrase });
+  expect(await athena.run(["--user", "http:other", "default", phrase])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no such approval"),
+  });
+  expect((await athena.run([], { input: "y\n" })).stderr).toContain(phrase);
+  expect(scheduled(athena)).toBe(0);
+  expect((await athena.run(["default", phrase])).code).toBe(0);
+  expect(scheduled(athena)).toBe(1);
+});
+
+test("the REPL asks: Enter declines, a sentence declines and is heard, and y or the code approves", async () => {
+  const athena = installation();
+  const repl = athena.terminal([]);
+  const answer = async (id, typed) => {
+    await repl.sees("> ");
+    athena.model.script(TASK, "Asked.");
+    repl.type("go\r");
+    await repl.sees("│ summarise the news");
+    await repl.sees(`Approve #${id}? [y/N] `);
+    repl.type(`${typed()}\r`);
+  };
+  await answer(1, () => "");
+  await answer(2, () => "no, make it 8");
+  await answer(3, () => (expect(scheduled(athena)).toBe(0), "y"));
+  await answer(4, () => /confirm #4 \w{8}/.exec(repl.screen)[0]);
+  await repl.sees("> ");
+  expect(athena.model.last.text).toContain("no, make it 8");
+  expect([scheduled(athena), athena.query("SELECT * FROM approvals")]).toEqual([2, []]);
+});
