@@ -47,7 +47,7 @@ const HIDDEN =
   /[^\P{Cc}\n\t]|[\u2028\u2029]|(?!(?<=[^\p{ASCII}\p{DI}])[\u200c\u200d\ufe0f]|(?<=[^\p{ASCII}\p{DI}]\ufe0f)\u200d)\p{DI}/gu;
 
 /** Characters that would hide or reorder part of a card are spelled out. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return text.toWellFormed().replace(HIDDEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
