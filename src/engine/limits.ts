@@ -1,5 +1,6 @@
+import type { Session } from "../store/sessions.ts";
 import type { Row } from "../store/transcript.ts";
-import { account } from "./progress.ts";
+import { account, wayOn } from "./progress.ts";
 
 const REPEATS = 3;
 /** Cycles of more steps than this are left to the step limit. */
@@ -36,6 +37,7 @@ export function needsReminder(rows: readonly Row[]): boolean {
 }
 
 export interface Standing {
+  session: Session;
   rows: readonly Row[];
   modelCalls: number;
   maxSteps: number;
@@ -43,12 +45,11 @@ export interface Standing {
 }
 
 /** What to tell the user, if the run must end here: why, what was done, and how to go on. */
-export function limitReached({ rows, modelCalls, maxSteps, budgetRefusal }: Standing): string | undefined {
-  if (budgetRefusal) return `I had to stop. ${budgetRefusal} ${account(rows)} After that, /retry carries on.`;
+export function limitReached({ session, rows, modelCalls, maxSteps, budgetRefusal }: Standing): string | undefined {
+  if (budgetRefusal) return `I had to stop. ${budgetRefusal} ${account(rows)}${wayOn(session)}`;
   if (isGoingInCircles(rows)) {
     return `I stopped because I was repeating the same calls with the same results. ${account(rows)} Tell me what to try instead.`;
   }
-  if (modelCalls >= maxSteps)
-    return `I stopped at the limit of ${maxSteps} steps. ${account(rows)} Send /retry to carry on.`;
+  if (modelCalls >= maxSteps) return `I stopped at the limit of ${maxSteps} steps. ${account(rows)}${wayOn(session)}`;
   return undefined;
 }

@@ -9,7 +9,7 @@ import { runNextCalls } from "./gate.ts";
 import { endRun, endWithReport, newCallId, steeringInput, takeSteering } from "./lifecycle.ts";
 import { limitReached, needsReminder } from "./limits.ts";
 import { charge } from "./model-call.ts";
-import { account, openCalls, results } from "./progress.ts";
+import { account, openCalls, results, wayOn } from "./progress.ts";
 import { isRefusal } from "./repairs.ts";
 import { endRunSpan, startRunSpan } from "./spans.ts";
 import { Superseded, type Turn } from "./turn.ts";
@@ -31,8 +31,9 @@ async function step(turn: Turn): Promise<boolean> {
     await turn.commit(() => takeSteering(core, turn.session, run));
     return true;
   }
-  const { rows, modelCalls } = turn;
+  const { session, rows, modelCalls } = turn;
   const limit = limitReached({
+    session,
     rows,
     modelCalls,
     maxSteps: core.config.ATHENA_MAX_STEPS,
@@ -134,7 +135,7 @@ function endJob({ core, run, rows }: Turn): void {
   );
 }
 
-function failureOf({ core, run, traceparent }: Turn, error: unknown): Failure {
+function failureOf({ core, run, session, traceparent }: Turn, error: unknown): Failure {
   if (!(error instanceof ModelError)) {
     core.log.error(`a turn crashed: ${error instanceof Error ? error.stack : messageOf(error)}`, {
       run: run.id,
@@ -142,11 +143,11 @@ function failureOf({ core, run, traceparent }: Turn, error: unknown): Failure {
     });
     return {
       kind: "internal",
-      message: "The turn failed on a fault in Athena; its log has the details. /retry tries again.",
+      message: `The turn failed on a fault in Athena; its log has the details.${wayOn(session)}`,
     };
   }
   core.log.info("a turn failed", { run: run.id, fault: error.fault, traceparent });
-  if (!isRefusal(error)) return { kind: "model", message: error.message };
+  if (!isRefusal(error)) return { kind: "model", message: `${error.message}.${wayOn(session)}` };
   return { kind: "refused", message: `${error.message}. This turn is left out of the conversation.` };
 }
 

@@ -1,6 +1,7 @@
 // What a run's own rows say about where it stands.
 import { count } from "../base/text.ts";
 import type { AssistantEntry, ToolCall, ToolEntry } from "../store/entries.ts";
+import type { Session } from "../store/sessions.ts";
 import type { Row } from "../store/transcript.ts";
 
 export interface OpenCall extends ToolCall {
@@ -34,6 +35,11 @@ export function tally(calls: readonly ToolEntry[]): string {
   return [...byName]
     .map(([name, { length }]) => (length === 1 ? name : `${name} (${count(length, "time")})`))
     .join(", ");
+}
+
+/** The sentence that says how to go on. `/retry` acts on a chat, so a task gets none. */
+export function wayOn({ parentId }: Session): string {
+  return parentId === null ? " Send /retry to carry on." : "";
 }
 
 /** A sentence or two on which actions ran. */

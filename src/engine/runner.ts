@@ -7,7 +7,7 @@ import type { Core } from "./core.ts";
 import { beginRun, endRun } from "./lifecycle.ts";
 import { driveRun } from "./loop.ts";
 import { PEER_LOST } from "./peers.ts";
-import { account } from "./progress.ts";
+import { account, wayOn } from "./progress.ts";
 import { Superseded, Turn } from "./turn.ts";
 
 const MAX_DEAD_MS = HOUR;
@@ -79,20 +79,20 @@ export class Runner {
       const next = store.inbox.next(session.id);
       return next && (next.owner === peers.id || inherits(next.owner)) ? beginRun(this.core, session, next) : undefined;
     }
-    if (live.owner === peers.id || !inherits(live.owner) || this.#closeIfHopeless(live)) return undefined;
+    if (live.owner === peers.id || !inherits(live.owner) || this.#closeIfHopeless(live, session)) return undefined;
     events.emit({ type: "reset", sessionId: session.id, runId: live.id });
     events.emit({ type: "started", sessionId: session.id, runId: live.id });
     return store.runs.adopt(live, peers.id);
   }
 
   /** Acting on an hour-old request would surprise the user, and a run that keeps killing its process must not go on doing so. */
-  #closeIfHopeless(run: LiveRun): boolean {
+  #closeIfHopeless(run: LiveRun, session: Session): boolean {
     const { store, clock } = this.core;
     const isStale = clock.now() - run.steppedAt > MAX_DEAD_MS;
     if (!isStale && run.idleAdoptions < MAX_IDLE_ADOPTIONS) return false;
     const why = isStale ? "Athena was down for over an hour" : "Athena went down each time it tried to resume";
     const done = account(store.transcript.range(run.sessionId, run.firstSeq));
-    const message = `An interrupted turn was not finished, because ${why}. ${done} /retry carries on with it.`;
+    const message = `An interrupted turn was not finished, because ${why}. ${done}${wayOn(session)}`;
     endRun(this.core, run, { status: "error", failure: { kind: "abandoned", message } });
     return true;
   }

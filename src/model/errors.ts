@@ -20,9 +20,9 @@ export type ModelFault =
   | "refused";
 
 const ADVICE: Record<ModelFault, string> = {
-  passing: "The model could not be reached or failed to answer; /retry tries again",
+  passing: "The model could not be reached or failed to answer",
   key: "The provider refused the key; check OPENROUTER_API_KEY, or ATHENA_MODEL_KEY for another server",
-  credit: "Out of credit at the provider; add credit or raise the key's limit, then /retry",
+  credit: "Out of credit at the provider; add credit or raise the key's limit",
   unknown_model: "The provider has no such model; check AGENT_MODEL, or pick another with /model",
   unsupported: "This model or server cannot use tools; pick another model, or turn on tool calling in the server",
   overflow: "The request does not fit the model's context window",

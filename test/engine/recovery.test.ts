@@ -62,7 +62,7 @@ test("a run dead for over an hour is closed, and the user is told", async () => 
   const left = await interrupted(manualClock());
   left.clock.advance(3_600_001);
   const app = await startApp(left);
-  expect(await closingWords(app)).toMatch(/down for over an hour\. Done: now\. \/retry/);
+  expect(await closingWords(app)).toMatch(/down for over an hour\. Done: now\. Send \/retry/);
   expect(left.model.requests).toHaveLength(2);
 });
 

@@ -40,7 +40,7 @@ test("a call that was cut short is charged by estimate, at the model's last rate
 test("retries end, with advice", async () => {
   const { model, say } = await startApp();
   model.fallback = { ...failure(503, "overloaded"), headers: { "retry-after": "0.001" } };
-  await expect(say("hi")).rejects.toThrow(/\/retry tries again.*overloaded/);
+  await expect(say("hi")).rejects.toThrow(/overloaded.*Send \/retry/);
   expect(model.requests).toHaveLength(5);
 });
 
