@@ -44,7 +44,7 @@ export function typedAnswer(text: string): Answer | undefined {
 
 /** Control and invisible characters, except the single joiners that emoji and some scripts are spelt with. */
 const HIDDEN =
-  /[^\P{Cc}\n\t]|[\u2028\u2029]|(?!(?<=[^\p{ASCII}\p{DI}])[\u200c\u200d\ufe0f]|(?<=[^\p{ASCII}\p{DI}]\ufe0f)\u200d)\p{DI}/gu;
+  /[^\P{Cc}\n\t]|[\u2028\u2029]|(?!(?<=[^\p{ASCII}\p{DI}])(?:\u200c|\u200d|\ufe0f)|(?<=[^\p{ASCII}\p{DI}]\ufe0f)\u200d)\p{DI}/gu;
 
 /** Characters that would hide or reorder part of a card are spelled out. */
 export function visible(text: string): string {

@@ -148,7 +148,7 @@ test("a session raises at most ten cards at a time", async () => {
 
 test("a typed answer must be the whole message", () => {
   const word = fc.stringMatching(/^[a-z>"]{1,8}$/);
-  fc.assert(
+  return fc.assert(
     fc.property(
       fc.nat(),
       fc.stringMatching(/^[A-Z2-9]{8}$/),

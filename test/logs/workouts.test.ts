@@ -215,7 +215,7 @@ test("rowing progress is for one distance, and the newest of equal times is best
 test("a rowing time reads back as it is shown", () => {
   expect([59_950, 3_599_950].map(formatDuration)).toEqual(["1:00.0", "1:00:00.0"]);
   expect(["7:5", "7:60", "1000:00", "7:05.1234", "425", "1:2:03"].map(parseDuration)).toEqual(Array(6).fill(undefined));
-  fc.assert(
+  return fc.assert(
     fc.property(fc.nat(120_000_000), (ms) => parseDuration(formatDuration(ms)) === Math.round(ms / 100) * 100),
     { seed: 5 },
   );

@@ -157,6 +157,7 @@ test.each([
   [{ repeat: "weekly", time: "09:00", weekdays: ["mon"] }, { repeat: "daily", time: "10:00" }, "daily at 10:00"],
   [{ repeat: "daily", time: "09:00" }, { every: "90 minutes" }, "every 90 minutes"],
   [{ every: "2 weeks" }, { at: "2027-03-12T07:00" }, "every 2 weeks at 07:00"],
+  [{ every: "60 minutes" }, { in_minutes: 5 }, "every hour"],
   [{ in_minutes: 5 }, { at: "2027-03-12T07:00" }, "once"],
 ])("%j changed by %j", (before, change, words) => {
   expect(inWords(plan(amended(plan(before, NOW, PARIS).recurrence, change), NOW, PARIS).recurrence)).toBe(words);
@@ -173,7 +174,7 @@ const instants = fc.integer({ min: 0, max: 3 * 365 * 24 * 60 }).map((minutes) =>
 
 test("a daily rule agrees with cron, and runs once between any two of its runs", () => {
   const clockTimes = fc.tuple(fc.integer({ min: 4, max: 21 }), fc.integer({ min: 0, max: 59 }));
-  fc.assert(
+  return fc.assert(
     fc.property(zones, instants, clockTimes, (zone, now, [hour, minute]) => {
       const rule = { repeat: "daily", time: new Temporal.PlainTime(hour, minute).toString().slice(0, 5) };
       const next = nextRun(rule, now, zone);
@@ -203,7 +204,7 @@ test("whatever is asked for gives a sentence, or a future run with another after
       day: fc.integer({ min: 27, max: 31 }),
     }),
   );
-  fc.assert(
+  return fc.assert(
     fc.property(schedules, instants, zones, (schedule, now, zone) => {
       let planned;
       try {
@@ -219,8 +220,9 @@ test("whatever is asked for gives a sentence, or a future run with another after
 });
 
 test("a snooze is read in minutes, hours or days", () => {
+  for (const text of ["0", "-5", "soon", "1 month"]) expect(() => snoozeMs(text)).toThrow("say how long");
   const units = fc.constantFrom(["", 1], ["m", 1], [" minutes", 1], ["h", 60], [" hour", 60], ["d", 1440]);
-  fc.assert(
+  return fc.assert(
     fc.property(
       fc.integer({ min: 1, max: 999 }),
       units,
@@ -228,5 +230,4 @@ test("a snooze is read in minutes, hours or days", () => {
     ),
     SEEDED,
   );
-  for (const text of ["0", "-5", "soon", "1 month"]) expect(() => snoozeMs(text)).toThrow("say how long");
 });

@@ -95,6 +95,18 @@ test("approval opens the internet for the task alone, and it keeps the taint of 
   expect(app.engine.trust(reader.session.id)).toEqual({ tainted: true, online: false });
 });
 
+test("a tainted chat needs approval to set a task off or to resume it, but not to pause it", async () => {
+  const app = await startScheduler();
+  await app.schedule(DAILY);
+  app.store.sessions.taint(app.session.id);
+  await app.use("reminder_pause", { id: 1 });
+  await app.use("reminder_pause", { id: 1, paused: false });
+  expect((await app.use("reminder_run", { id: 1 })).outputs[0].summary).toBe("Run scheduled task #1:\ncheck the news");
+  expect([children(app), app.rows()[0].status]).toEqual([[], "paused"]);
+  await app.approve();
+  expect(children(app)).toHaveLength(1);
+});
+
 test("three failures in a row pause a task, and the user is told", async () => {
   const app = await startScheduler();
   await app.schedule(DAILY);

@@ -1,7 +1,6 @@
 // When a repeating reminder runs next. Pure: the instant and the zone are arguments, and the host's zone plays no part.
 import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
-import { count } from "../../base/text.ts";
 import { wallClock, wallClockInstant } from "../../base/time.ts";
 
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
@@ -61,10 +60,14 @@ export function nextRun(rule: Recurrence, after: number, zone: string): number |
   return null;
 }
 
-/** Such as "90 minutes" or "2 weeks". */
+function span(amount: number, unit: string): string {
+  return amount === 1 ? unit : `${amount} ${unit}s`;
+}
+
+/** Such as "90 minutes" or "week". */
 export function intervalOf(rule: Extract<Recurrence, { from: unknown }>): string {
-  if (rule.repeat === "days") return rule.days % 7 === 0 ? count(rule.days / 7, "week") : count(rule.days, "day");
-  return rule.minutes % 60 === 0 ? count(rule.minutes / 60, "hour") : count(rule.minutes, "minute");
+  if (rule.repeat === "days") return rule.days % 7 === 0 ? span(rule.days / 7, "week") : span(rule.days, "day");
+  return rule.minutes % 60 === 0 ? span(rule.minutes / 60, "hour") : span(rule.minutes, "minute");
 }
 
 export function inWords(rule: Recurrence | null): string {

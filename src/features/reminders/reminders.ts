@@ -9,6 +9,7 @@ import { type Changes, type Reminder, ReminderTable, recurrenceOf } from "./tabl
 export type Needs = Pick<Services, "store" | "engine" | "clock" | "peers" | "config" | "log">;
 
 export const LIVE = ["active", "paused"] as const;
+export const LISTED = [...LIVE, "failed"] as const;
 
 export class Reminders {
   readonly table: ReminderTable;
@@ -60,11 +61,11 @@ export class Reminders {
   }
 
   cancel(user: User, id: number): Reminder {
-    return this.#edit(user, id, [...LIVE, "failed"], () => ({ status: "cancelled" }));
+    return this.#edit(user, id, LISTED, () => ({ status: "cancelled" }));
   }
 
   runNow(user: User, id: number): Reminder {
-    return this.needs.store.db.transaction(() => this.firing.runNow(this.table.owned(user, id, [...LIVE, "failed"])));
+    return this.needs.store.db.transaction(() => this.firing.runNow(this.table.owned(user, id, LISTED)));
   }
 
   /** Ends a one-off. A repeat loses only its snooze. */

@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { described, id } from "../../base/fields.ts";
-import { defineTool, type Tool, type ToolResult } from "../../engine/tool.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tool.ts";
+import type { Consent } from "../../store/approvals.ts";
 import type { User } from "../../store/users.ts";
 import { editingTools } from "./editing.ts";
-import type { Needs, Reminders } from "./reminders.ts";
+import { LISTED, type Needs, type Reminders } from "./reminders.ts";
 import type { Reminder } from "./table.ts";
 import { reminderView, resultAbout } from "./views.ts";
 
@@ -12,6 +13,13 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
   const editing = editingTools(needs, reminders);
   const shown = (user: User, reminder: Reminder): ToolResult =>
     resultAbout([reminder], reminderView(reminder, reminders.zone(user)));
+
+  /** The user approved a task for its schedule, not for whenever a page talks the model into setting it off. */
+  const consentToStart = (verb: string, id: number, { user, tainted }: ToolContext): Consent | undefined => {
+    const { kind, text } = reminders.table.owned(user, id, LISTED);
+    return tainted && kind === "agent_task" ? { summary: `${verb} scheduled task #${id}:\n${text}` } : undefined;
+  };
+
   return [
     ...editing,
     defineTool({
@@ -43,6 +51,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
       schema: v.strictObject({ id, paused: v.nullish(described(v.boolean(), "false resumes it"), true) }),
       effect: "store",
       chatOnly: true,
+      consent: ({ id, paused }, context) => (paused ? undefined : consentToStart("Resume", id, context)),
       run: ({ id, paused }, { user }) => shown(user, paused ? reminders.pause(user, id) : reminders.resume(user, id)),
     }),
     defineTool({
@@ -51,6 +60,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
       schema: v.strictObject({ id }),
       effect: "store",
       chatOnly: true,
+      consent: ({ id }, context) => consentToStart("Run", id, context),
       run: ({ id }, { user }) => shown(user, reminders.runNow(user, id)),
     }),
     defineTool({
