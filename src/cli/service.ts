@@ -1,13 +1,17 @@
 // The life of a long-running process.
 import { isAbsolute } from "node:path";
+import { MINUTE, pause } from "../base/clock.ts";
 import { invalid, messageOf } from "../base/errors.ts";
 import type { App } from "../engine/services.ts";
 import { requireModel } from "../model/endpoint.ts";
+import { backUpDaily } from "../ops/backups.ts";
+import type { Line } from "../ops/line.ts";
+import type { Service } from "../ops/running.ts";
 import type { Role } from "../telemetry/index.ts";
 import type { Host } from "./host.ts";
 
 export interface Channel {
-  /** Begins taking input, where merely listening does not. */
+  /** Begins taking input and sending, where merely listening does not. A build on probation never calls it. */
   start?(): Promise<void>;
   /** Takes no more input. */
   stop(): Promise<void>;
@@ -15,25 +19,64 @@ export interface Channel {
   flush?(): Promise<void>;
 }
 
-/** Resolves on SIGINT or SIGTERM. A second one quits at once, and the next start resumes the turns in flight. */
-function shutdownSignal(): Promise<void> {
+type OpenChannels = (app: App) => Promise<Channel[]>;
+
+/** An upgrade waits as long for turns as systemd does. The next start resumes any that take longer. */
+const UPGRADE_DRAIN_MS = 2 * MINUTE;
+
+/** Aborts on SIGINT or SIGTERM. A second one quits at once, and the next start resumes the turns in flight. */
+function shutdownSignal(): AbortSignal {
+  const shutdown = new AbortController();
+  const onSignal = (): void => (shutdown.signal.aborted ? process.exit(130) : shutdown.abort());
+  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+  return shutdown.signal;
+}
+
+/** Resolves when it is time to stop: to the line to `athena upgrade` if that is who asks. */
+function stopRequest({ peers }: App, shutdown: AbortSignal): Promise<Line | undefined> {
   return new Promise((resolve) => {
-    let asked = false;
-    const onSignal = (): void => {
-      if (asked) process.exit(130);
-      asked = true;
-      resolve();
-    };
-    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+    if (shutdown.aborted) resolve(undefined);
+    shutdown.addEventListener("abort", () => resolve(undefined));
+    peers.offer("upgrade", async (socket) => {
+      const upgrader = await (await import("../ops/line.ts")).Line.dial(String(socket));
+      if (upgrader) resolve(upgrader);
+    });
   });
 }
 
-export async function runService(
-  host: Host,
-  role: Role,
-  openChannels: (app: App) => Promise<Channel[]>,
-): Promise<void> {
+/**
+ * A new build on trial migrates the database and listens until its standard input ends. The engine stays closed
+ * and no channel or background loop starts, so it takes in, adopts and sends nothing that going back would lose.
+ */
+async function serveProbation(host: Host, role: Role, openChannels: OpenChannels): Promise<void> {
+  const app = await host.wire(await host.config(), role);
+  await (await import("../ops/upgrade/rehearsal.ts")).rehearse((config) => host.wire(config, "cli"));
+  const channels = await openChannels(app);
+  await Bun.stdin.text();
+  await Promise.all(channels.map((channel) => channel.stop()));
+  await app.close();
+}
+
+function startLoops({ features, config, log }: App, signal: AbortSignal): Promise<unknown> {
+  const backups = { name: "backups", background: () => backUpDaily(config, log, signal) };
+  return Promise.all(
+    [...features, backups].map(async (loop) =>
+      loop
+        .background?.(signal)
+        .catch((error: unknown) => log.error(`${loop.name} stopped working: ${messageOf(error)}`)),
+    ),
+  );
+}
+
+async function windDown({ engine }: App, channels: readonly Channel[], loops: Promise<unknown>): Promise<void> {
+  await Promise.all([engine.drain(), ...channels.map((channel) => channel.stop()), loops]);
+  await engine.idle();
+  await Promise.all(channels.map(async (channel) => channel.flush?.()));
+}
+
+export async function runService(host: Host, role: Role, openChannels: OpenChannels): Promise<void> {
   const config = await host.config();
+  if (config.environment.ATHENA_PROBATION) return serveProbation(host, role, openChannels);
   requireModel(config);
   if (config.ATHENA_DB !== undefined && !isAbsolute(config.ATHENA_DB)) {
     throw invalid(
@@ -44,17 +87,34 @@ export async function runService(
   const app = await host.app(role);
   const channels = await openChannels(app);
   app.engine.open(() => true);
-  const stopping = new AbortController();
-  const loops = app.features.map(async (feature) =>
-    feature
-      .background?.(stopping.signal)
-      .catch((error: unknown) => app.log.error(`${feature.name} stopped working: ${messageOf(error)}`)),
+  const asked = stopRequest(app, shutdown);
+  app.peers.offer(
+    "service",
+    (): Service => ({
+      role,
+      pid: process.pid,
+      started_at: Math.round(performance.timeOrigin),
+      version: config.ATHENA_VERSION,
+      binary: process.execPath,
+    }),
   );
-  await Promise.race([shutdown, Promise.all(channels.map(async (channel) => channel.start?.())).then(() => shutdown)]);
+  const stopping = new AbortController();
+  const loops = startLoops(app, stopping.signal);
+  const upgrader = await Promise.race([
+    asked,
+    Promise.all(channels.map(async (channel) => channel.start?.())).then(() => asked),
+  ]);
 
-  app.log.info("stopping: turns in flight will finish first; a second signal quits at once");
+  app.log.info(
+    `stopping${upgrader ? " for an upgrade" : ""}: turns in flight will finish first; a second signal quits at once`,
+  );
   stopping.abort();
-  await Promise.all([app.engine.drain(), ...channels.map((channel) => channel.stop()), ...loops]);
-  await app.engine.idle();
-  await Promise.all(channels.map(async (channel) => channel.flush?.()));
+  const woundDown = windDown(app, channels, loops);
+  if (!upgrader) return woundDown;
+
+  const { standBy, startAgain } = await import("../ops/upgrade/stand-by.ts");
+  await Promise.race([woundDown, pause(UPGRADE_DRAIN_MS, new AbortController().signal)]);
+  await host.close();
+  await standBy(config, upgrader, shutdown);
+  if (!shutdown.aborted) startAgain(config);
 }

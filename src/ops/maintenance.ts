@@ -7,7 +7,7 @@ import { dirname } from "node:path";
 import { AthenaError, systemCode } from "../base/errors.ts";
 import { flushToDisk, moveDurably } from "../base/files.ts";
 
-const LOCK_WAIT_MS = 2000;
+const LOCK_WAIT_MS = 1000;
 
 export function pendingRestore(database: string): string {
   return `${database}.restore`;

@@ -16,3 +16,8 @@ export function question(text: string, { hidden = false } = {}): Promise<string>
     });
   });
 }
+
+/** Anything but a yes is a no. */
+export async function confirm(text: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await question(`${text} [y/N] `));
+}

@@ -1,0 +1,36 @@
+import { statSync } from "node:fs";
+import { SECOND } from "../../base/clock.ts";
+import { invalid } from "../../base/errors.ts";
+import { ownBinary } from "../../ops/self.ts";
+import { upgrade as upgradeBinary } from "../../ops/upgrade/index.ts";
+import { type Command, command } from "../command.ts";
+import type { Host } from "../host.ts";
+import { print, remark } from "../print.ts";
+
+export function upgrade(host: Host): Command {
+  return command({
+    summary: "Replace this binary with a new one, once that has passed a trial. Otherwise nothing changes",
+    args: {
+      file: { type: "positional", required: true, description: "The new binary, or - for standard input" },
+      sha256: { type: "string", valueHint: "HEX", description: "Refuse a file with any other checksum" },
+      timeout: {
+        type: "string",
+        valueHint: "SECONDS",
+        default: "60",
+        description: "How long it may take to become healthy",
+      },
+    },
+    async run({ file, sha256, timeout }) {
+      const binary = ownBinary("upgrade");
+      const timeoutMs = Math.round(Number(timeout) * SECOND);
+      if (!(timeoutMs > 0 && timeoutMs <= 86_400 * SECOND))
+        throw invalid("--timeout is a number of seconds, up to 86400");
+      if (file !== "-" && !statSync(file, { throwIfNoEntry: false })?.isFile())
+        throw invalid(`there is no file at ${file}`);
+      const source = (file === "-" ? Bun.stdin : Bun.file(file)).stream();
+      const config = await host.config();
+      const { version, isRunning } = await upgradeBinary({ config, binary, source, sha256, timeoutMs, say: remark });
+      print(`Athena ${version} is installed${isRunning ? " and running" : "; no service was running"}.`);
+    },
+  });
+}

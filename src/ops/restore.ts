@@ -1,0 +1,53 @@
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { AthenaError, invalid } from "../base/errors.ts";
+import { copyDurably } from "../base/files.ts";
+import type { Config } from "../config.ts";
+import { backUp, checkIntegrity, readDatabase } from "../store/backup.ts";
+import { isStorageFault } from "../store/db.ts";
+import { checkedVersion } from "../store/open.ts";
+import { backupPath } from "./backups.ts";
+import { finishRestore, lockForMaintenance, pendingRestore } from "./maintenance.ts";
+import { refuseWhileRunning } from "./running.ts";
+
+export interface Contents {
+  sessions: number;
+  messages: number;
+  lastUsedAt: number | null;
+}
+
+/** What a backup holds. Throws unless it is a sound database that this build can open. */
+export function examineBackup(file: string): Contents {
+  try {
+    return readDatabase(file, (db) => {
+      if (checkedVersion(db) === 0) throw new AthenaError("storage", "the file is empty");
+      checkIntegrity(db);
+      return db.one(
+        "SELECT count(name) AS sessions, total(message_count) AS messages, max(updated_at) AS lastUsedAt FROM sessions",
+      );
+    });
+  } catch (error) {
+    throw isStorageFault(error) ? invalid(`${file} cannot be restored: ${error.message}`) : error;
+  }
+}
+
+/** Byte for byte and with its log, since the reason for a restore may be that SQLite cannot read it. */
+function setAside(config: Config): string {
+  const kept = backupPath(config, "replaced");
+  mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
+  for (const suffix of ["-wal", ""])
+    if (existsSync(config.database + suffix)) copyDurably(config.database + suffix, kept + suffix);
+  return kept;
+}
+
+/** Resolves to where the replaced database is kept, if there was one. */
+export async function restore(config: Config, file: string): Promise<string | undefined> {
+  using _lock = lockForMaintenance(config.database);
+  await refuseWhileRunning(config);
+  const exists = existsSync(config.database);
+  if (exists && realpathSync(file) === realpathSync(config.database)) throw invalid(`${file} is the database itself`);
+  const kept = exists ? setAside(config) : undefined;
+  backUp(file, pendingRestore(config.database));
+  finishRestore(config.database);
+  return kept;
+}

@@ -1,0 +1,77 @@
+// Who is running on a database, found without opening it for writing, so that it works for any format and for a damaged file.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { SECOND, unlessAborted } from "../base/clock.ts";
+import { AthenaError } from "../base/errors.ts";
+import type { Config } from "../config.ts";
+import { readDatabase } from "../store/backup.ts";
+import { Processes } from "../store/processes.ts";
+import { Line } from "./line.ts";
+
+const ANSWER_WAIT_MS = 5 * SECOND;
+
+/** What a long-running process says of itself once it takes input. Builds of different ages read each other's. */
+const Service = v.object({
+  role: v.string(),
+  pid: v.number(),
+  started_at: v.number(),
+  version: v.string(),
+  binary: v.string(),
+});
+export type Service = v.InferOutput<typeof Service>;
+
+export interface Running {
+  socket: string;
+  /** Absent for a terminal session, and for a service that is starting. */
+  service: Service | undefined;
+}
+
+type Place = Pick<Config, "home" | "database">;
+
+function knownSockets({ home, database }: Place): string[] {
+  try {
+    return readDatabase(database, (db) => new Processes(db).all().map(({ socket }) => socket));
+  } catch {
+    const folder = join(home, "run");
+    return existsSync(folder)
+      ? readdirSync(folder).flatMap((name) => (name.endsWith(".sock") ? join(folder, name) : []))
+      : [];
+  }
+}
+
+/** Calls a method that the process offers to its peers. Undefined if it is dead; `data` is undefined if it gave no answer. */
+export async function ask(socket: string, method: string, request?: unknown): Promise<{ data?: unknown } | undefined> {
+  using line = await Line.dial(socket);
+  if (!line) return undefined;
+  line.say({ type: "request", id: 1, method, data: request });
+  const response = await unlessAborted(line.hear(), AbortSignal.timeout(ANSWER_WAIT_MS)).catch(() => undefined);
+  return v.is(v.object({ data: v.unknown() }), response) ? response : {};
+}
+
+export async function running(place: Place): Promise<Running[]> {
+  const found = await Promise.all(
+    knownSockets(place).map(async (socket) => {
+      const answer = await ask(socket, "service");
+      return answer ? [{ socket, service: v.is(Service, answer.data) ? answer.data : undefined }] : [];
+    }),
+  );
+  return found.flat();
+}
+
+/** Whether at least this many services take input before the time is up. */
+export async function awaitServices(place: Place, count: number, timeoutMs: number): Promise<boolean> {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await Bun.sleep(20))
+    if ((await running(place)).filter(({ service }) => service).length >= count) return true;
+  return false;
+}
+
+export function describeRunning({ service }: Running): string {
+  return service ? `athena ${service.role} (pid ${service.pid})` : "a terminal session";
+}
+
+export async function refuseWhileRunning(place: Place): Promise<void> {
+  const others = await running(place);
+  if (others.length > 0)
+    throw new AthenaError("conflict", `Athena is running; first stop ${others.map(describeRunning).join(" and ")}`);
+}

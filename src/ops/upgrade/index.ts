@@ -1,0 +1,92 @@
+// Until the last step the binary is the old one and the database's copy is due to be restored, so undoing an upgrade
+// takes no code of its own: a failure, Ctrl-C, `kill -9` and a power cut all end the same way.
+import { accessSync, constants, existsSync, linkSync, rmSync, statfsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { AthenaError } from "../../base/errors.ts";
+import { copyDurably, flushToDisk, moveDurably } from "../../base/files.ts";
+import type { Config } from "../../config.ts";
+import { backUp } from "../../store/backup.ts";
+import { backupPath, keepNewest } from "../backups.ts";
+import { finishRestore, lockForMaintenance, pendingRestore } from "../maintenance.ts";
+import { Candidate } from "./candidate.ts";
+import { HeldServices } from "./services.ts";
+
+const BACKUPS_KEPT = 3;
+/** The backup, its copy for going back, a migration's own copy, and that migration's log. */
+const COPIES_NEEDED = 4;
+
+export interface Upgrade {
+  config: Config;
+  /** The file to replace. */
+  binary: string;
+  source: ReadableStream<Uint8Array>;
+  sha256: string | undefined;
+  timeoutMs: number;
+  say(step: string): void;
+}
+
+function requireRoom(database: string): void {
+  const needed = COPIES_NEEDED * (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
+  const { bavail, bsize } = statfsSync(dirname(database));
+  if (bavail * bsize < needed)
+    throw new AthenaError(
+      "storage",
+      `an upgrade needs ${Math.ceil(needed / 1e6)} MB free beside ${database}; nothing was changed`,
+    );
+}
+
+function prepareToGoBack({ config, say }: Upgrade): void {
+  if (!existsSync(config.database)) return;
+  const backup = backupPath(config, "before-upgrade");
+  backUp(config.database, backup);
+  copyDurably(backup, pendingRestore(config.database));
+  keepNewest(config, "before-upgrade", BACKUPS_KEPT);
+  say(`Backed up to ${backup}`);
+}
+
+/** Interrupted halfway, this leaves the new build with the old database, which it has just shown that it can migrate. */
+function switchOver({ config, binary }: Upgrade, candidate: Candidate): void {
+  rmSync(`${binary}.previous`, { force: true });
+  linkSync(binary, `${binary}.previous`);
+  moveDurably(candidate.path, binary);
+  rmSync(pendingRestore(config.database), { force: true });
+  flushToDisk(dirname(config.database));
+}
+
+/** Resolves to why the new build failed its trial, if it did. */
+async function attempt(order: Upgrade, candidate: Candidate, services: HeldServices): Promise<string | undefined> {
+  const { config, binary, timeoutMs, say } = order;
+  // Released in reverse, so that the services find the database unlocked.
+  using _services = services;
+  using _lock = lockForMaintenance(config.database);
+  candidate.sweepOthers();
+  requireRoom(config.database);
+  await services.drain(binary, say);
+  prepareToGoBack(order);
+  say("Trying the new build");
+  const fault = await services.try({ candidate: candidate.path, timeoutMs });
+  if (fault === undefined) switchOver(order, candidate);
+  else finishRestore(config.database);
+  return fault;
+}
+
+/** Resolves to the new version, and to whether a service now runs it. */
+export async function upgrade(order: Upgrade): Promise<{ version: string; isRunning: boolean }> {
+  accessSync(dirname(order.binary), constants.W_OK);
+  using candidate = new Candidate(order.binary);
+  await candidate.receive(order.source, order.sha256);
+  const version = await candidate.version();
+  order.say(`Upgrading ${order.binary} from ${order.config.ATHENA_VERSION} to ${version}`);
+
+  const services = new HeldServices(order.config);
+  const fault = await attempt(order, candidate, services);
+  const outcome =
+    fault === undefined
+      ? `${version} passed its trial and is installed; the build before it is ${order.binary}.previous`
+      : `${version} failed its trial: ${fault}\nThe binary and the database are as they were`;
+  if (!(await services.haveReturned()))
+    throw new AthenaError("unavailable", `${outcome}, but the service has not come back; its log says why.`);
+  if (fault !== undefined)
+    throw new AthenaError("unavailable", `${outcome}${services.count > 0 ? ", and Athena is running again" : ""}.`);
+  return { version, isRunning: services.count > 0 };
+}

@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import { mkdirSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import { SECOND } from "../../base/clock.ts";
+import { AthenaError } from "../../base/errors.ts";
+import type { Config } from "../../config.ts";
+import { Line } from "../line.ts";
+import { ask, awaitServices, describeRunning, running } from "../running.ts";
+import { runTrial, type Trial } from "./trial.ts";
+
+const RETURN_WAIT_MS = 60 * SECOND;
+const Verdict = v.object({ fault: v.nullable(v.string()) });
+
+/** The upgrader's hold on the running services. They start again when it lets go, or dies. */
+export class HeldServices implements Disposable {
+  readonly #lines: Line[] = [];
+  readonly #server = createServer((socket) => this.#lines.push(new Line(socket)));
+  #standing: Line[] = [];
+
+  constructor(private readonly config: Config) {}
+
+  get count(): number {
+    return this.#standing.length;
+  }
+
+  /** Resolves once every service has finished its turns and closed the database. */
+  async drain(binary: string, say: (step: string) => void): Promise<void> {
+    const all = await running(this.config);
+    const stranger = all.find(({ service }) => service?.binary !== binary);
+    if (stranger) {
+      const why = stranger.service
+        ? `runs from ${stranger.service.binary}; upgrade with that one`
+        : "has the database open; close it first";
+      throw new AthenaError("conflict", `${describeRunning(stranger)} ${why}`);
+    }
+    const path = join(this.config.home, "run", "upgrade");
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    rmSync(path, { force: true });
+    await once(this.#server.listen(path), "listening");
+    for (const each of all) {
+      say(`Waiting for ${describeRunning(each)} to finish its turns`);
+      await Promise.all([
+        once(this.#server, "connection", { signal: AbortSignal.timeout(10 * SECOND) }),
+        ask(each.socket, "upgrade", path),
+      ]).catch(() => {
+        throw new AthenaError("unavailable", `${describeRunning(each)} does not answer`);
+      });
+    }
+    const drained = await Promise.all(this.#lines.map((line) => line.hear()));
+    this.#standing = this.#lines.filter((_, index) => drained[index] !== undefined);
+  }
+
+  /** Why the new build failed, or undefined if it passed. */
+  async try(trial: Trial): Promise<string | undefined> {
+    const [service] = this.#standing;
+    if (!service) return runTrial(this.config, trial);
+    service.say(trial);
+    const verdict = await service.hear();
+    return v.is(Verdict, verdict) ? (verdict.fault ?? undefined) : "the service was stopped during the trial";
+  }
+
+  /** Whether as many take input again as were held. */
+  haveReturned(): Promise<boolean> {
+    return awaitServices(this.config, this.count, RETURN_WAIT_MS);
+  }
+
+  [Symbol.dispose](): void {
+    this.#server.close();
+    for (const line of this.#lines) line[Symbol.dispose]();
+  }
+}
