@@ -1,7 +1,8 @@
 // The platform's parsers skip junk lines and cut `a#b` short without a word, so this one is strict.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { invalid } from "./errors.ts";
+import { moveDurably } from "./files.ts";
 
 const ASSIGNMENT = /^(?:export\s+)?([A-Za-z_]\w*)\s*=(.*)$/;
 const QUOTED = /^\s*(?:"([^"]*)"|'([^']*)')\s*(?:#.*)?$/;
@@ -34,6 +35,10 @@ export function parseEnvFile(text: string, path: string): Record<string, string>
   return values;
 }
 
+export function readSettings(path: string): Record<string, string> {
+  return parseEnvFile(readFileSync(path, "utf8"), path);
+}
+
 /** The line that `parseEnvFile` reads back as this value. */
 export function envLine(name: string, value: string): string {
   if (/^[\w@%+=:,./-]*$/.test(value)) return `${name}=${value}`;
@@ -56,6 +61,8 @@ export function saveSettings(path: string, values: Readonly<Record<string, strin
     lines[index === -1 ? lines.length : index] = envLine(name, value);
   }
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(`${path}.new`, `${lines.join("\n")}\n`, { mode: 0o600, flush: true });
-  renameSync(`${path}.new`, path);
+  const file = existsSync(path) ? realpathSync(path) : path;
+  const partial = `${file}.${process.pid}.partial`;
+  writeFileSync(partial, `${lines.join("\n")}\n`.trimStart(), { mode: 0o600, flag: "wx" });
+  moveDurably(partial, file);
 }

@@ -1,0 +1,127 @@
+// The checks of `athena doctor` that belong to no feature.
+import { existsSync, statfsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { DAY } from "../base/clock.ts";
+import { messageOf } from "../base/errors.ts";
+import { excerpt } from "../base/text.ts";
+import { type Config, SETTINGS } from "../config.ts";
+import type { Finding } from "../engine/feature.ts";
+import type { App } from "../engine/services.ts";
+import { hasModel } from "../model/endpoint.ts";
+import { ModelError, type ModelFault } from "../model/errors.ts";
+import { checkIntegrity, readDatabase } from "../store/backup.ts";
+import { checkedVersion } from "../store/open.ts";
+import { listBackups } from "./backups.ts";
+import { awaitMaintenance } from "./maintenance.ts";
+import { ago, size } from "./units.ts";
+
+const MIN_FREE_BYTES = 500e6;
+const BACKUP_OVERDUE_MS = 2 * DAY;
+
+const MODEL_FIXES: Partial<Record<ModelFault, string>> = {
+  key: "put a valid key in OPENROUTER_API_KEY, or in ATHENA_MODEL_KEY for another server",
+  credit: "add credit at the provider, or raise the key's limit",
+  unknown_model: "correct AGENT_MODEL, or pick another model with /model",
+};
+
+export function failed(name: string, detail: string, fix: string): Finding {
+  return { name, status: "failed", detail, fix };
+}
+
+export function checkSettings({ envFile, variables }: Config): Finding {
+  const name = "Settings";
+  if (envFile !== undefined && statSync(envFile).isFile() && statSync(envFile).mode & 0o077)
+    return failed(name, `other users can open ${envFile}`, `chmod 600 ${envFile}`);
+  // Other names may be meant for an MCP server's ${NAME}, so only one in Athena's own family is worth a word.
+  const unknown = Object.keys(variables).filter(
+    (key) => key.startsWith("ATHENA_") && !Object.hasOwn(SETTINGS.entries, key),
+  );
+  const note = unknown.length > 0 ? `; not a setting, so ignored: ${unknown.join(", ")}` : "";
+  return { name, status: "ok", detail: `${envFile ?? "from the environment"}${note}` };
+}
+
+export function checkDatabase(config: Config): Finding {
+  const [name, path] = ["Database", config.database];
+  try {
+    awaitMaintenance(path);
+    if (!existsSync(path)) return { name, status: "ok", detail: `${path} will be created on first use` };
+    readDatabase(path, (db) => {
+      checkedVersion(db);
+      checkIntegrity(db);
+    });
+    return { name, status: "ok", detail: `${path}, ${size(statSync(path).size)}, every page read` };
+  } catch (error) {
+    const isDamaged = /damaged|not a SQLite/.test(messageOf(error));
+    const backup = listBackups(config, "daily")[0]?.path ?? "BACKUP";
+    const fix = isDamaged
+      ? `stop Athena, then run: athena restore ${backup}`
+      : "see to that, or point ATHENA_DB at another file";
+    return failed(name, `${path}: ${messageOf(error)}`, fix);
+  }
+}
+
+export function checkDisk({ database }: Config): Finding {
+  let folder = dirname(database);
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { bavail, bsize } = statfsSync(folder);
+  const detail = `${size(bavail * bsize)} free in ${folder}`;
+  const needed = MIN_FREE_BYTES + (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
+  if (bavail * bsize >= needed) return { name: "Disk", status: "ok", detail };
+  return failed(
+    "Disk",
+    detail,
+    `make room for ${size(needed)}, so that the next backup fits; ATHENA_BACKUPS_KEPT sets how many stay`,
+  );
+}
+
+export async function checkModel({
+  config,
+  provider,
+  engine,
+}: Pick<App, "config" | "provider" | "engine">): Promise<Finding> {
+  const name = "Model";
+  if (!hasModel(config)) return failed(name, "there is no key and no server", "athena init");
+  try {
+    await provider.check(engine.model);
+    return { name, status: "ok", detail: `${engine.model} at ${provider.name}` };
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    const fix = MODEL_FIXES[error.fault] ?? "check this machine's network, and that the server is running";
+    return failed(name, `${engine.model}: ${excerpt(error.detail, 300)}`, fix);
+  }
+}
+
+/** `since` is when the longest-running service started. */
+export function checkBackups(config: Config, since: number | undefined): Finding {
+  const name = "Backups";
+  if (config.ATHENA_BACKUPS_KEPT === 0) return { name, status: "off", detail: "ATHENA_BACKUPS_KEPT is 0" };
+  const [newest] = listBackups(config, "daily");
+  const fix = "run `athena backup --daily`, which says what is in the way";
+  const detail = newest ? `the last was ${ago(newest.takenAt)}: ${newest.path}` : "none yet";
+  const isOverdue = Date.now() - (newest?.takenAt ?? since ?? Date.now()) > BACKUP_OVERDUE_MS;
+  if (isOverdue)
+    return failed(
+      name,
+      detail,
+      since === undefined ? "keep `athena start` running, or run `athena backup --daily`" : fix,
+    );
+  if (!newest) return { name, status: "off", detail: "none yet; a running service takes one each day" };
+  try {
+    readDatabase(newest.path, (db) => checkIntegrity(db, "quick"));
+    return { name, status: "ok", detail };
+  } catch (error) {
+    return failed(name, `${newest.path}: ${messageOf(error)}`, `delete it and ${fix}`);
+  }
+}
+
+/** A check that throws is itself a finding, and hides none of the others. */
+export async function checkFeatures({ features }: Pick<App, "features">): Promise<Finding[]> {
+  const found = await Promise.all(
+    features.map(async (feature) =>
+      Promise.try(() => feature.check?.() ?? []).catch((error: unknown) => [
+        failed(feature.name, messageOf(error), "check this part's settings"),
+      ]),
+    ),
+  );
+  return found.flat();
+}
