@@ -1,0 +1,54 @@
+import { printable } from "../../base/text.ts";
+import { backupPath, keepNewest } from "../../ops/backups.ts";
+import { importDatabase } from "../../ops/import/index.ts";
+import type { Tally } from "../../ops/import/job.ts";
+import { Source } from "../../ops/import/source.ts";
+import { lockForMaintenance } from "../../ops/maintenance.ts";
+import { refuseWhileRunning } from "../../ops/running.ts";
+import { backUp } from "../../store/backup.ts";
+import { parseIdentity } from "../../store/users.ts";
+import { type Command, command } from "../command.ts";
+import type { Host } from "../host.ts";
+import { print, remark } from "../print.ts";
+
+const BACKUPS_KEPT = 3;
+
+function printTally(title: string, tally: Tally): void {
+  const lines = [...tally].map(([what, amount]) => `${String(amount).padStart(9)}  ${printable(what)}`);
+  if (lines.length > 0) print(`${title}:\n${lines.join("\n")}`);
+}
+
+function showProgress(percent: number): void {
+  if (process.stderr.isTTY) process.stderr.write(`Messages: ${percent}%${percent === 100 ? "\n" : "\r"}`);
+  else if (percent % 10 === 0) remark(`Messages: ${percent}%`);
+}
+
+export function importRust(host: Host): Command {
+  return command({
+    summary: "Bring in a database of the Rust Athena, which is left as it is. Stop Athena first",
+    args: {
+      file: { type: "positional", required: true, description: "Its agent.db, or a backup of that" },
+      owner: {
+        type: "string",
+        valueHint: "TRANSPORT:ID",
+        description: "The user there who is the owner here, such as telegram:42",
+      },
+    },
+    async run({ file, owner: named }) {
+      const owner = named === undefined ? undefined : parseIdentity(named);
+      using source = new Source(file);
+      const [config, store] = [await host.config(), await host.store()];
+      using _lock = lockForMaintenance(config.database);
+      await refuseWhileRunning(config);
+      const backup = backupPath(config, "before-import");
+      backUp(config.database, backup);
+      keepNewest(config, "before-import", BACKUPS_KEPT);
+      const { imported, adjusted, leftOut } = importDatabase(source, store, { owner, onProgress: showProgress });
+      if (imported.size === 0) print("There was nothing new to import.");
+      printTally("Imported", imported);
+      printTally("Adjusted", adjusted);
+      printTally("Left out", leftOut);
+      if (imported.size > 0) print(`To undo it: athena restore ${backup}`);
+    },
+  });
+}
