@@ -65,5 +65,37 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       summary: "Copy the database to a new file",
       load: async (host) => (await import("./commands/backup.ts")).backup(host),
     },
+    restore: {
+      summary: "Replace the database with a backup",
+      load: async (host) => (await import("./commands/restore.ts")).restore(host),
+    },
+    init: {
+      summary: "Set up the model, the time zone and Telegram",
+      load: async (host) => (await import("./commands/init.ts")).init(host),
+    },
+    doctor: {
+      summary: "Check everything, and say how to fix what is wrong",
+      load: async (host) => (await import("./commands/doctor.ts")).doctor(host),
+    },
+    status: {
+      summary: "Show what is running and what is stuck",
+      load: async (host) => (await import("./commands/status.ts")).status(host),
+    },
+    install: {
+      summary: "Install as a systemd service",
+      load: async (host) => (await import("./commands/install.ts")).install(host),
+    },
+    uninstall: {
+      summary: "Remove that service, keeping its data",
+      load: async (host) => (await import("./commands/install.ts")).uninstall(host),
+    },
+    upgrade: {
+      summary: "Switch to a new binary, or change nothing if it is broken",
+      load: async (host) => (await import("./commands/upgrade.ts")).upgrade(host),
+    },
+    import: {
+      summary: "Bring in a database of the Rust Athena",
+      load: async (host) => (await import("./commands/import.ts")).importRust(host),
+    },
   }),
 );

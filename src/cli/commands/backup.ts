@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { invalid } from "../../base/errors.ts";
+import { takeDailyBackup } from "../../ops/backups.ts";
 import { backUp } from "../../store/backup.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
@@ -7,10 +9,17 @@ import { print } from "../print.ts";
 export function backup(host: Host): Command {
   return command({
     summary: "Copy the database to a new file. It is safe while Athena runs",
-    args: { dest: { type: "positional", required: true, description: "The file to create" } },
-    async run({ dest }) {
-      backUp((await host.config()).database, resolve(dest));
-      print(resolve(dest));
+    args: {
+      dest: { type: "positional", required: false, description: "The file to create" },
+      daily: { type: "boolean", description: "Take today's daily backup instead, and rotate the older ones" },
+    },
+    async run({ dest, daily = false }) {
+      if (daily === (dest !== undefined))
+        throw invalid("athena backup takes either DEST, the file to create, or --daily");
+      const config = await host.config();
+      if (dest === undefined) return print(takeDailyBackup(config));
+      backUp(config.database, resolve(dest));
+      return print(resolve(dest));
     },
   });
 }
