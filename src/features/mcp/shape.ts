@@ -116,7 +116,7 @@ export function shapeOf(root: unknown): Shape {
   const visit = (node: unknown, above: readonly unknown[]): Shape => {
     if (!isRecord(node)) return ANY;
     if (node.type === "null") return NULL;
-    if (above.includes(node) || above.length > MAX_DEPTH || budget-- <= 0)
+    if (budget-- <= 0 || above.includes(node) || above.length > MAX_DEPTH)
       return { type: TYPES.find((type) => type === node.type), notes: {} };
     const inner = (child: unknown): Shape => visit(child, [...above, node]);
     const values = "const" in node ? [node.const] : listOf(node.enum);

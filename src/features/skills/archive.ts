@@ -1,9 +1,10 @@
 // Takes one folder out of a repository's archive as it streams by. Nothing is written to disk, and only plain files are kept.
-import { createTarDecoder, type ParsedTarEntry } from "modern-tar";
+import { createTarDecoder, type TarHeader } from "modern-tar";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
 import { isManifest, isPlainPath, MANIFEST, MAX_FILES, MAX_MANIFEST_BYTES, MAX_SKILL_BYTES, TOO_BIG } from "./skill.ts";
 
 const MAX_ARCHIVE_BYTES = 1024 * 1024 * 1024;
+const SLICE_MS = 10;
 const SUGGESTIONS = 40;
 
 type Download = ReadableStream<Bun.BufferSource>;
@@ -14,20 +15,35 @@ export interface Unpacked {
   skipped: number;
 }
 
-/** GitHub puts everything under one folder, which the paths given here leave out. */
-async function* entriesOf(archive: Download): AsyncGenerator<ParsedTarEntry & { path: string }> {
+interface Member {
+  /** Without the one folder under which GitHub puts everything. */
+  path: string;
+  header: TarHeader;
+  read(): Promise<Uint8Array>;
+}
+
+function broken(error: unknown): never {
+  if (error instanceof AthenaError) throw error;
+  throw new AthenaError("unavailable", `the download from GitHub broke off or is damaged: ${messageOf(error)}`);
+}
+
+async function* membersOf(archive: Download): AsyncGenerator<Member> {
   let total = 0;
+  let restedAt = performance.now();
   const entries = archive.pipeThrough(new DecompressionStream("gzip")).pipeThrough(createTarDecoder({ strict: true }));
   try {
-    for await (const entry of entries) {
-      total += entry.header.size + 512;
+    for await (const { header, body } of entries) {
+      total += header.size + 512;
       if (total > MAX_ARCHIVE_BYTES) throw new AthenaError("too_large", "the repository is over 1 GiB");
-      if (entry.header.type !== "directory") yield { ...entry, path: entry.header.name.replace(/^[^/]*\//, "") };
-      if (!entry.body.locked) await entry.body.cancel();
+      const read = (): Promise<Uint8Array> => Array.fromAsync(body).then((chunks) => Buffer.concat(chunks), broken);
+      if (header.type !== "directory") yield { path: header.name.replace(/^[^/]*\//, ""), header, read };
+      // Drained, because cancelling a body can make the decoder drop the next one.
+      for await (const _ of body);
+      // A download that has already arrived would be unpacked without ever letting a turn run.
+      if (performance.now() - restedAt > SLICE_MS) restedAt = await Bun.sleep(1).then(() => performance.now());
     }
   } catch (error) {
-    if (error instanceof AthenaError) throw error;
-    throw new AthenaError("unavailable", `the download from GitHub broke off or is damaged: ${messageOf(error)}`);
+    broken(error);
   }
 }
 
@@ -44,7 +60,7 @@ export async function unpackSkill(archive: Download, folder: string): Promise<Un
   let [seen, bytes, skipped] = [0, 0, 0];
   const isTooBig = (): boolean => seen > MAX_FILES || bytes > MAX_SKILL_BYTES;
 
-  for await (const { path: full, header, body } of entriesOf(archive)) {
+  for await (const { path: full, header, read } of membersOf(archive)) {
     // The model reads these names outside any fence, so only tame ones are kept.
     const other = /^([\w./-]{1,100})\/SKILL\.md$/.exec(full)?.[1];
     if (other && elsewhere.length < SUGGESTIONS) elsewhere.push(other);
@@ -57,10 +73,10 @@ export async function unpackSkill(archive: Download, folder: string): Promise<Un
     bytes += header.size;
     if (header.type === "file" && isManifest(path)) {
       if (header.size > MAX_MANIFEST_BYTES) throw invalid(`its ${MANIFEST} is over 256 KiB`);
-      manifest = await new Response(body).bytes();
+      manifest = await read();
     } else if (isTooBig()) continue;
     else if (header.type !== "file" || !isPlainPath(path) || collides(path, [MANIFEST, ...files.keys()])) skipped++;
-    else files.set(path, await new Response(body).bytes());
+    else files.set(path, await read());
   }
 
   if (!manifest) {
