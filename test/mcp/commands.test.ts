@@ -1,0 +1,155 @@
+import { expect, test } from "bun:test";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { installation } from "../support/binary.ts";
+import { tempDir } from "../support/cleanup.ts";
+import { fakeMcp, fakeTool, isRunning, mcpConfig, referenceServer, textResult } from "../support/fake-mcp.ts";
+import { call } from "../support/fake-model.ts";
+import { until } from "../support/wait.ts";
+
+const PATH = "/usr/bin:/bin";
+
+test("mcp list shows each server's state and tools, and no secret", async () => {
+  const remote = fakeMcp([fakeTool("search"), fakeTool("post", { annotations: {} })]);
+  const athena = installation({
+    env: {
+      KEY: "key-0123456789",
+      ATHENA_LOG: "info",
+      ...mcpConfig({
+        files: referenceServer("filesystem", [tempDir()]).entry,
+        wiki: { url: `${remote.entry.url}?key=in-the-address`, autoApprove: ["post"] },
+        leaky: { command: "/bin/sh", args: ["-c", 'echo "bad key $K" >&2; exit 1'], env: { K: "${KEY}" } },
+        old: { type: "sse", url: remote.entry.url },
+        unset: { command: "x", env: { A: "${NOT_SET}" } },
+        off: { command: "x", disabled: true },
+      }),
+    },
+  });
+  const { code, stdout, stderr } = await athena.run(["mcp", "list"]);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/files \(\/bin\/sh\): connected, \d+ tools, for the owner/);
+  expect(stdout).toMatch(/files_write_file +asks +\(its write_file\)/);
+  expect(stdout).toMatch(/search +read-only.*\n +post +auto-approved/);
+  expect(stdout).toContain("unavailable: it exited with status 1, after saying: bad key [secret]");
+  expect(stdout).toContain("off: disabled");
+  expect(stdout).toContain("old is left out: the legacy SSE transport");
+  expect(stdout).toContain("unset is left out: env.A needs the variable NOT_SET");
+  expect(stderr).toContain("mcp server leaky: bad key [secret]");
+  expect(stdout + stderr).not.toMatch(/key-0123456789|in-the-address/);
+});
+
+test("only a command that runs a turn connects", async () => {
+  const remote = fakeMcp([fakeTool("search")]);
+  const athena = installation({ env: mcpConfig({ wiki: remote.entry, bad: {} }) });
+  for (const words of [["sessions"], ["usage"], ["skills"]]) expect((await athena.run(words)).code).toBe(0);
+  expect(remote.requests).toEqual([]);
+  athena.model.script(call("search", { q: "x" }), "found");
+  const { stdout, stderr } = await athena.run(["default", "look"]);
+  expect(stdout).toContain("found");
+  expect(stderr).toContain("warning: mcp server bad is left out: it needs a command or a url");
+  expect(remote.calls).toHaveLength(1);
+});
+
+test("serve listens while a server is still starting, and stopping it ends each whole process group", async () => {
+  const children = join(tempDir(), "children");
+  const stubborn = `trap '' TERM; sleep 600 & echo $! >> ${children}`;
+  const [working, hanging] = [
+    referenceServer("everything", ["stdio"], stubborn),
+    referenceServer("everything", [], `${stubborn}; wait`),
+  ];
+  const athena = installation({ env: { PATH, ...mcpConfig({ all: working.entry, hangs: hanging.entry }) } });
+  const server = await athena.serve();
+  await until(() => server.stderr.includes("mcp server all is connected"));
+  const pids = [...working.pids(), ...hanging.pids(), ...readFileSync(children, "utf8").trim().split("\n")];
+  expect(pids.filter(isRunning)).toHaveLength(4);
+  expect(await server.kill("SIGTERM")).toBe(0);
+  await until(() => !pids.some(isRunning), "every process to end");
+});
+
+/** A server that is its own authorisation server. It checks PKCE, and each refresh token works once. */
+function guardedServer() {
+  const grants = { access: undefined, refresh: undefined, challenge: undefined, issued: 0 };
+  const issue = () => {
+    Object.assign(grants, { access: `access-token-${++grants.issued}`, refresh: `refresh-token-${grants.issued}` });
+    return Response.json({ access_token: grants.access, refresh_token: grants.refresh, token_type: "Bearer" });
+  };
+  const routes = {
+    "/about": () => Response.json({ resource: server.entry.url, authorization_servers: [server.origin] }),
+    "/.well-known/oauth-authorization-server": () =>
+      Response.json({
+        issuer: server.origin,
+        authorization_endpoint: `${server.origin}/authorize`,
+        token_endpoint: `${server.origin}/token`,
+        registration_endpoint: `${server.origin}/register`,
+        response_types_supported: ["code"],
+        code_challenge_methods_supported: ["S256"],
+      }),
+    "/register": async (request) => Response.json({ ...(await request.json()), client_id: "client-1" }),
+    "/authorize"(request) {
+      const query = new URL(request.url).searchParams;
+      grants.challenge = query.get("code_challenge");
+      return Response.redirect(`${query.get("redirect_uri")}?code=code-1&state=${query.get("state")}`);
+    },
+    async "/token"(request) {
+      const form = new URLSearchParams(await request.text());
+      const isProven =
+        form.get("code") === "code-1" && Bun.SHA256.hash(form.get("code_verifier"), "base64url") === grants.challenge;
+      return isProven || form.get("refresh_token") === grants.refresh
+        ? issue()
+        : Response.json({ error: "invalid_grant" }, { status: 400 });
+    },
+    "/mcp": (request) =>
+      request.headers.get("authorization") === `Bearer ${grants.access}`
+        ? undefined
+        : new Response(null, {
+            status: 401,
+            headers: { "www-authenticate": `Bearer resource_metadata="${server.origin}/about"` },
+          }),
+  };
+  const server = fakeMcp([fakeTool("whoami", { run: () => textResult(`you hold ${grants.access}`) })], {
+    guard: (request) => (routes[new URL(request.url).pathname] ?? (() => new Response(null, { status: 404 })))(request),
+  });
+  return { server, grants };
+}
+
+async function beginLogin(athena) {
+  const login = athena.spawn(["mcp", "login", "wiki"], { stdin: "pipe" });
+  const address = await until(() => /^(http\S+)\n/m.exec(login.stdout)?.[1], "the address to open");
+  return { login, back: (await fetch(address, { redirect: "manual" })).headers.get("location") };
+}
+
+test("mcp login signs in, a running Athena picks that up, and tokens are refreshed and never shown", async () => {
+  const { server, grants } = guardedServer();
+  const athena = installation({ env: mcpConfig({ wiki: server.entry }) });
+  const service = await athena.serve();
+  await until(() => service.stderr.includes("run `athena mcp login wiki`"));
+
+  const { login, back } = await beginLogin(athena);
+  expect((await fetch(back.replace(/state=./, "state=~"))).status).toBe(400);
+  expect((await fetch(back)).status).toBe(200);
+  expect(await login.exited).toBe(0);
+  const folder = join(athena.home, "mcp-logins");
+  expect(readdirSync(folder).map((file) => statSync(join(folder, file)).mode & 0o777)).toEqual([0o600]);
+
+  const session = await service.api.newSession();
+  const whoami = async () => {
+    athena.model.script(call("whoami"));
+    await service.api.say(session, "who?");
+    return athena.model.last.last.content;
+  };
+  expect(await whoami()).toContain("you hold [secret]");
+  grants.access = "expired";
+  expect(await whoami()).toContain("you hold [secret]");
+  expect(grants.issued).toBe(2);
+  await athena.run(["mcp", "logout", "wiki"]);
+  expect(await whoami()).toContain("athena mcp login wiki");
+});
+
+test("on a machine with no browser, the address is pasted back", async () => {
+  const athena = installation({ env: mcpConfig({ wiki: guardedServer().server.entry }) });
+  const { login, back } = await beginLogin(athena);
+  await login.child.stdin.write(`${back}\n`);
+  await login.child.stdin.flush();
+  expect(await login.exited).toBe(0);
+  expect((await athena.run(["mcp"])).stdout).toContain("connected, 1 tool");
+});
