@@ -15,7 +15,8 @@ import { type Cassette, responseOf } from "./cassette.ts";
 import { compactJson, grade } from "./graders.ts";
 import { writeJson } from "./json-file.ts";
 import { exactly } from "./pattern.ts";
-import type { Studio } from "./stage.ts";
+import { onStage, type Studio } from "./stage.ts";
+import { reachesOutside } from "./stand-ins.ts";
 import { playCassette } from "./targets.ts";
 
 export interface Order {
@@ -72,7 +73,12 @@ function draftOf(store: Store, { session, id }: Order, rows: readonly Row[]): { 
       eval_case_id: id,
       kind: "regression",
       tags: ["captured"],
-      given: { now: times[0], timezone, context, approve: assistants.some(({ approved }) => approved) },
+      given: {
+        now: times[0],
+        timezone,
+        context,
+        approve: assistants.flatMap(({ host, calls = [] }) => (host ? calls.map(patternOf) : [])),
+      },
       turns: turns.map(({ text }) => text),
       expect: { trajectory: { mode: "ordered", tools } },
       thresholds: { max_model_calls: replies.length * 2 },
@@ -92,51 +98,69 @@ function draftOf(store: Store, { session, id }: Order, rows: readonly Row[]): { 
   };
 }
 
-/** A result is pinned when a fresh Athena cannot give it: it came from outside, or from the user's earlier data. */
-function pinsFor(
-  rows: readonly Row[],
-  fresh: readonly ToolEntry[],
-): Pick<NonNullable<CaseFile["given"]>, "results" | "features"> {
-  const calls = new Map<string, ToolCall>(
-    rows.flatMap(({ entry }) => (entry.role === "assistant" && entry.calls) || []).map((call) => [call.id, call]),
-  );
-  const pinned = results(rows).filter((real, index) => {
-    const again = fresh[index];
-    const bothSaved = real.changed && again?.changed;
-    return real.name !== "load_tools" && real.status !== "waiting" && !bothSaved && real.content !== again?.content;
-  });
-  const absent = new Set(
-    fresh.flatMap(({ name, content }) => (content.includes("there is no tool named") ? name : [])),
-  );
-  const foreign = [...absent].filter((name) => pinned.some((real) => real.name === name));
-  const tools = foreign.map((name) => ({ name, description: name }));
-  return {
-    results: pinned.map(({ name, callId, content, untrusted, status }) => ({
-      tool: name,
-      args_match: exactly(compactJson(calls.get(callId)?.arguments ?? "{}")),
-      result: content,
-      untrusted,
-      failed: status !== undefined || undefined,
-    })),
-    features: tools.length > 0 ? [{ name: "captured", summary: foreign.join(", "), tools }] : undefined,
-  };
+function patternOf({ name, arguments: args }: ToolCall): { tool: string; args_match: string } {
+  return { tool: name, args_match: exactly(compactJson(args)) };
 }
 
-/** Writes nothing unless the case passes its replay. */
+/** Makes the case give these results itself. */
+function pinned(rows: readonly Row[], chosen: readonly ToolEntry[]): NonNullable<CaseFile["given"]>["results"] {
+  const calls = rows.flatMap(
+    ({ entry }) => (entry.role === "assistant" && entry.calls?.map((call) => ({ ...call, asked: entry.host }))) || [],
+  );
+  const byId = new Map(calls.map((call) => [call.id, call]));
+  return chosen.flatMap(({ callId, content, untrusted, status }) => {
+    const call = byId.get(callId);
+    if (!call || call.name === "load_tools") return [];
+    const wasApproved = calls.some(
+      (other) => other.asked && other.name === call.name && other.arguments === call.arguments,
+    );
+    // The result of the approved call stands for both.
+    if (status === "waiting" && wasApproved) return [];
+    const asks = call.asked || status === "waiting" || undefined;
+    return { ...patternOf(call), result: content, untrusted, failed: status !== undefined || undefined, asks };
+  });
+}
+
+/** For each tool of a fresh Athena, whether it reaches outside. */
+function toolsOnStage(studio: Studio, script: Cassette): Promise<Map<string, boolean>> {
+  return onStage(studio, script, async ({ features }) => {
+    const tools = features.flatMap((feature) =>
+      feature.tools.map((tool) => [tool.name, reachesOutside(feature, tool)] as const),
+    );
+    return new Map([...tools, ["load_tools", false]]);
+  });
+}
+
+/**
+ * A result is pinned when a fresh Athena cannot give it: it came from outside, or from the user's earlier data.
+ * Nothing is written unless the case passes its replay.
+ */
 export async function capture(studio: Studio, store: Store, order: Order): Promise<Case> {
   const path = join(order.directory, `${order.id}.json`);
   const rows = keptRows(store, order, studio.config.secrets);
   const { file: draft, script } = draftOf(store, order, rows);
-  const trial = parseCase(JSON.stringify(draft), path);
-  const taken = [path, trial.cassette].find((each) => existsSync(each));
-  if (taken) throw new AthenaError("already_exists", `${taken} already exists; --id gives the case another name`);
-  const { results: fresh } = await playCassette(studio, trial, script, true);
-  const file = { ...draft, given: { ...draft.given, ...pinsFor(rows, fresh) } };
-  const evalCase = parseCase(JSON.stringify(file), path);
-  const { seen, cassette } = await playCassette(studio, evalCase, script, true);
+  const real = results(rows);
+  const isOutside = await toolsOnStage(studio, script);
+  const foreign = [...new Set(real.flatMap(({ name }) => (isOutside.has(name) ? [] : name)))];
+  const tools = foreign.map((name) => ({ name, description: name }));
+  const features = tools.length > 0 ? [{ name: "captured", summary: foreign.join(", "), tools }] : undefined;
+  const replay = async (pins: (result: ToolEntry, index: number) => boolean) => {
+    const file = { ...draft, given: { ...draft.given, features, results: pinned(rows, real.filter(pins)) } };
+    const evalCase = parseCase(JSON.stringify(file), path);
+    return { file, evalCase, ...(await playCassette(studio, evalCase, script, true)) };
+  };
+  const cameFromOutside = ({ name }: ToolEntry): boolean => isOutside.get(name) ?? true;
+  const trial = await replay(cameFromOutside);
+  const { file, evalCase, seen, cassette } = await replay((result, index) => {
+    const fresh = trial.results[index];
+    // What was saved again differs only in its id and time, and is better checked than pinned.
+    return cameFromOutside(result) || (result.content !== fresh?.content && !(result.changed && fresh?.changed));
+  });
   const { pass, reason } = grade(evalCase, seen);
   if (!pass)
     throw invalid(`the conversation does not replay, so nothing was written; try fewer turns with --last: ${reason}`);
+  const taken = [path, evalCase.cassette].find((each) => existsSync(each));
+  if (taken) throw new AthenaError("already_exists", `${taken} already exists; --id gives the case another name`);
   await writeJson(evalCase.cassette, cassette);
   await writeJson(path, file);
   return evalCase;

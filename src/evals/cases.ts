@@ -53,6 +53,7 @@ const Given = v.strictObject({
       result: v.string(),
       untrusted: v.optional(text),
       failed: v.optional(v.boolean()),
+      asks: v.optional(v.boolean()),
     }),
   ),
   features: list(
@@ -64,7 +65,7 @@ const Given = v.strictObject({
   ),
   skills: v.optional(v.record(CaseId, text)),
   context: list(v.strictObject({ turn: whole(0, Number.MAX_SAFE_INTEGER), text, untrusted: v.optional(text) })),
-  approve: v.optional(v.boolean()),
+  approve: list(CallPattern),
 });
 export type Given = v.InferOutput<typeof Given>;
 

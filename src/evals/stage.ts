@@ -17,13 +17,21 @@ export interface Studio {
 }
 
 export interface Setting {
-  given: Given | undefined;
+  given?: Given;
   timezone: string;
-  clock: Clock;
-  provider: Provider;
+  id_seed: string;
   /** Settings that this take needs changed. */
   variables?: Record<string, string | undefined>;
 }
+
+/** The stage's clock and model, which a take moves and fills in. */
+export interface Controls {
+  now: number;
+  answer: Provider["call"];
+}
+
+/** So large that no case is summarised. */
+const WINDOW = 10_000_000;
 
 /** Has every built-in tool offered. None of these is used, since stand-ins answer for those tools. */
 const OFFER_EVERYTHING = {
@@ -33,7 +41,7 @@ const OFFER_EVERYTHING = {
 };
 
 /** The same seed gives the same ids, in rising order. */
-export function seededIds(seed: string): () => string {
+function seededIds(seed: string): () => string {
   const start = Bun.SHA256.hash(seed, "hex").replace(/^(.{8})(.{4})(.{3})(.{3}).*/, "$1-$2-7$3-8$4");
   let drawn = 0;
   return () => `${start}-${(drawn++).toString(16).padStart(12, "0")}`;
@@ -42,9 +50,17 @@ export function seededIds(seed: string): () => string {
 export async function onStage<T>(
   { config, wire }: Studio,
   setting: Setting,
-  play: (app: App) => Promise<T>,
+  play: (app: App, controls: Controls) => Promise<T>,
 ): Promise<T> {
-  const { given, clock, provider } = setting;
+  const { given } = setting;
+  const controls: Controls = { now: 0, answer: () => Promise.reject(new Error("no model is on stage")) };
+  const clock = { now: () => controls.now, newId: seededIds(setting.id_seed) };
+  const provider: Provider = {
+    name: "eval",
+    call: (request, options) => controls.answer(request, options),
+    window: async () => WINDOW,
+    check: async () => {},
+  };
   const home = mkdtempSync(join(tmpdir(), "athena-eval-"));
   try {
     const skills = join(home, "given-skills");
@@ -55,6 +71,7 @@ export async function onStage<T>(
       ATHENA_HOME: home,
       ATHENA_TIMEZONE: setting.timezone,
       ATHENA_LOG: "off",
+      ATHENA_COMPACT_TOKENS: String(WINDOW),
       ATHENA_INSTRUCTIONS: config.ATHENA_INSTRUCTIONS,
       ATHENA_SKILLS_DIR: given?.skills ? skills : config.ATHENA_SKILLS_DIR,
       ...setting.variables,
@@ -65,7 +82,7 @@ export async function onStage<T>(
       app.store.db.sqlite.run("PRAGMA synchronous = OFF");
       app.engine.toolbox.install(withStandIns(app.features, given));
       app.engine.open(() => true);
-      return await play(app);
+      return await play(app, controls);
     } finally {
       await app.close();
     }

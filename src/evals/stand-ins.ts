@@ -2,11 +2,16 @@
 import * as v from "valibot";
 import { invalid } from "../base/errors.ts";
 import type { Feature } from "../engine/feature.ts";
-import { defineTool, type Tool, ToolResult } from "../engine/tool.ts";
+import { type BoundCall, defineTool, type Tool, ToolResult } from "../engine/tool.ts";
 import type { Given } from "./cases.ts";
 import { matches } from "./graders.ts";
 
-const OUTSIDE_FEATURES = new Set(["web", "computer", "browser", "claude-code"]);
+/** Features and tools that reach outside, beyond those whose effect is `external`. */
+const OUTSIDE = new Set(["web", "computer", "browser", "claude-code", "skill_install"]);
+
+export function reachesOutside(feature: Feature, tool: Tool): boolean {
+  return tool.effect === "external" || OUTSIDE.has(feature.name) || OUTSIDE.has(tool.name);
+}
 
 function refuse(): never {
   throw invalid("that is not available right now.");
@@ -23,25 +28,32 @@ function givenFeature({ name, summary, tools }: Given["features"][number]): Feat
 }
 
 export function withStandIns(features: readonly Feature[], given: Given | undefined): Feature[] {
-  const results = given?.results ?? [];
   const used = new Set<object>();
   /** Results that fit a call are given in order, and the last one again after that. */
-  const resultFor = (name: string, args: unknown): ToolResult | undefined => {
-    const fitting = results.filter((each) => matches(each, { name, arguments: JSON.stringify(args) }));
+  const givenCall = (name: string, args: unknown): BoundCall | undefined => {
+    const fitting = given?.results.filter((each) => matches(each, { name, arguments: JSON.stringify(args) })) ?? [];
     const found = fitting.find((each) => !used.has(each)) ?? fitting.at(-1);
-    if (!found) return undefined;
-    used.add(found);
-    return new ToolResult(found.result, { untrusted: found.untrusted, failed: found.failed });
+    return (
+      found && {
+        consent: () => (found.asks ? { summary: name } : undefined),
+        run() {
+          used.add(found);
+          return new ToolResult(found.result, { untrusted: found.untrusted, failed: found.failed });
+        },
+      }
+    );
   };
-  const standIn = (tool: Tool, isOutside: boolean): Tool => ({
+  const standIn = (feature: Feature, tool: Tool): Tool => ({
     ...tool,
     bind(args) {
       const real = tool.bind(args);
-      return { ...real, run: (context) => resultFor(tool.name, args) ?? (isOutside ? refuse() : real.run(context)) };
+      return givenCall(tool.name, args) ?? (reachesOutside(feature, tool) ? refuse() : real);
     },
   });
   return [...features, ...(given?.features ?? []).map(givenFeature)].map((feature) => ({
     ...feature,
-    tools: feature.tools.map((tool) => standIn(tool, OUTSIDE_FEATURES.has(feature.name) || tool.effect === "external")),
+    get tools() {
+      return feature.tools.map((tool) => standIn(feature, tool));
+    },
   }));
 }

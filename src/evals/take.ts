@@ -6,17 +6,14 @@ import type { Message } from "../engine/engine.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { results } from "../engine/progress.ts";
 import type { App } from "../engine/services.ts";
-import type { Provider } from "../model/provider.ts";
 import type { Entry, ToolEntry } from "../store/entries.ts";
 import { OWNER } from "../store/users.ts";
-import type { Case, Given } from "./cases.ts";
+import type { CallPattern, Case, Given } from "./cases.ts";
 import { type Cassette, type Interaction, Player, type Question, type Respond, responseOf } from "./cassette.ts";
-import type { Observation } from "./graders.ts";
-import { onStage, type Setting, type Studio, seededIds } from "./stage.ts";
+import { matches, type Observation } from "./graders.ts";
+import { type Controls, onStage, type Setting, type Studio } from "./stage.ts";
 
 const ORIGIN = { transport: "eval" };
-/** Large enough that no case is summarised. */
-const WINDOW = 1_000_000;
 
 export interface Direction extends Pick<Cassette, "timezone" | "times" | "id_seed">, Pick<Setting, "variables"> {
   respond: Respond;
@@ -45,13 +42,19 @@ function questionIn({ store }: App, sessionId: string): Question {
   return store.sessions.find(sessionId)?.parentId ? { task: true, input } : { input };
 }
 
-/** Says one thing, and waits for all that follows from it: its tasks, and with `approve` the calls that asked. */
-async function say({ engine }: App, message: Omit<Message, "user" | "origin">, approve = false): Promise<Outcome> {
+/** Says one thing, and waits for all that follows from it: its tasks, and the calls that the user approves. */
+async function say(
+  { engine, store }: App,
+  message: Omit<Message, "user" | "origin">,
+  approves: readonly CallPattern[] = [],
+): Promise<Outcome> {
   let outcome = await engine.follow(engine.accept({ ...message, user: OWNER, origin: ORIGIN }));
   for (;;) {
     await engine.idle();
-    const [card] = approve && outcome.run.status === "ok" ? engine.approvals(OWNER) : [];
-    const follow = card && engine.answer(OWNER, { id: card.id, decision: "approve" }, ORIGIN).follow;
+    const asked = store.approvals
+      .open(OWNER.id)
+      .find((each) => approves.some((pattern) => matches(pattern, { ...each, name: each.tool })));
+    const follow = asked && engine.answer(OWNER, { id: asked.id, decision: "approve" }, ORIGIN).follow;
     if (!follow) return outcome;
     const approved = await engine.follow(follow);
     if (follow.sessionId === message.sessionId) outcome = approved;
@@ -80,56 +83,48 @@ async function playEarlier(app: App, { file, given }: Case): Promise<void> {
   if (failed) throw invalid(`${file}: given.earlier: ${failed.name} did not run: ${failed.content}`);
 }
 
-export function playCase(studio: Studio, evalCase: Case, direction: Direction): Promise<Take> {
+async function playTurns(app: App, evalCase: Case, { respond, times }: Direction, controls: Controls): Promise<Take> {
   const { given, turns, thresholds } = evalCase;
-  const timeOf = (turn: number): number => Date.parse(direction.times[turn] ?? direction.times.at(-1) ?? "");
-  let now = timeOf(0) - HOUR;
-  let call: Provider["call"];
-  const setting = {
-    given,
-    timezone: given?.timezone ?? direction.timezone,
-    clock: { now: () => now, newId: seededIds(direction.id_seed) },
-    provider: {
-      name: "eval",
-      call: (...args) => call(...args),
-      window: async () => WINDOW,
-      check: async () => {},
-    } satisfies Provider,
-    variables: direction.variables,
+  const { id: sessionId } = app.store.sessions.create(OWNER, "eval");
+  const seen: Observation = { reply: "", calls: [], modelCalls: 0, tokens: 0, finishReasons: [], sessionId };
+  const interactions: Interaction[] = [];
+  const maxCalls = thresholds.max_model_calls ?? turns.length * app.config.ATHENA_MAX_STEPS;
+  controls.answer = async (request, options) => {
+    // The sample has failed by now, and each further call would cost money.
+    if (seen.modelCalls > maxCalls) throw new Error((seen.error ??= "it was stopped past its limit of model calls"));
+    const question = questionIn(app, request.sessionId);
+    const reply = await respond(question, request, options);
+    const { input_tokens, output_tokens } = reply.usage;
+    interactions.push({ ...question, response: { ...responseOf(reply), usage: { input_tokens, output_tokens } } });
+    seen.modelCalls++;
+    seen.tokens += input_tokens + output_tokens;
+    seen.finishReasons?.push(reply.finishReason);
+    return reply;
   };
-  return onStage(studio, setting, async (app) => {
-    const script = scriptOf(given?.earlier ?? []);
-    call = (request, options) => script.respond({ input: [] }, request, options);
-    await playEarlier(app, evalCase);
-
-    const { id: sessionId } = app.store.sessions.create(OWNER, "eval");
-    const seen: Observation = { reply: "", calls: [], modelCalls: 0, tokens: 0, finishReasons: [], sessionId };
-    const interactions: Interaction[] = [];
-    const maxCalls = thresholds.max_model_calls ?? turns.length * app.config.ATHENA_MAX_STEPS;
-    call = async (request, options) => {
-      // The sample has failed by now, and each further call would cost money.
-      if (seen.modelCalls > maxCalls) throw new Error((seen.error ??= "it was stopped past its limit of model calls"));
-      const question = questionIn(app, request.sessionId);
-      const reply = await direction.respond(question, request, options);
-      const { input_tokens, output_tokens } = reply.usage;
-      interactions.push({ ...question, response: { ...responseOf(reply), usage: { input_tokens, output_tokens } } });
-      seen.modelCalls++;
-      seen.tokens += input_tokens + output_tokens;
-      seen.finishReasons?.push(reply.finishReason);
-      return reply;
-    };
-    try {
-      for (const [turn, text] of turns.entries()) {
-        now = timeOf(turn);
-        const { reply, run } = await say(app, { sessionId, text, ...contextFor(given, turn) }, given?.approve);
-        Object.assign(seen, { reply, runId: run.run_id, model: run.model });
-        if (run.status !== "ok") throw new Error(`the run ended as ${run.status}`);
-      }
-    } catch (error) {
-      seen.error ??= messageOf(error);
+  try {
+    for (const [turn, text] of turns.entries()) {
+      controls.now = Date.parse(times[turn] ?? times.at(-1) ?? "");
+      const { reply, run } = await say(app, { sessionId, text, ...contextFor(given, turn) }, given?.approve);
+      Object.assign(seen, { reply, runId: run.run_id });
+      if (run.status !== "ok") throw new Error(`the run ended as ${run.status}`);
     }
-    const rows = app.store.transcript.range(sessionId);
-    seen.calls = rows.flatMap(({ entry }) => (entry.role === "assistant" && isModels(entry) && entry.calls) || []);
-    return { seen, interactions, results: results(rows), spentUsd: app.engine.budget.standing(OWNER).all.spent };
+  } catch (error) {
+    seen.error ??= messageOf(error);
+  }
+  const rows = app.store.transcript.range(sessionId);
+  const calls = rows.flatMap(({ entry }) => (entry.role === "assistant" && isModels(entry) && entry.calls) || []);
+  const spentUsd = app.engine.budget.standing(OWNER).all.spent;
+  return { seen: { ...seen, calls, model: app.engine.model }, interactions, results: results(rows), spentUsd };
+}
+
+export function playCase(studio: Studio, evalCase: Case, direction: Direction): Promise<Take> {
+  const { given } = evalCase;
+  const setting = { ...direction, given, timezone: given?.timezone ?? direction.timezone };
+  return onStage(studio, setting, async (app, controls) => {
+    const script = scriptOf(given?.earlier ?? []);
+    controls.now = Date.parse(direction.times[0] ?? "") - HOUR;
+    controls.answer = (request, options) => script.respond({ input: [] }, request, options);
+    await playEarlier(app, evalCase);
+    return playTurns(app, evalCase, direction, controls);
   });
 }

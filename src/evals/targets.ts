@@ -84,6 +84,21 @@ export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording>
   };
 }
 
+/** Only a script may be given new inputs: a model might have answered them differently. */
+export function rescripter(studio: Studio): (evalCase: Case) => Promise<Recording | undefined> {
+  return async (evalCase) => {
+    const cassette = await readCassette(evalCase);
+    if (cassette.source !== "scripted") return undefined;
+    const take = await playCassette(studio, evalCase, cassette, true);
+    // A script says its lines whatever happens, and so would pass over a tool that is gone or has changed.
+    const meant = new Set(evalCase.given?.results.map(({ result }) => result));
+    const broken = take.results.find(({ status, content }) => status === "failed" && !meant.has(content));
+    return broken
+      ? { ...take, seen: { ...take.seen, error: `the script's ${broken.name} failed: ${broken.content}` } }
+      : take;
+  };
+}
+
 export function liveTarget(studio: Studio): Target {
   const record = recorder(studio);
   return { name: "live", sample: async (evalCase) => (await record(evalCase)).seen };

@@ -9,7 +9,6 @@ import { count, printable } from "../../base/text.ts";
 import { ApiClient } from "../../evals/api-client.ts";
 import { capture } from "../../evals/capture.ts";
 import { type Case, CaseId, loadCases } from "../../evals/cases.ts";
-import { readCassette } from "../../evals/cassette.ts";
 import { compare } from "../../evals/compare.ts";
 import { grade } from "../../evals/graders.ts";
 import { writeJson } from "../../evals/json-file.ts";
@@ -19,11 +18,10 @@ import { runCases, type Sample } from "../../evals/run.ts";
 import type { Studio } from "../../evals/stage.ts";
 import {
   liveTarget,
-  playCassette,
-  type Recording,
   realProvider,
   recorder,
   replayTarget,
+  rescripter,
   type Target,
   urlTarget,
 } from "../../evals/targets.ts";
@@ -105,14 +103,6 @@ function runCommand(host: Host): Command {
   });
 }
 
-/** Only a script may be given new inputs: a model might have answered them differently. */
-function scriptReader(studio: Studio): (evalCase: Case) => Promise<Recording | undefined> {
-  return async (evalCase) => {
-    const cassette = await readCassette(evalCase);
-    return cassette.source === "scripted" ? playCassette(studio, evalCase, cassette, true) : undefined;
-  };
-}
-
 function recordCommand(host: Host): Command {
   return command({
     summary: "Record cassettes from the real model. One that fails its case is not written",
@@ -122,7 +112,7 @@ function recordCommand(host: Host): Command {
     },
     async run(args) {
       const studio = await studioOf(host);
-      const record = args.scripted ? scriptReader(studio) : recorder(studio);
+      const record = args.scripted ? rescripter(studio) : recorder(studio);
       let failures = 0;
       for (const evalCase of await selected(args)) {
         const recording = await record(evalCase);
