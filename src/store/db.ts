@@ -25,6 +25,14 @@ export function isStorageFault(error: unknown): error is AthenaError {
   return error instanceof AthenaError && error.code === "storage";
 }
 
+/**
+ * SQLite compiles a statement again at every run if a parameter's value could change its plan, as it can
+ * beside a partial index or in a LIMIT. A unary plus hides the value, and makes such a query ten times quicker.
+ */
+function withOpaqueParameters(sql: string): string {
+  return sql.replace(/'[^']*'|\?/g, (token) => (token === "?" ? "+?" : token));
+}
+
 interface Queued {
   /** Does the work, and returns how to report its success once that is on disk. */
   work(): () => void;
@@ -45,7 +53,7 @@ export class Db {
   }
 
   #prepared<Row>(sql: string): Statement<Row, SQLQueryBindings[]> {
-    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(sql));
+    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(withOpaqueParameters(sql)));
     // oxlint-disable-next-line typescript/consistent-type-assertions -- the edge: STRICT tables vouch for each column's type
     return statement as Statement<Row, SQLQueryBindings[]>;
   }
