@@ -1,16 +1,15 @@
 // The processes on one database, each connected to every other by a unix socket.
 // A closed connection prompts a new one, and a refused connection means that the process is dead.
 import { mkdirSync, rmSync } from "node:fs";
-import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import * as v from "valibot";
 import { SECOND, unlessAborted } from "../base/clock.ts";
 import { AthenaError, messageOf, systemCode } from "../base/errors.ts";
-import { tryJson } from "../base/parse.ts";
 import type { Store } from "../store/index.ts";
 import type { ProcessInfo } from "../store/processes.ts";
 import type { Role } from "../telemetry/index.ts";
 import type { Log } from "../telemetry/log.ts";
+import { Link } from "./link.ts";
 
 const data = v.optional(v.unknown());
 const Frame = v.variant("type", [
@@ -21,8 +20,6 @@ const Frame = v.variant("type", [
 ]);
 type Frame = v.InferOutput<typeof Frame>;
 
-/** A suspended process stops reading. Its connection is dropped at this backlog and made again, since rows remain the truth. */
-const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
 const RECONNECT_MS = SECOND;
 
 /** Announced in this process when another is found dead, or may have said things that were missed. */
@@ -30,13 +27,20 @@ export const PEER_LOST = "peer-lost";
 
 export class Peers {
   readonly id = crypto.randomUUID().slice(0, 13);
-  readonly #links = new Map<string, Socket>();
-  readonly #sockets = new Set<Socket>();
+  readonly #links = new Map<string, Link<Frame>>();
   readonly #listeners = new Map<string, Set<(data: unknown) => void>>();
   readonly #handlers = new Map<string, (data: unknown) => unknown>();
-  readonly #pending = new Map<number, PromiseWithResolvers<unknown> & { socket: Socket }>();
+  readonly #pending = new Map<number, PromiseWithResolvers<unknown> & { link: Link<Frame> }>();
   #nextRequest = 1;
-  #server: Server | undefined;
+  #server: Bun.UnixSocketListener<Link<Frame>> | undefined;
+  #socketPath = "";
+  readonly #socketHandlers = Link.handlers<Frame>({
+    onValue: (link, value) => {
+      const frame = v.safeParse(Frame, value);
+      if (frame.success) this.#receive(link, frame.output);
+    },
+    onClose: (link) => this.#detach(link),
+  });
 
   constructor(
     readonly role: Role,
@@ -49,9 +53,8 @@ export class Peers {
     const folder = join(home, "run");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const socket = join(folder, `${this.id}.sock`);
-    const server = createServer((accepted) => this.#attach(accepted, undefined));
-    await new Promise<void>((resolve, reject) => server.once("error", reject).listen(socket, resolve));
-    this.#server = server;
+    this.#socketPath = socket;
+    this.#server = Bun.listen({ unix: socket, socket: this.#socketHandlers });
     const earlier = this.store.db.transaction(() => {
       const others = this.store.processes.all();
       this.store.processes.add({ id: this.id, role: this.role, pid: process.pid, socket, startedAt: Date.now() });
@@ -60,21 +63,15 @@ export class Peers {
     await Promise.all(earlier.map((peer) => this.#dial(peer)));
   }
 
-  #dial(peer: ProcessInfo): Promise<void> {
-    return new Promise((resolve) => {
-      const socket = connect(peer.socket);
-      const failed = (error: Error): void => {
-        if (["ECONNREFUSED", "ENOENT"].includes(systemCode(error) ?? "")) this.#bury(peer);
-        else this.#checkLater(peer.id);
-        resolve();
-      };
-      socket.once("error", failed).once("connect", () => {
-        socket.off("error", failed);
-        this.#attach(socket, peer.id);
-        this.#send(socket, { type: "hello", id: this.id });
-        resolve();
-      });
-    });
+  async #dial(peer: ProcessInfo): Promise<void> {
+    try {
+      const { data: link } = await Bun.connect({ unix: peer.socket, socket: this.#socketHandlers });
+      this.#attach(link, peer.id);
+      link.send({ type: "hello", id: this.id });
+    } catch (error) {
+      if (["ECONNREFUSED", "ENOENT"].includes(systemCode(error) ?? "")) this.#bury(peer);
+      else this.#checkLater(peer.id);
+    }
   }
 
   #bury(peer: ProcessInfo): void {
@@ -100,40 +97,26 @@ export class Peers {
     this.#announce(PEER_LOST, id);
   }
 
-  #attach(socket: Socket, knownId: string | undefined): void {
-    let peerId = knownId;
-    let partial = "";
-    if (peerId) this.#links.set(peerId, socket);
-    this.#sockets.add(socket);
-    socket.setEncoding("utf8");
-    socket.on("data", (text: string) => {
-      const lines = text.split("\n");
-      lines[0] = partial + lines[0];
-      partial = lines.pop() ?? "";
-      for (const line of lines) {
-        const frame = v.safeParse(Frame, tryJson(line));
-        if (!frame.success) continue;
-        if (frame.output.type === "hello") this.#links.set((peerId = frame.output.id), socket);
-        else this.#receive(socket, frame.output);
-      }
-    });
-    socket.on("error", () => socket.destroy());
-    socket.on("close", () => {
-      this.#sockets.delete(socket);
-      for (const waiting of this.#pending.values()) if (waiting.socket === socket) waiting.reject(gone());
-      if (!peerId || this.#links.get(peerId) !== socket) return;
-      this.#links.delete(peerId);
-      this.#check(peerId);
-    });
+  #attach(link: Link<Frame>, peerId: string): void {
+    link.peerId = peerId;
+    this.#links.set(peerId, link);
   }
 
-  #receive(socket: Socket, frame: Exclude<Frame, { type: "hello" }>): void {
+  #detach(link: Link<Frame>): void {
+    for (const waiting of this.#pending.values()) if (waiting.link === link) waiting.reject(gone());
+    if (link.peerId === undefined || this.#links.get(link.peerId) !== link) return;
+    this.#links.delete(link.peerId);
+    this.#check(link.peerId);
+  }
+
+  #receive(link: Link<Frame>, frame: Frame): void {
+    if (frame.type === "hello") return this.#attach(link, frame.id);
     if (frame.type === "notice") return this.#announce(frame.topic, frame.data);
     const { id } = frame;
     if (frame.type === "request") {
       this.#answer(frame.method, frame.data).then(
-        (result) => this.#send(socket, { type: "response", id, data: result }),
-        (error: unknown) => this.#send(socket, { type: "response", id, error: messageOf(error) }),
+        (result) => link.send({ type: "response", id, data: result }),
+        (error: unknown) => link.send({ type: "response", id, error: messageOf(error) }),
       );
     } else if (frame.error === undefined) this.#pending.get(id)?.resolve(frame.data);
     else this.#pending.get(id)?.reject(new AthenaError("unavailable", frame.error));
@@ -145,18 +128,13 @@ export class Peers {
     return await handler(request);
   }
 
-  #send(socket: Socket, frame: Frame): void {
-    if (socket.writableLength > MAX_BACKLOG_BYTES) socket.destroy();
-    else if (socket.writable) socket.write(`${JSON.stringify(frame)}\n`);
-  }
-
   #announce(topic: string, notice: unknown): void {
     for (const listener of this.#listeners.get(topic) ?? []) listener(notice);
   }
 
   /** Tells the other processes. */
   broadcast(topic: string, notice?: unknown): void {
-    for (const socket of this.#links.values()) this.#send(socket, { type: "notice", topic, data: notice });
+    for (const link of this.#links.values()) link.send({ type: "notice", topic, data: notice });
   }
 
   /** Tells every process, this one too, once the open transaction is on disk. */
@@ -182,12 +160,12 @@ export class Peers {
   /** Calls a method in one process, which may be this one. Throws `unavailable` if that process is gone or the method fails. */
   async ask(processId: string, method: string, request: unknown, signal: AbortSignal): Promise<unknown> {
     if (processId === this.id) return unlessAborted(this.#answer(method, request), signal);
-    const socket = this.#links.get(processId);
-    if (!socket) throw gone();
+    const link = this.#links.get(processId);
+    if (!link) throw gone();
     const id = this.#nextRequest++;
-    const waiting = { ...Promise.withResolvers(), socket };
+    const waiting = { ...Promise.withResolvers(), link };
     this.#pending.set(id, waiting);
-    this.#send(socket, { type: "request", id, method, data: request });
+    link.send({ type: "request", id, method, data: request });
     try {
       return await unlessAborted(waiting.promise, signal);
     } finally {
@@ -197,9 +175,10 @@ export class Peers {
 
   /** Closing the socket is all it takes: whoever finds it closed removes this process's row. */
   leave(): void {
-    this.#server?.close();
+    this.#server?.stop();
     this.#server = undefined;
-    for (const socket of this.#sockets) socket.end();
+    rmSync(this.#socketPath, { force: true });
+    for (const link of this.#links.values()) link.close();
   }
 }
 
