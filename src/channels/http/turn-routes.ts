@@ -113,13 +113,13 @@ export function turnRoutes({
         const session = store.sessions.owned(user, param("id"));
         const invocation = parseSlash(body.text);
         if (!invocation) throw invalid("the text must be a slash command, such as /help");
-        const { text, buttons, switchTo } = await runSlash(commands, invocation, {
+        const { text, buttons, switchTo, follow } = await runSlash(commands, invocation, {
           user,
           session,
           origin: { transport: "http", traceparent },
         });
         peers.wake(CHANGED, user.id);
-        return { text, buttons, session: switchTo && sessionView(switchTo) };
+        return { text, buttons, session: switchTo && sessionView(switchTo), started: follow && true };
       },
     }),
     route({

@@ -47,4 +47,5 @@ export async function post<Answer>(path: string, body?: object): Promise<Answer>
 export interface SessionSummary {
   id: string;
   name: string;
+  messages: number;
 }

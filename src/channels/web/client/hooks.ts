@@ -22,18 +22,18 @@ export function go(place: string): void {
 export interface Resource<Data> {
   data?: Data;
   error?: unknown;
-  /** Fetches it again. What is there stays until the answer comes. */
+  /** Fetches it again. What is there stays until another answer comes. */
   reload(): void;
 }
 
 export function useResource<Data>(path: string): Resource<Data> {
-  const [result, setResult] = useState<Omit<Resource<Data>, "reload">>({});
+  const [result, setResult] = useState<{ path?: string; data?: Data; error?: unknown }>({});
   const [version, setVersion] = useState(0);
   useEffect(() => {
     let wanted = true;
     get<Data>(path).then(
-      (data) => wanted && setResult({ data }),
-      (error: unknown) => wanted && setResult({ error }),
+      (data) => wanted && setResult({ path, data }),
+      (error: unknown) => wanted && setResult((last) => (last.path === path ? { ...last, error } : { error })),
     );
     return () => {
       wanted = false;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Activity, Me } from "../../http/shapes.ts";
 import type { SessionSummary } from "./api.ts";
 import { Chat } from "./chat/chat.tsx";
@@ -11,31 +11,32 @@ import { Sidebar } from "./sidebar.tsx";
 import { subscribe } from "./stream.ts";
 import { toast } from "./ui/toasts.tsx";
 
-/** The chats in which something has happened since the user last had them open. */
-function useUnread(openId: string | undefined, onActivity: () => void): string[] {
-  const [unread, setUnread] = useState<string[]>([]);
-  const open = useRef(openId);
-  useEffect(() => {
-    open.current = openId;
-    setUnread((ids) => ids.filter((id) => id !== openId));
-  }, [openId]);
-  useEffect(() => {
-    const activity = ({ session_id: id, name, text }: Activity): void => {
-      onActivity();
-      if (id === open.current) return;
-      setUnread((ids) => [...new Set(ids).add(id)]);
-      if (text) toast({ text, link: { label: `Open “${name}”`, href: `#/chat/${id}` } });
-    };
-    return subscribe({ path: () => "/events", on: { activity }, onConnection: onActivity });
-  }, [onActivity]);
-  return unread;
+/** The chats that have grown since the app opened, or since the user last had them open. */
+function useUnread(sessions: readonly SessionSummary[] | undefined, openId: string | undefined): string[] {
+  const seen = useRef<Map<string, number>>(undefined);
+  if (!sessions) return [];
+  const counts = (seen.current ??= new Map(sessions.map(({ id, messages }) => [id, messages])));
+  const open = sessions.find(({ id }) => id === openId);
+  if (open) counts.set(open.id, open.messages);
+  return sessions.filter(({ id, messages }) => messages > (counts.get(id) ?? 0)).map(({ id }) => id);
+}
+
+/** A reminder goes to one chat, and the user may be looking at another. */
+function followActivity(onChange: () => void): () => void {
+  const activity = ({ session_id, name, text }: Activity): void => {
+    const href = `#/chat/${session_id}`;
+    onChange();
+    if (text && location.hash !== href) toast({ text, link: { label: `Open “${name}”`, href } });
+  };
+  return subscribe({ path: () => "/events", on: { activity }, onConnection: onChange });
 }
 
 export function Shell({ me, place }: { me: Me; place: string[] }): VNode {
   const [view = "", id, seq] = place;
   const chatId = view === "chat" ? id : undefined;
   const sessions = useResource<{ sessions: SessionSummary[] }>("/sessions?order=recent");
-  const unread = useUnread(chatId, sessions.reload);
+  const unread = useUnread(sessions.data?.sessions, chatId);
+  useEffect(() => followActivity(sessions.reload), []);
   const content = (): VNode => {
     const page = PAGES.find(({ place: own }) => own === view);
     if (page) return <page.View />;

@@ -35,7 +35,7 @@ function chart({ days, budget_usd, last_24h_usd }: Spending): VNode {
   return (
     <Chart
       headline={dollars(last_24h_usd)}
-      caption={`of ${dollars(budget_usd)} in the last 24 hours · ${dollars(total(charges))} in ${days.length} days`}
+      caption={`of ${dollars(budget_usd)} in 24 hours · ${dollars(total(charges))} in ${days.length} days`}
       dates={days.map(({ date }) => date)}
       series={series}
       format={dollars}

@@ -19,7 +19,7 @@ export function useCommands(sessionId: () => string, onChange: () => void): Comm
   const [reply, setReply] = useState<CommandReply>();
   const run = async (text: string): Promise<void> => {
     const answer = await runCommand(sessionId(), text);
-    setReply(answer);
+    setReply(answer.started ? undefined : answer);
     onChange();
     if (answer.session) go(`chat/${answer.session.id}`);
   };

@@ -17,7 +17,8 @@ function decode(text: string): string {
 }
 
 /** An image is a link too: loading one would carry its address out with no click. */
-function link({ href }: Tokens.Link | Tokens.Image, label: ComponentChild): ComponentChild {
+function link(token: Tokens.Link | Tokens.Image, label: ComponentChild): ComponentChild {
+  const href = token.href.replaceAll("&amp;", "&");
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return [label, ` (${href})`];
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">

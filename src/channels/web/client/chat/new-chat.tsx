@@ -5,7 +5,7 @@ import { Logo } from "../ui/icon.tsx";
 import { TopBar } from "../ui/page.tsx";
 import { Reply, useCommands } from "./commands.tsx";
 import { Composer } from "./composer.tsx";
-import { createChat, type Draft, isCommand, sendMessage } from "./sending.ts";
+import { type Draft, isCommand, nameChat, sendMessage } from "./sending.ts";
 
 const IDEAS = [
   "Remind me to stretch every weekday at 3pm",
@@ -20,7 +20,7 @@ export function NewChat({ onChange }: { onChange(): void }): VNode {
   const [idea, setIdea] = useState<{ text: string }>();
   const commands = useCommands(() => created.current ?? "", onChange);
   const submit = async (draft: Draft): Promise<void> => {
-    created.current ??= (await createChat(draft)).id;
+    created.current = await nameChat(draft, created.current);
     onChange();
     if (isCommand(draft)) return commands.run(draft.text);
     await sendMessage(created.current, draft);

@@ -14,7 +14,9 @@ export interface Draft {
 export interface CommandReply {
   text: string;
   buttons?: Button[];
-  session?: SessionSummary;
+  session?: { id: string };
+  /** It began a turn. */
+  started?: true;
 }
 
 /** As on the server, `/usr/bin is a path` is a message. */
@@ -56,11 +58,15 @@ function nameFor(draft: Draft): string {
   return start === line ? line : `${start.replace(/(?<=.{20}) \S*$/, "")}…`;
 }
 
-export async function createChat(draft: Draft, number = 1): Promise<SessionSummary> {
+/** Gives the draft's name to the chat `id`, or to a new one. Resolves to the chat's id. */
+export async function nameChat(draft: Draft, id: string | undefined, number = 1): Promise<string> {
+  const body = { name: nameFor(draft) + (number > 1 ? ` (${number})` : "") };
   try {
-    return await post("/sessions", { name: nameFor(draft) + (number > 1 ? ` (${number})` : "") });
+    if (id === undefined) return (await post<SessionSummary>("/sessions", body)).id;
+    await send("PATCH", `/sessions/${id}`, body);
+    return id;
   } catch (error) {
-    if (hasCode(error, "already_exists")) return createChat(draft, number + 1);
+    if (hasCode(error, "already_exists")) return nameChat(draft, id, number + 1);
     throw error;
   }
 }

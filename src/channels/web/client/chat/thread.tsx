@@ -52,6 +52,9 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
     position.current = { follows, top, fromEnd };
     setAway(!follows);
   };
+  const holdIfUnfolding = ({ target }: Event): void => {
+    if (target instanceof Element && target.closest("summary")) position.current.follows = false;
+  };
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => position.current.follows && toEnd());
     for (const box of [scroller.current, content.current]) if (box) observer.observe(box);
@@ -92,7 +95,7 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
           {timeline.next === 0 && items.length === 0 && (
             <Empty icon="pencil" title="Nothing here yet" hint="Write a message to begin." />
           )}
-          <div class="items" role="log">
+          <div class="items" role="log" onClick={holdIfUnfolding}>
             {rows}
             <Ending live={live} run={run} />
           </div>

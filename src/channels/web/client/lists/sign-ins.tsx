@@ -46,11 +46,7 @@ export function SignIns(): VNode {
           hint: "When a site asks for one, you get a link to sign in yourself.",
         }}
         absent={
-          <Empty
-            icon="key"
-            title="The agent has no browser"
-            hint="It needs a sandbox; athena doctor says how to get one."
-          />
+          <Empty icon="key" title="The agent has no browser" hint="It needs a sandbox. Run “athena doctor” for how." />
         }
       />
       <List
@@ -58,7 +54,7 @@ export function SignIns(): VNode {
         about="Everything that can talk to Athena as you over HTTP."
         path="/tokens"
         entries={({ tokens }: { tokens: Token[] }) => tokens.map(tokenEntry)}
-        empty={{ icon: "shield", title: "No tokens", hint: "athena token new makes one." }}
+        empty={{ icon: "shield", title: "No tokens", hint: "Run “athena token new” to make one." }}
       />
     </Page>
   );
