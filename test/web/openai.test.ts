@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import OpenAI from "openai";
 import * as v from "valibot";
 import { GrowingText } from "../../src/channels/http/openai/text.ts";

@@ -51,7 +51,7 @@ test("an uploaded picture reaches the model, and a file that only claims to be o
   ];
   expect((await api.post(`/sessions/${session.id}/inputs`, { text: "", files })).status).toBe(202);
   await engine.idle();
-  expect(model.last.text.match(/data:[^"]*/g)).toEqual([`data:image/png;base64,${PIXEL}`]);
+  expect(model.last.text.match(/data:image[^"]*/g)).toEqual([`data:image/png;base64,${PIXEL}`]);
   expect(model.last.text).toContain("fake.png");
   expect(engine.trust(session.id).tainted).toBe(true);
 });

@@ -33,8 +33,9 @@ export function provenance({ headers }: Request, config: Config): "own" | "forei
   const source = headers.get("origin") ?? headers.get("referer");
   if (source === null) return "unknown";
   const page = URL.parse(source);
-  const ours = [`${page?.protocol}//${headers.get("host")}`, config.ATHENA_PUBLIC_URL];
-  return page?.host && ours.some((url) => url && URL.parse(url)?.origin === page.origin) ? "own" : "foreign";
+  // A proxy in front may have rewritten the Host.
+  const isPublic = config.ATHENA_PUBLIC_URL && page?.origin === new URL(config.ATHENA_PUBLIC_URL).origin;
+  return isPublic || page?.host === headers.get("host") ? "own" : "foreign";
 }
 
 export function otherOrigin(): AthenaError {

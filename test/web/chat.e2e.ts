@@ -1,0 +1,280 @@
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import * as v from "valibot";
+import { defineTool } from "../../src/engine/tool.ts";
+import { startApp } from "../support/app.ts";
+import { installation } from "../support/binary.ts";
+import { missing } from "../support/cleanup.ts";
+import { call, failure, never, said } from "../support/fake-model.ts";
+import { pacedAnswer } from "../support/paced.ts";
+import { until } from "../support/wait.ts";
+import { launchChromium, newPage, PHONE, signedInPage } from "../support/web.ts";
+
+describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
+  let browser;
+  beforeAll(async () => void (browser = await launchChromium()));
+  afterAll(() => browser.close());
+
+  async function open(options) {
+    const athena = installation();
+    const server = await athena.serve();
+    const page = await signedInPage(browser, athena, options);
+    const box = page.getByRole("textbox", { name: "Message" });
+    const messages = page.getByRole("region", { name: "Messages" });
+    return {
+      ...athena,
+      server,
+      page,
+      box,
+      messages,
+      press: (name) => page.getByRole("button", { name, exact: true }).click(),
+      sees: (text) => messages.getByText(text).first().waitFor(),
+      /** Another process on the same database, as the bot is. */
+      neighbour: (extra) => startApp({ home: athena.home, model: athena.model, role: "telegram", ...extra }),
+      async write(text) {
+        await box.fill(text);
+        await box.press("Enter");
+        await until(async () => (await box.inputValue()) === "", "the message to be accepted");
+      },
+    };
+  }
+
+  test("a link signs in once and leaves the address bar, and signing out ends it", async () => {
+    const athena = installation();
+    const { url } = await athena.serve();
+    const [page, stranger] = [await newPage(browser), await newPage(browser)];
+    const link = (await athena.run(["open"])).stdout.trim();
+    await page.goto(url);
+    await page.getByRole("heading", { name: "Sign in to Athena" }).waitFor();
+    await page.goto(link);
+    await page.getByRole("heading", { name: "New chat" }).waitFor();
+    expect([page.url(), await page.evaluate("document.cookie")]).toEqual([`${url}/#/`, ""]);
+    await stranger.goto(link);
+    await stranger.getByText("used already or has expired").waitFor();
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await page.getByRole("heading", { name: "Sign in to Athena" }).waitFor();
+    expect(athena.query("SELECT * FROM tokens")).toEqual([]);
+  });
+
+  test("a page on another port cannot act with the cookie", async () => {
+    const { page, server, query } = await open();
+    using other = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("another app") });
+    await page.goto(other.url.href);
+    const refused = page.waitForResponse(`${server.url}/sessions`);
+    const init = { method: "POST", mode: "no-cors", credentials: "include", body: '{"name":"planted"}' };
+    await page.evaluate(([url, options]) => void fetch(url, options).catch(() => {}), [`${server.url}/sessions`, init]);
+    expect([(await refused).status(), query("SELECT * FROM sessions")]).toEqual([403, []]);
+  });
+
+  test("a tool turn streams, survives a reload, and takes a correction", async () => {
+    const { page, model, messages, write, sees } = await open();
+    const paced = pacedAnswer();
+    model.script(call("add", { a: 20, b: 22 }), paced.answer, "Noted.");
+    await write("What is 20 + 22?");
+    paced.write("It is **forty");
+    await sees("forty");
+    await write("And be brief");
+    await page.reload();
+    await sees("forty");
+    await sees("Joins at the next step");
+    paced.write("-two**.\n\n| a | b |\n|---|---|\n| 20 | 22 |\n\n```js\nconst sum = 42;\n```");
+    await messages.locator("strong", { hasText: "forty-two" }).waitFor();
+    paced.end();
+    await sees("Noted.");
+    expect(await messages.locator("strong").allTextContents()).toEqual(["forty-two"]);
+    expect(await messages.getByRole("cell").allTextContents()).toEqual(["20", "22"]);
+    expect(await messages.locator(".code pre").textContent()).toBe("const sum = 42;");
+    expect(await messages.getByText("And be brief").count()).toBe(1);
+    await messages.locator("summary").press("Enter");
+    await sees("Result");
+    expect(await messages.locator(".tool pre").allTextContents()).toEqual(['{\n  "a": 20,\n  "b": 22\n}', "42"]);
+    await page.getByRole("link", { name: "What is 20 + 22?" }).waitFor();
+  });
+
+  test("stop ends a turn, and a stopped or failed one can be taken up again", async () => {
+    const { model, write, press, sees } = await open();
+    model.script(never, failure(402, "Insufficient credits"), "There you are.");
+    await write("Think hard");
+    await until(() => model.requests.length === 1);
+    await press("Stop");
+    await until(() => model.last.signal.aborted);
+    await press("Carry on");
+    await sees("Out of credit");
+    await press("Retry");
+    await sees("There you are.");
+  });
+
+  test("an approval card runs its action once approved, and not when declined", async () => {
+    const { page, model, write, press, sees, query } = await open();
+    const task = (text) => call("reminder_create", { kind: "agent_task", text, repeat: "daily", time: "08:00" });
+    model.script(task("Spend it all"), "Waiting.", task("Brief me"), "Waiting again.", "Scheduled.");
+    await write("Schedule something");
+    await press("Decline");
+    await sees("Declined");
+    await write("Another");
+    await sees("Waiting again.");
+    await page.reload();
+    expect(query("SELECT text FROM reminders")).toEqual([]);
+    await press("Approve");
+    await sees("Scheduled.");
+    expect(query("SELECT text FROM reminders")).toEqual([{ text: "Brief me" }]);
+  });
+
+  test("turns and reminders from another process appear live, in the open chat or as news", async () => {
+    const { page, model, neighbour, sees } = await open();
+    const bot = await neighbour();
+    await bot.say("From my phone");
+    await page.getByRole("link", { name: "default Unread" }).click();
+    await sees("From my phone");
+    const paced = pacedAnswer();
+    model.script(paced.answer);
+    bot.send("Another");
+    paced.write("Typing");
+    await sees("Typing");
+    paced.end();
+    bot.engine.post(bot.as(bot.user, "Errands").session, {
+      text: "Buy milk",
+      buttons: [{ label: "Help", command: "/help" }],
+    });
+    await page.getByRole("link", { name: "Open “Errands”" }).click();
+    await page.getByRole("button", { name: "Help" }).click();
+    await page.getByText('You are in the session "Errands"').waitFor();
+  });
+
+  test("a message typed while the server is down is kept, and the chat picks up again after a restart", async () => {
+    const { page, server, serve, model, box, messages, write, sees } = await open();
+    model.script(never, "Resumed.", "Got it.");
+    await write("Before");
+    await sees("Before");
+    await until(() => model.requests.length === 1);
+    await server.kill();
+    await page.getByText("Reconnecting").waitFor();
+    await box.fill("During");
+    await box.press("Enter");
+    await page.getByRole("alert").getByText("cannot be reached").waitFor();
+    await serve({ env: { ATHENA_ADDR: new URL(server.url).host } });
+    await sees("Resumed.");
+    await box.press("Enter");
+    await sees("Got it.");
+    expect(await messages.locator(".bubble").allTextContents()).toEqual(["You: Before", "You: During"]);
+  });
+
+  test("files and pictures go in and come out, on a phone", async () => {
+    const { page, model, press, sees, neighbour } = await open(PHONE);
+    const bytes = await page.screenshot();
+    await page.locator("input[type=file]").setInputFiles({ name: "screen.png", mimeType: "image/png", buffer: bytes });
+    await press("Send");
+    await sees("ok");
+    expect(model.last.text).toContain(`data:image/png;base64,${bytes.toBase64()}`);
+    const run = (_args, { sendFile }) => {
+      sendFile({ name: "plot.png", mime: "image/png", bytes }, { photo: true });
+      sendFile({ name: "page.html", mime: "text/html", bytes: Buffer.from("<script>alert(1)</script>") });
+      return "sent";
+    };
+    const bot = await neighbour({
+      tools: [defineTool({ name: "give", description: "x", schema: v.object({}), effect: "read", run })],
+    });
+    await bot.as(bot.user, "screen.png").use("give");
+    await until(() => page.getByAltText("plot.png").evaluate((image) => image.naturalWidth > 0));
+    const saved = page.waitForEvent("download");
+    await page.getByRole("link", { name: "page.html" }).click();
+    expect((await saved).suggestedFilename()).toBe("page.html");
+  });
+
+  test("chats are renamed, searched and deleted, and commands run, by keyboard", async () => {
+    const { page, box, write, sees, query, model } = await open();
+    const { keyboard } = page;
+    await write("My locker code is marmalade");
+    await sees("ok");
+    await page.getByRole("button", { name: "Rename this chat" }).press("Enter");
+    await keyboard.type("Gym\n");
+    await page.getByRole("link", { name: "Gym" }).waitFor();
+    await box.fill("/us");
+    await page.getByRole("option", { name: "/usage" }).waitFor();
+    await box.press("Tab");
+    await box.press("Enter");
+    await page.getByText("Gym: 1 turn").waitFor();
+    await write("/usr/bin is a path");
+    await until(() => said(model.last.last) === "/usr/bin is a path");
+    await keyboard.press("Control+k");
+    await page.getByRole("searchbox").fill("marmalade");
+    await page.getByRole("link", { name: "locker code" }).press("Enter");
+    await page.locator(".hit", { hasText: "marmalade" }).waitFor();
+    await page.getByRole("button", { name: "Delete this chat" }).press("Enter");
+    await page.getByRole("button", { name: "Delete", exact: true }).press("Enter");
+    await page.getByText("None yet.").waitFor();
+    expect(query("SELECT * FROM sessions")).toEqual([]);
+  });
+
+  test("a long chat opens at its end, and earlier messages come in without moving what is being read", async () => {
+    const { page, server, messages, neighbour, press } = await open();
+    const { store, session } = await neighbour();
+    store.db.transaction(() => {
+      for (let row = 0; row < 200; row++)
+        store.transcript.append(session.id, null, { role: "assistant", content: `Row ${row}.` });
+    });
+    const top = async (text) => (await messages.getByText(text).boundingBox()).y;
+    await page.goto(`${server.url}/#/chat/${session.id}`);
+    await until(async () => (await top("Row 199.")) < 800);
+    await messages.evaluate((box) => box.scrollTo(0, 0));
+    await page.getByRole("button", { name: "Go to the end" }).waitFor();
+    const before = await top("Row 140.");
+    await press("Show earlier messages");
+    await messages.getByText("Row 80.").waitFor();
+    expect(Math.abs((await top("Row 140.")) - before)).toBeLessThan(2);
+  });
+
+  test("whatever a model or a tool writes stays text, and fetches nothing", async () => {
+    const { page, server, model, messages, write, sees, neighbour } = await open();
+    const pieces = [
+      "<script>alert(1)</script>",
+      '<img src="http://elsewhere.example/a" onerror="alert(1)">',
+      "![chart](http://elsewhere.example/b?secret)",
+      "![own](/files/1)",
+      "[a](javascript:alert(1))",
+      "[b](JaVaScRiPt&#58;alert(1))",
+      "[c](data:text/html,hi)",
+      "[d](//elsewhere.example)",
+      "<javascript:alert(1)>",
+      "&lt;iframe&gt; &#x3C;svg&#x3E;",
+    ];
+    model.script(call("<b>bold</b>", { a: pieces[1] }), pieces.join("\n\n"));
+    await write(pieces[1]);
+    await sees("<iframe> <svg>");
+    await messages.locator("summary").click();
+    await sees("<script>alert(1)</script>");
+    expect(await messages.locator("a").evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual([
+      ["http://elsewhere.example/b?secret", "noopener noreferrer"],
+    ]);
+
+    const { store, session } = await neighbour();
+    const syntax = [
+      "\n",
+      "\n\n",
+      "> ",
+      "- ",
+      "**",
+      "`",
+      "```",
+      "|",
+      "|-|\n",
+      "[",
+      "]",
+      "(",
+      ")",
+      "![",
+      "<",
+      "]: ",
+      "\\",
+    ];
+    const texts = fc.sample(fc.array(fc.constantFrom(...pieces, ...syntax), { maxLength: 30, size: "max" }), {
+      seed: 1,
+      numRuns: 55,
+    });
+    for (const content of [...texts.map((text) => text.join("")), ">".repeat(20_000), "The end."])
+      store.db.transaction(() => store.transcript.append(session.id, null, { role: "assistant", content }));
+    await page.goto(`${server.url}/#/chat/${session.id}`);
+    await sees("The end.");
+    expect(await messages.locator("script, img, iframe, [onerror], a:not([href^='http://'])").count()).toBe(0);
+  });
+});
