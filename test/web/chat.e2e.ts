@@ -271,7 +271,7 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
       seed: 1,
       numRuns: 55,
     });
-    for (const content of [...texts.map((text) => text.join("")), ">".repeat(20_000), "The end."])
+    for (const content of [...Array.from(texts, (text) => text.join("")), ">".repeat(20_000), "The end."])
       store.db.transaction(() => store.transcript.append(session.id, null, { role: "assistant", content }));
     await page.goto(`${server.url}/#/chat/${session.id}`);
     await sees("The end.");

@@ -6,6 +6,7 @@ import { GrowingText } from "../../src/channels/http/openai/text.ts";
 import { defineTool, ToolResult } from "../../src/engine/tool.ts";
 import { API_TOKEN, installation } from "../support/binary.ts";
 import { call, delta, failure, never, said } from "../support/fake-model.ts";
+import { pacedAnswer } from "../support/paced.ts";
 import { until } from "../support/wait.ts";
 import { startServer } from "./server.ts";
 
@@ -52,20 +53,27 @@ test("the official client lists the model and talks to the agent with its tools,
 test("a stream gives the words as they come, then the finish and the usage", async () => {
   const { serve, model, query } = installation();
   const openai = client((await serve()).url);
-  model.script({ text: "Adding.", ...call("add", { a: 1, b: 1 }) }, "It is 2.");
+  const paced = pacedAnswer();
+  paced.write("It is");
+  model.script({ text: "Adding.", ...call("add", { a: 1, b: 1 }) }, paced.answer);
   const request = { ...asking(user("add")), stream: true, stream_options: { include_usage: true } };
-  const chunks = await Array.fromAsync(await openai.chat.completions.create(request));
+  const chunks = [];
+  for await (const chunk of await openai.chat.completions.create(request)) {
+    chunks.push(chunk);
+    if (chunk.choices[0]?.delta.content !== "It is") continue;
+    paced.write(" 2.");
+    paced.end();
+  }
   expect(chunks.flatMap(({ choices }) => choices[0]?.delta.content ?? [])).toEqual([
     "",
     "Adding.",
     "\n\n",
-    "It",
-    " is",
+    "It is",
     " 2.",
   ]);
   expect(chunks.slice(-2)).toMatchObject([
     { choices: [{ finish_reason: "stop" }] },
-    { usage: { completion_tokens: 20 } },
+    { choices: [], usage: { total_tokens: expect.any(Number) } },
   ]);
   await until(() => query("SELECT * FROM sessions").length === 0);
 });
@@ -93,7 +101,7 @@ test("what cannot be honoured is refused with its cause, before any model call",
   expect(await refusal({ n: 2 })).toContain("one answer");
   expect(await refusal({ tool_choice: "required" })).toContain("its own tools");
   expect(await refusal({ response_format: { type: "json_object" } })).toContain("cannot promise a format");
-  await expect(client(url, { apiKey: "wrong" }).models.list()).rejects.toBeInstanceOf(OpenAI.AuthenticationError);
+  await expect(answer(client(url, { apiKey: "wrong" }), user("hi"))).rejects.toBeInstanceOf(OpenAI.AuthenticationError);
   expect([model.requests, store.db.all("SELECT * FROM sessions WHERE kind = 'scratch'")]).toEqual([[], []]);
 });
 

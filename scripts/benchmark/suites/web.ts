@@ -41,7 +41,8 @@ export const measure: Suite = async () => {
   const fetched = await page.evaluate(() => performance.getEntries().map(({ name }) => name));
   const files = new Set([url, ...fetched.filter((name) => /^http.*\.(js|css|svg)$/.test(name))]);
   let bytes = 0;
-  for (const file of files) bytes += (await (await fetch(file, { decompress: false })).bytes()).length;
+  for (const file of files)
+    bytes += (await (await fetch(file, { decompress: false, headers: { "accept-encoding": "gzip" } })).bytes()).length;
 
   await page.addInitScript(WATCH);
   const [loads, clicks]: [number[], number[]] = [[], []];
