@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Clock } from "../base/clock.ts";
+import { type Clock, DAY } from "../base/clock.ts";
 import type { Db } from "./db.ts";
 import { Output } from "./entries.ts";
 import type { Address } from "./inbox.ts";
@@ -58,8 +58,13 @@ export class Outbox {
     this.db.run("UPDATE outbox SET parked = ? WHERE id = ?", reason, id);
   }
 
-  /** Puts an address's parked rows back in line, as when a user unblocks the bot. */
+  discard({ channel, address }: Address): void {
+    this.db.run("DELETE FROM outbox WHERE channel = ? AND address = ?", channel, address);
+  }
+
+  /** Puts an address's parked rows back in line, as when a user unblocks the bot. Those over a day old are stale. */
   unpark({ channel, address }: Address): void {
+    this.db.run("DELETE FROM outbox WHERE parked IS NOT NULL AND created_at < ?", this.clock.now() - DAY);
     this.db.run("UPDATE outbox SET parked = NULL WHERE channel = ? AND address = ?", channel, address);
   }
 }

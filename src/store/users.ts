@@ -75,12 +75,20 @@ export class Users {
       this.clock.now(),
     );
     if (this.find(identity)?.id !== user.id) {
-      throw new AthenaError("already_exists", `${formatIdentity(identity)} already belongs to another user`);
+      throw new AthenaError(
+        "already_exists",
+        `the identity ${formatIdentity(identity)} already belongs to another user`,
+      );
     }
   }
 
   unlink({ transport, externalId }: Identity): boolean {
     return this.db.run("DELETE FROM identities WHERE transport = ? AND external_id = ?", transport, externalId) > 0;
+  }
+
+  /** Takes everything of theirs, tokens included, but not their spend. Delete their sessions first, to stop their runs. */
+  delete(user: User): void {
+    this.db.run("DELETE FROM users WHERE id = ?", user.id);
   }
 
   /** Oldest first. */

@@ -1,0 +1,79 @@
+// The one way to the Bot API. The token is in every URL, so no error leaves here as it came.
+import { Bot, TelegramError } from "gramio";
+import { SECOND } from "../../base/clock.ts";
+import { invalid, messageOf } from "../../base/errors.ts";
+import { redact } from "../../base/text.ts";
+import type { Config } from "../../config.ts";
+
+export type Api = Bot["api"];
+export type BotSettings = Pick<Config, "TELEGRAM_BOT_TOKEN" | "TELEGRAM_API_URL">;
+
+export class BotError extends Error {
+  constructor(
+    message: string,
+    /** Undefined when Telegram gave no answer. */
+    readonly status?: number,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return error instanceof BotError ? error.status : undefined;
+}
+
+/** Whether the same request would be refused again. */
+export function isRefusal(error: unknown): boolean {
+  return [400, 403, 413].some((status) => status === statusOf(error));
+}
+
+export function retryAfterMs(error: unknown): number | undefined {
+  return error instanceof BotError ? error.retryAfterMs : undefined;
+}
+
+function explain(error: unknown, token: string): BotError {
+  if (error instanceof SyntaxError) return new BotError("what answered is not the Bot API; Telegram may be down");
+  if (error instanceof Error && error.name === "TimeoutError") return new BotError("Telegram did not answer in time");
+  const message = redact(messageOf(error), [token]);
+  if (!(error instanceof TelegramError)) return new BotError(`cannot reach Telegram: ${message}`);
+  if (error.code === 401)
+    return new BotError("Telegram refused TELEGRAM_BOT_TOKEN; get the current one from @BotFather and restart", 401);
+  const wait = error.payload?.retry_after;
+  return new BotError(message, error.code, wait === undefined ? undefined : wait * SECOND);
+}
+
+function tokenOf(settings: BotSettings): string {
+  if (settings.TELEGRAM_BOT_TOKEN === undefined) throw invalid("TELEGRAM_BOT_TOKEN is not set");
+  return settings.TELEGRAM_BOT_TOKEN;
+}
+
+/** Each call ends after `timeoutMs`, or when `stop` aborts. It fails only with a `BotError`. */
+export function connect(settings: BotSettings, timeoutMs: number, stop?: AbortSignal): Api {
+  const token = tokenOf(settings);
+  const fetchOptions = {
+    // GramIO reads its options afresh for each call.
+    get signal(): AbortSignal {
+      return AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(stop ? [stop] : [])]);
+    },
+  };
+  const bot = new Bot(token, { api: { baseURL: `${settings.TELEGRAM_API_URL}/bot`, fetchOptions } });
+  bot.onApiCall((_call, next) => next().catch((error: unknown) => Promise.reject(explain(error, token))));
+  return bot.api;
+}
+
+const DOWNLOAD_TIMEOUT_MS = 120 * SECOND;
+
+/** GramIO's own download would give an error page as the file. */
+export async function download(settings: BotSettings, fileId: string, stop: AbortSignal): Promise<Uint8Array> {
+  const token = tokenOf(settings);
+  const { file_path } = await connect(settings, DOWNLOAD_TIMEOUT_MS, stop).getFile({ file_id: fileId });
+  try {
+    const signal = AbortSignal.any([stop, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]);
+    const response = await fetch(`${settings.TELEGRAM_API_URL}/file/bot${token}/${file_path}`, { signal });
+    if (!response.ok) throw new Error(`the download was answered with ${response.status}`);
+    return await response.bytes();
+  } catch (error) {
+    throw explain(error, token);
+  }
+}

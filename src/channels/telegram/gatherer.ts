@@ -1,0 +1,138 @@
+// Takes a chat's messages to the engine, in order. Those that must wait are held on disk, and no chat waits for another.
+import { pause, SECOND } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Services } from "../../engine/services.ts";
+import type { FileData } from "../../store/blobs.ts";
+import { isStorageFault } from "../../store/db.ts";
+import { type User, userWithId } from "../../store/users.ts";
+import { addressOf, originOf } from "./address.ts";
+import { firstGroup, quietAfter } from "./grouping.ts";
+import type { Held, Journal } from "./journal.ts";
+import { hasMedia, Media } from "./media.ts";
+import { apology, notify } from "./notices.ts";
+import type { Previews } from "./previews.ts";
+import { combine, type Reading, read } from "./reading.ts";
+import type { Message } from "./updates.ts";
+
+const RETRY_MS = 5 * SECOND;
+
+interface Piece {
+  message: Message;
+  reading: Reading;
+  attachments: FileData[];
+  /** Why its file or recording is missing. */
+  problem?: string;
+}
+
+export class Gatherer {
+  /** For each address at work: what ends its wait for further parts. */
+  readonly #lanes = new Map<string, { nudge: AbortController; done: Promise<void> }>();
+  readonly #media: Media;
+
+  constructor(
+    private readonly services: Services,
+    private readonly journal: Journal,
+    private readonly previews: Previews,
+    private readonly stop: AbortSignal,
+  ) {
+    this.#media = new Media(services, stop);
+  }
+
+  /** Inside a transaction. The session is fixed now, so a later /switch does not move the message. */
+  take(user: User, message: Message, isFollowed: boolean): void {
+    const address = addressOf(message);
+    if (!isFollowed && quietAfter(message) === 0 && !hasMedia(message) && !this.journal.holdsAny(address))
+      return this.takeNow(user, message);
+    this.journal.hold(address, this.services.store.sessions.current(user).id, message);
+    this.services.store.db.afterCommit(() => this.#wake(address));
+  }
+
+  /** Inside a transaction, for a message that is whole and has only words. */
+  takeNow(user: User, message: Message): void {
+    this.#accept(user, this.services.store.sessions.current(user).id, [
+      { message, reading: read(message), attachments: [] },
+    ]);
+  }
+
+  /** Carries on with what an earlier process held. */
+  resume(): void {
+    for (const address of this.journal.holdingAddresses()) this.#wake(address);
+  }
+
+  /** Resolves once the lanes have seen the stop. What they hold waits for the next start. */
+  async stopped(): Promise<void> {
+    await Promise.all(this.#lanes.values().map(({ done }) => done));
+  }
+
+  #wake(address: string): void {
+    const lane = this.#lanes.get(address);
+    if (lane) return lane.nudge.abort();
+    this.#lanes.set(address, { nudge: new AbortController(), done: Promise.resolve().then(() => this.#work(address)) });
+  }
+
+  async #work(address: string): Promise<void> {
+    const lane = this.#lanes.get(address);
+    while (lane && !this.stop.aborted) {
+      lane.nudge = new AbortController();
+      try {
+        const { group, waitMs } = firstGroup(this.journal.held(address), this.services.clock.now());
+        if (group.length === 0) break;
+        if (waitMs > 0) await pause(waitMs, AbortSignal.any([this.stop, lane.nudge.signal]));
+        else await this.#deliver(address, group);
+      } catch (error) {
+        if (!this.stop.aborted) this.services.log.error(`Telegram: a message has to wait: ${messageOf(error)}`);
+        await pause(RETRY_MS, this.stop);
+      }
+    }
+    this.#lanes.delete(address);
+  }
+
+  async #deliver(address: string, group: readonly Held[]): Promise<void> {
+    const { store, log } = this.services;
+    const last = group.at(-1);
+    const session = last && store.sessions.find(last.sessionId);
+    if (!session) return;
+    const user = userWithId(session.userId);
+    if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
+    const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message)));
+    await store.db.commit(() => {
+      this.stop.throwIfAborted();
+      // /stop, or another process, may have taken them in the meantime.
+      if (!this.journal.release(address, last.id)) return;
+      const problems = new Set(pieces.flatMap(({ problem }) => problem ?? []));
+      try {
+        if (pieces.some(({ problem }) => problem === undefined)) this.#accept(user, session.id, pieces);
+      } catch (error) {
+        if (isStorageFault(error)) throw error;
+        problems.add(apology(error, log));
+      }
+      if (problems.size > 0) notify(this.services, address, [...problems].join("\n"));
+    });
+  }
+
+  async #prepare(user: User, message: Message): Promise<Piece> {
+    try {
+      const { attachments, transcript } = await this.#media.fetch(user, message);
+      return { message, reading: read(message, transcript), attachments };
+    } catch (error) {
+      this.stop.throwIfAborted();
+      const reading = read(message);
+      reading.context.push("[A file that came with this could not be fetched. The user has been told.]");
+      return { message, reading, attachments: [], problem: apology(error, this.services.log) };
+    }
+  }
+
+  #accept(user: User, sessionId: string, pieces: readonly Piece[]): void {
+    const first = pieces[0]?.message;
+    if (!first) return;
+    this.services.engine.accept({
+      user,
+      sessionId,
+      origin: originOf(addressOf(first)),
+      ...combine(pieces.map(({ reading }) => reading)),
+      attachments: pieces.flatMap(({ attachments }) => attachments),
+      steers: true,
+      sentAt: (first.edit_date ?? first.date) * SECOND,
+    });
+  }
+}

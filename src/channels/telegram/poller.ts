@@ -1,0 +1,94 @@
+// Long polling. GramIO's own loop confirms updates before they are handled, so a crash would lose them.
+import { backoff, pause, SECOND } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Services } from "../../engine/services.ts";
+import { type Api, connect, retryAfterMs, statusOf } from "./api.ts";
+import type { TelegramStatus } from "./status.ts";
+import { UPDATE_KINDS } from "./updates.ts";
+
+const POLL_SECONDS = 25;
+/** How long Telegram may take beyond the wait that it was asked for. */
+const GRACE_MS = 10 * SECOND;
+const FIRST_WAIT_MS = 250;
+const MAX_WAIT_MS = 30 * SECOND;
+
+export interface PollHandlers {
+  /** Called once, with the bot's username. */
+  onConnect(bot: string): Promise<void>;
+  /** Resolves once the updates are on disk. Only then are they confirmed. */
+  onUpdates(updates: readonly unknown[]): Promise<void>;
+}
+
+export class Poller {
+  readonly status: TelegramStatus = {};
+  readonly #quick: Api;
+  readonly #patient: Api;
+
+  constructor(
+    private readonly services: Pick<Services, "config" | "clock" | "log">,
+    private readonly handlers: PollHandlers,
+    private readonly stop: AbortSignal,
+  ) {
+    this.#quick = connect(services.config, GRACE_MS, stop);
+    this.#patient = connect(services.config, POLL_SECONDS * SECOND + GRACE_MS, stop);
+  }
+
+  /**
+   * An offset serves only to confirm the batch before it, and is never kept: ids start afresh
+   * with a new token or after an idle week, and an old offset would discard what is waiting.
+   */
+  async run(): Promise<void> {
+    let offset: number | undefined;
+    let failures = 0;
+    while (!this.stop.aborted) {
+      // The first poll, and the first after a failure, does not wait, so that its answer says at once how things stand.
+      const isProbe = this.status.lastPollAt === undefined || this.status.problem !== undefined;
+      try {
+        if (this.status.bot === undefined) await this.#introduce();
+        offset = await this.#poll(offset, isProbe);
+        // A rival poller never interrupts a probe, so only a long poll ends the back-off.
+        if (!isProbe) failures = 0;
+      } catch (error) {
+        if (this.stop.aborted) return;
+        offset = undefined;
+        await this.#report(error);
+        await pause(retryAfterMs(error) ?? backoff(failures++, FIRST_WAIT_MS, MAX_WAIT_MS), this.stop);
+      }
+    }
+  }
+
+  async #introduce(): Promise<void> {
+    const { username = "" } = await this.#quick.getMe();
+    this.services.log.info(`Telegram: connected as @${username}`);
+    await this.handlers.onConnect(username);
+    this.status.bot = username;
+  }
+
+  /** Gives the offset that confirms what it got. */
+  async #poll(offset: number | undefined, isProbe: boolean): Promise<number | undefined> {
+    const [api, timeout] = isProbe ? [this.#quick, 0] : [this.#patient, POLL_SECONDS];
+    const updates = await api.getUpdates({ offset, timeout, allowed_updates: UPDATE_KINDS });
+    const last = updates.at(-1);
+    if (last) await this.handlers.onUpdates(updates);
+    if (this.status.problem !== undefined) this.services.log.info("Telegram: polling works again");
+    this.status.problem = undefined;
+    this.status.lastPollAt = this.services.clock.now();
+    return last && last.update_id + 1;
+  }
+
+  /** Logs each cause once, for as long as it lasts. */
+  async #report(error: unknown): Promise<void> {
+    let problem = messageOf(error);
+    if (statusOf(error) === 409 && /webhook/i.test(problem)) {
+      problem = await this.#quick.deleteWebhook().then(
+        () => "409 Conflict: a webhook took this bot's updates, so it was removed",
+        (cause: unknown) => `409 Conflict: a webhook takes this bot's updates: ${messageOf(cause)}`,
+      );
+    } else if (statusOf(error) === 409) {
+      problem = "409 Conflict: another program polls with this token; stop it, or give each a bot of its own";
+    }
+    const level = statusOf(error) === 401 ? "error" : "warn";
+    if (problem !== this.status.problem) this.services.log[level](`Telegram: polling failed: ${problem}`);
+    this.status.problem = problem;
+  }
+}

@@ -1,0 +1,76 @@
+// The parts of an update that Athena reads.
+import * as v from "valibot";
+
+const string = v.optional(v.string());
+const number = v.optional(v.number());
+
+const Account = v.object({ id: v.number(), first_name: v.optional(v.string(), ""), username: string });
+export type Account = v.InferOutput<typeof Account>;
+
+const Chat = v.object({ id: v.number(), type: v.string() });
+const place = { chat: Chat, message_thread_id: number };
+const file = { file_id: v.string(), file_size: number, file_name: string, mime_type: string };
+const File = v.optional(v.object(file));
+const Recording = v.optional(v.object({ ...file, duration: v.number() }));
+const Entities = v.optional(v.array(v.object({ offset: v.number(), length: v.number(), url: string })));
+const Titled = v.optional(v.object({ title: string }));
+
+const Origin = v.object({
+  sender_user: v.optional(Account),
+  sender_user_name: string,
+  sender_chat: Titled,
+  chat: Titled,
+});
+export type Origin = v.InferOutput<typeof Origin>;
+
+const content = {
+  text: string,
+  entities: Entities,
+  caption: string,
+  caption_entities: Entities,
+  forward_origin: v.optional(Origin),
+  via_bot: v.optional(Account),
+  photo: v.optional(v.array(v.object({ ...file, width: v.number() }))),
+  document: File,
+  video: File,
+  voice: Recording,
+  audio: Recording,
+  location: v.optional(v.object({ latitude: v.number(), longitude: v.number() })),
+  venue: v.optional(v.object({ title: v.string(), address: v.string() })),
+  contact: v.optional(v.object({ phone_number: v.string(), first_name: v.string(), last_name: string })),
+};
+const Content = v.object(content);
+export type Content = v.InferOutput<typeof Content>;
+
+/** Loose, since the other fields tell a sticker from a pinned message. */
+export const Message = v.looseObject({
+  ...place,
+  ...content,
+  date: v.number(),
+  edit_date: number,
+  from: v.optional(Account),
+  media_group_id: string,
+  reply_to_message: v.optional(v.object({ ...content, from: v.optional(Account) })),
+  external_reply: v.optional(v.object({ origin: Origin })),
+  quote: v.optional(v.object({ text: v.string() })),
+});
+export type Message = v.InferOutput<typeof Message>;
+
+const Press = v.object({
+  id: v.string(),
+  from: Account,
+  message: v.optional(v.object({ ...place, message_id: v.number() })),
+  data: v.optional(v.string(), ""),
+});
+export type Press = v.InferOutput<typeof Press>;
+
+export const Update = v.object({
+  message: v.optional(Message),
+  edited_message: v.optional(Message),
+  callback_query: v.optional(Press),
+  my_chat_member: v.optional(v.object({ chat: Chat, new_chat_member: v.object({ status: v.string() }) })),
+  stopped_message_generation: v.optional(v.object({ ...place, draft_id: v.number() })),
+});
+export type Update = v.InferOutput<typeof Update>;
+
+export const UPDATE_KINDS = v.keyof(Update).options;
