@@ -91,7 +91,7 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
       };
       if (pending().length > 0 || timeout === 0) return ok(pending());
       const { promise, resolve } = Promise.withResolvers();
-      const timer = setTimeout(resolve, Math.min(timeout, 50) * 1000).unref();
+      const timer = setTimeout(() => resolve(), Math.min(timeout, 50) * 1000).unref();
       waiting = resolve;
       const conflict = await promise;
       clearTimeout(timer);
