@@ -9,9 +9,25 @@ interface Listing {
 /** A command's code is loaded only when it runs. */
 export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
   Object.entries<Listing>({
+    start: {
+      summary: "Run every channel that is set up, in one process",
+      load: async (host) => (await import("./commands/start.ts")).start(host),
+    },
     serve: {
       summary: "Serve the web app and the HTTP API",
       load: async (host) => (await import("./commands/serve.ts")).serve(host),
+    },
+    telegram: {
+      summary: "Run the Telegram bot",
+      load: async (host) => (await import("./commands/telegram.ts")).telegram(host),
+    },
+    pair: {
+      summary: "Print a one-time link that ties your Telegram account to the owner",
+      load: async (host) => (await import("./commands/pair.ts")).pair(host),
+    },
+    users: {
+      summary: "List, invite or remove users",
+      load: async (host) => (await import("./commands/users.ts")).users(host),
     },
     open: {
       summary: "Print a one-time link that signs you in to the web app",
