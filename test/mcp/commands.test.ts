@@ -153,3 +153,19 @@ test("on a machine with no browser, the address is pasted back", async () => {
   expect(await login.exited).toBe(0);
   expect((await athena.run(["mcp"])).stdout).toContain("connected, 1 tool");
 });
+
+test("the SDK is loaded only once a server is needed", () => {
+  const script = `
+    const { configFrom } = await import("./src/config.ts");
+    const app = await (await import("./src/wiring.ts")).wire(configFrom(process.env), "cli");
+    await app.features.find(({ name }) => name === "mcp").check();
+    console.log(Object.keys(require.cache).some((path) => path.includes("@modelcontextprotocol")));
+    await app.close();`;
+  const loadsSdk = (env) =>
+    Bun.spawnSync([process.execPath, "-e", script], {
+      cwd: join(import.meta.dir, "../.."),
+      env: installation({ env }).environment(),
+    }).stdout.toString();
+  expect(loadsSdk({})).toBe("false\n");
+  expect(loadsSdk(mcpConfig({ a: { command: "/bin/false" } }))).toBe("true\n");
+});

@@ -64,7 +64,7 @@ test.each([
 test("any entry is either loaded or named with a reason", () => {
   const file = join(tempDir(), "mcp.json");
   const field = fc.constantFrom("command", "args", "env", "url", "headers", "type", "users", "oauth", "disabled");
-  fc.assert(
+  return fc.assert(
     fc.property(fc.dictionary(field, fc.jsonValue({ maxDepth: 2 })), (a) => {
       const { entries, disabled, leftOut } = read(JSON.stringify({ mcpServers: { a } }), {}, file);
       expect(entries.length + disabled.length + leftOut.length).toBe(1);
@@ -79,7 +79,7 @@ test("variables follow the shell's forms, and a value is never expanded again", 
     "${B} b {y}  ${B} $B z",
   );
   const text = fc.string({ unit: fc.constantFrom("${", "}", "B", ":-", " ", "{") });
-  fc.assert(
+  return fc.assert(
     fc.property(
       text,
       (plain) =>
@@ -92,9 +92,34 @@ test("variables follow the shell's forms, and a value is never expanded again", 
   );
 });
 
+test("what is hidden: expanded values and pasted keys, but no path or switch", () => {
+  const expander = new Expander({
+    PEM: "first-line\nsecond-line",
+    PIN: "4711",
+    DIR: tempDir(),
+    ON: "true",
+    LEVEL: "info",
+  });
+  const env = {
+    A: "${PEM}",
+    PASSWORD: "${PIN}",
+    ROOT: "${DIR}",
+    USE_TOKEN: "${ON}",
+    LOG: "${LEVEL}",
+    Authorization: "Bearer pasted-key",
+  };
+  expander.expandAll(env, "env");
+  expect(expander.secrets.filter((secret) => !/line.+line/s.test(secret))).toEqual([
+    "second-line",
+    "first-line",
+    "pasted-key",
+    "4711",
+  ]);
+});
+
 test("any names become distinct ones that every provider takes", () => {
   const name = fc.oneof(fc.string({ unit: "binary", maxLength: 80 }), fc.constantFrom("a", "a".repeat(64)));
-  fc.assert(
+  return fc.assert(
     fc.property(name, fc.array(name), (server, tools) => {
       const taken = new Set();
       for (const tool of tools) expect(claimName(server, tool, taken)).toMatch(/^[a-zA-Z][\w-]{0,63}$/);
@@ -150,7 +175,8 @@ test("arguments are restored at any depth, and text stays text where the schema 
 });
 
 test("references that multiply are cut off", () => {
-  const level = (n) => object(Object.fromEntries([..."abcdefgh"].map((key) => [key, { $ref: `#/$defs/${n + 1}` }])));
+  const level = (n) =>
+    object(Object.fromEntries("abcdefgh".split("").map((key) => [key, { $ref: `#/$defs/${n + 1}` }])));
   const schema = { ...level(-1), $defs: Object.fromEntries(Array.from({ length: 30 }, (_, n) => [n, level(n)])) };
   expect(JSON.stringify(shown(schema)).length).toBeLessThan(100_000);
 });
@@ -172,7 +198,7 @@ test("any schema becomes one that the strictest provider takes", () => {
     };
     return { node: fc.record(keywords, { requiredKeys: [] }) };
   });
-  fc.assert(
+  return fc.assert(
     fc.property(node, fc.jsonValue(), (schema, args) => {
       const { schema: parameters, restore } = repairSchema(schema);
       const request = { messages: [{ role: "user", content: "hi" }], tools: [{ function: { name: "t", parameters } }] };

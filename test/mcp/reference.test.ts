@@ -79,7 +79,7 @@ test("a server gets only its own variables, and their values come back blanked o
   const app = await startApp({
     env: { ...mcpConfig({ all: { ...entry, env } }), WIKI_PASS: 'hunter2"hunter2', USER: "ann" },
   });
-  const { PWD, SHLVL, _, ...seen } = JSON.parse((await app.use("get-env")).content);
+  const { PWD: _pwd, SHLVL: _level, _, ...seen } = JSON.parse((await app.use("get-env")).content);
   expect(seen).toEqual({
     PATH: process.env.PATH,
     WIKI: "[secret]",

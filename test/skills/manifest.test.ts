@@ -66,7 +66,7 @@ test("any front matter gives a safe name and survives being written out, or is r
     fc.string({ unit: "grapheme", maxLength: 5 }),
     fc.constantFrom("\nname: ", "\n  ", '"', "'", "|", ">-", ": ", " #", "\\"),
   );
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(piece), (pieces) => {
       let skill;
       try {
@@ -83,7 +83,7 @@ test("any front matter gives a safe name and survives being written out, or is r
 
 test("pages fit their limit and add up to the whole", () => {
   const text = fc.string({ unit: fc.constantFrom("a", "\n", "é", "😀"), size: "large", maxLength: 200 });
-  fc.assert(
+  return fc.assert(
     fc.property(text, fc.integer({ min: 4, max: 40 }), (whole, limit) => {
       const pages = pagesOf(whole, limit);
       return pages.join("") === whole && pages.every((page) => Buffer.byteLength(page) <= limit && page.isWellFormed());
@@ -117,7 +117,7 @@ test.each([
 test("no address leads outside its repository's part of the API", () => {
   expect(() => parseAddress({ repo: "https://gitlab.example/acme/kit" })).toThrow("github.com");
   const text = fc.string({ unit: fc.constantFrom("/", "..", "%2e", "%2f", "%", "\\", "a", "tree", "?") });
-  fc.assert(
+  return fc.assert(
     fc.property(text, text, text, (tail, path, ref) => {
       let address;
       try {

@@ -22,7 +22,11 @@ export class Expander {
   /** A path on this machine is no secret: tools must be able to name it. */
   hide(name: string, value: string): void {
     const shortest = SECRET_NAME.test(name) ? MIN_LENGTH_IF_NAMED_SECRET : MIN_LENGTH;
-    if (value.length < shortest || PUBLIC_NAME.test(name) || (isAbsolute(value) && existsSync(value))) return;
+    const isPublic =
+      PUBLIC_NAME.test(name) || /^(true|false)$/i.test(value) || (isAbsolute(value) && existsSync(value));
+    if (value.length < shortest || isPublic) return;
+    // A server's output is logged a line at a time.
+    if (value.includes("\n")) for (const line of value.split("\n")) this.hide("", line.trim());
     for (const form of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())])
       this.#secrets.add(form);
   }
@@ -47,8 +51,8 @@ export class Expander {
     return Object.fromEntries(
       Object.entries(values).map(([name, written]) => {
         const value = this.expand(written, `${field}.${name}`);
-        const token = value.replace(/^(Bearer|Basic|Token) /i, "");
-        if (SECRET_NAME.test(name) && token.length >= MIN_LENGTH) this.hide(name, token);
+        const token = value.trim().replace(/^(Bearer|Basic|Token) /i, "");
+        if (SECRET_NAME.test(name) && (token.length >= MIN_LENGTH || value !== written)) this.hide(name, token);
         return [name, value];
       }),
     );

@@ -67,12 +67,11 @@ function slug(text: string): string {
 
 /** `folder` names a skill that does not name itself. Errors quote nothing from the file. */
 export function parseManifest(bytes: Uint8Array, folder: string): Manifest {
-  const [first = "", ...lines] = writtenText(bytes, MANIFEST).trimStart().split("\n");
-  const isRule = (line: string): boolean => line.trimEnd() === "---";
-  if (!isRule(first)) throw invalid(`${MANIFEST} does not start with front matter between two --- lines`);
-  const end = lines.findIndex(isRule);
-  if (end === -1) throw invalid(`the front matter of ${MANIFEST} has no closing --- line`);
-  const fields = fieldsOf(lines.slice(0, end));
+  const text = writtenText(bytes, MANIFEST).trimStart();
+  if (!/^---[ \t]*\n/.test(text)) throw invalid(`${MANIFEST} does not start with front matter between two --- lines`);
+  const [frontMatter, inside = ""] = /^---(.*?)\n---[ \t]*(?:\n|$)/s.exec(text) ?? [];
+  if (frontMatter === undefined) throw invalid(`the front matter of ${MANIFEST} has no closing --- line`);
+  const fields = fieldsOf(inside.split("\n"));
 
   const declared = wordOf(fields.get("name"));
   const name = slug(declared) || slug(folder);
@@ -88,10 +87,7 @@ export function parseManifest(bytes: Uint8Array, folder: string): Manifest {
   return {
     name,
     description: excerpt(description, MAX_DESCRIPTION_BYTES),
-    body: lines
-      .slice(end + 1)
-      .join("\n")
-      .trim(),
+    body: text.slice(frontMatter.length).trim(),
     onlyOnRequest: /^(true|yes)$/i.test(wordOf(fields.get("disable-model-invocation"))),
     warnings: warnings.filter((warning) => warning !== false),
   };
