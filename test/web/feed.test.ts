@@ -74,6 +74,7 @@ test("the pages of a long session, and a feed from its start, each give every ro
     before = body.older;
   }
   expect(paged).toEqual(texts);
+  expect((await api.messages(session.id)).map(({ content }) => content)).toEqual(texts);
   const feed = await listen(api, `/sessions/${session.id}/events?from=0`);
   await feed.reaches("idle");
   expect(feed.all("item").map(({ text }) => text)).toEqual(texts);

@@ -1,20 +1,20 @@
 // What comes with a message besides its text.
 import * as v from "valibot";
 import { AthenaError, invalid } from "../../base/errors.ts";
-import { line } from "../../base/fields.ts";
-import { fitImage } from "../../base/image.ts";
+import type { Message } from "../../engine/engine.ts";
 import type { FileData } from "../../store/blobs.ts";
+import { attachmentsOf, quoteTextFiles } from "../attachments.ts";
 
 const MAX_KEY_LENGTH = 256;
-const UNKNOWN_TYPE = "application/octet-stream";
+const MAX_NAME_LENGTH = 1000;
 const MAX_FILES = 10;
 const MAX_FILE_MB = 20;
 /** The files as base64, and the longest text. */
 export const MAX_UPLOAD_BODY_BYTES = 30 * 1024 * 1024;
 
 const Upload = v.object({
-  name: line(255),
-  mime: v.optional(v.pipe(v.string(), v.regex(/^[\w.+-]{1,60}\/[\w.+-]{1,100}$/, "must be a media type"))),
+  name: v.pipe(v.string(), v.maxLength(MAX_NAME_LENGTH)),
+  mime: v.optional(v.string()),
   data: v.pipe(v.string(), v.description("base64")),
 });
 export type Upload = v.InferOutput<typeof Upload>;
@@ -28,7 +28,7 @@ export function idempotencyKey({ headers }: Request): string | undefined {
   return `http:${key}`;
 }
 
-function decode({ name, mime = UNKNOWN_TYPE, data }: Upload): FileData {
+function decode({ name, mime = "", data }: Upload): FileData {
   try {
     return { name, mime, bytes: Uint8Array.fromBase64(data) };
   } catch {
@@ -36,17 +36,12 @@ function decode({ name, mime = UNKNOWN_TYPE, data }: Upload): FileData {
   }
 }
 
-/** What only claims to be an image travels as a plain file, so that no provider is sent it. */
-async function asPicture(file: FileData): Promise<FileData> {
-  return { ...file, ...((await fitImage(file.bytes)) ?? { mime: UNKNOWN_TYPE }) };
-}
-
-export async function attachable(uploads: readonly Upload[]): Promise<FileData[]> {
+export async function attachable(uploads: readonly Upload[]): Promise<Pick<Message, "attachments" | "context">> {
   const files = uploads.map(decode);
   if (files.reduce((sum, { bytes }) => sum + bytes.byteLength, 0) > MAX_FILE_MB * 1024 * 1024)
     throw new AthenaError("too_large", `the files are over ${MAX_FILE_MB} MB together`);
-  const fitted: FileData[] = [];
+  const attachments: FileData[] = [];
   // One at a time, since a decoded photograph is large.
-  for (const file of files) fitted.push(file.mime.startsWith("image/") ? await asPicture(file) : file);
-  return fitted;
+  for (const file of files) attachments.push(...(await attachmentsOf(file)));
+  return { attachments, context: quoteTextFiles(attachments) };
 }

@@ -3,11 +3,24 @@ import { notFound } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
 import { type Route, route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
+import type { Transcript } from "../../store/transcript.ts";
 import { messageView, sessionView } from "./views.ts";
 
 export const MAX_PAGE = 1000;
 export const Seq = wholeText(0, Number.MAX_SAFE_INTEGER);
 const Named = v.object({ name: v.string() });
+
+/** Read and serialised a page at a time, so that a long session does not hold up the turns. */
+async function allMessages(transcript: Transcript, sessionId: string, end: number | undefined): Promise<Response> {
+  const pages: string[] = [];
+  for (let before = end; ; await new Promise(setImmediate)) {
+    const rows = transcript.messages(sessionId, { before, limit: MAX_PAGE });
+    if (rows.length > 0) pages.unshift(JSON.stringify(rows.map(messageView)).slice(1, -1));
+    if (rows.length < MAX_PAGE) break;
+    before = rows[0]?.seq;
+  }
+  return new Response(`{"messages":[${pages.join()}]}`, { headers: { "content-type": "application/json" } });
+}
 
 export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engine">): Route[] {
   const { db, sessions, transcript, runs, blobs } = store;
@@ -55,9 +68,11 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
         before: v.optional(Seq),
         limit: v.optional(wholeText(1, MAX_PAGE)),
       }),
-      handle: ({ user, param, query }) => ({
-        messages: transcript.messages(sessions.owned(user, param("id")).id, query).map(messageView),
-      }),
+      handle({ user, param, query }) {
+        const { id } = sessions.owned(user, param("id"));
+        if (query.limit === undefined) return allMessages(transcript, id, query.before);
+        return { messages: transcript.messages(id, query).map(messageView) };
+      },
     }),
     route({
       method: "GET",

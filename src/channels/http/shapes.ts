@@ -42,7 +42,8 @@ export interface Call {
 }
 
 export type Shown =
-  | { type: "user"; text: string; files?: FileLink[] }
+  /** `context` is what the model got with it: a forward, the message replied to, a file's words. */
+  | { type: "user"; text: string; files?: FileLink[]; context?: string }
   | { type: "assistant"; text: string; calls?: Call[]; buttons?: Button[] }
   | { type: "tool"; call_id: string; name: string; text: string; status: ToolStatus; ms?: number }
   | { type: "notice"; text: string; buttons?: Button[] }

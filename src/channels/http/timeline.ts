@@ -19,7 +19,8 @@ function shownOutput(output: Output): Shown {
 }
 
 function shown(entry: Entry): Shown | undefined {
-  if (entry.role === "user") return { type: "user", text: entry.content, files: entry.attachments?.map(fileLink) };
+  if (entry.role === "user")
+    return { type: "user", text: entry.content, files: entry.attachments?.map(fileLink), context: entry.context };
   if (entry.role === "assistant") {
     const calls = entry.calls?.map(({ id, name, arguments: args }) => ({ id, name, arguments: args }));
     return { type: "assistant", text: entry.content, calls, buttons: entry.buttons };

@@ -15,7 +15,7 @@ import { outcomeView, outputView, sessionView } from "./views.ts";
 
 const Said = v.object({ text: v.string() });
 
-type Extras = Pick<Message, "attachments" | "steers">;
+type Extras = Pick<Message, "attachments" | "context" | "steers">;
 
 interface Posted {
   user: User;
@@ -85,7 +85,7 @@ export function turnRoutes({
       body: v.object({ ...Said.entries, files: v.optional(Uploads, []) }),
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
       async handle(call) {
-        await submit(call, { steers: true, attachments: await attachable(call.body.files) });
+        await submit(call, { steers: true, ...(await attachable(call.body.files)) });
         peers.wake(CHANGED, call.user.id);
         return Response.json({ accepted: true }, { status: 202 });
       },

@@ -69,7 +69,7 @@ export async function startTurn(services: Services, call: CompletionCall): Promi
   const message = {
     user,
     text: textOf(last),
-    attachments: await attachable(uploadsOf(last)),
+    ...(await attachable(uploadsOf(last))),
     key: idempotencyKey(request),
     origin: { transport: "http", traceparent },
   };

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useCallback, useLayoutEffect, useState } from "preact/hooks";
 import { get } from "./api.ts";
 
 export function useWindowEvent<Name extends string>(name: Name, listener: (event: Event) => void): void {
@@ -29,7 +29,8 @@ export interface Resource<Data> {
 export function useResource<Data>(path: string): Resource<Data> {
   const [result, setResult] = useState<{ path?: string; data?: Data; error?: unknown }>({});
   const [version, setVersion] = useState(0);
-  useEffect(() => {
+  // A plain effect would wait a frame before it asked.
+  useLayoutEffect(() => {
     let wanted = true;
     get<Data>(path).then(
       (data) => wanted && setResult({ path, data }),

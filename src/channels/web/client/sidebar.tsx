@@ -19,7 +19,11 @@ interface SidebarProps {
 }
 
 function signOut(): void {
-  attempt(() => send("POST", "/logout").then(() => location.reload()));
+  attempt(async () => {
+    await send("POST", "/logout");
+    sessionStorage.clear();
+    location.reload();
+  });
 }
 
 /** On a phone it is a popover, so the browser handles Escape, a tap outside and the focus. */

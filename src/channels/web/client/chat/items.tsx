@@ -62,6 +62,12 @@ export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNo
             {item.files?.map((file) => (
               <Attachment key={file.url} file={file} />
             ))}
+            {item.context && (
+              <details class="context muted">
+                <summary>Sent with this message</summary>
+                <p class="plain">{item.context}</p>
+              </details>
+            )}
             {item.text && (
               <p class="bubble plain" dir="auto">
                 <span class="visually-hidden">You: </span>

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Item, LiveState, Timeline } from "../../../http/shapes.ts";
 import { get, hasCode, send } from "../api.ts";
 import { subscribe } from "../stream.ts";
@@ -62,7 +62,7 @@ export function useSession(id: string, at: number | undefined): SessionView & Co
   const page = (before: number | undefined): Promise<Timeline> =>
     get(`/sessions/${id}/timeline${before === undefined ? "" : `?before=${before}`}`);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     let wanted = true;
     setView(UNLOADED);
     page(at === undefined ? undefined : at + ROWS_AFTER_HIT).then(
