@@ -19,6 +19,8 @@ import { onStage, type Studio } from "./stage.ts";
 import { reachesOutside } from "./stand-ins.ts";
 import { playCassette } from "./targets.ts";
 
+const PRIVATE = 0o600;
+
 export interface Order {
   session: Session;
   id: string;
@@ -27,11 +29,19 @@ export interface Order {
   last: number | undefined;
 }
 
-/** The rows of the turns that ended well and were not undone, without the operator's secrets. */
+/** The rows of the turns that ended well, at once or by `/retry`, and were not undone, without the operator's secrets. */
 function keptRows(store: Store, { session, last }: Order, secrets: readonly string[]): Row[] {
-  const steering = new Steering(store.transcript.markers(session.id));
-  const good = store.runs.turns(session.id, -1).filter((run) => run.status === "ok" && !steering.skips(run.first_seq));
-  const ids = new Set(good.map(({ run_id }) => run_id));
+  const markers = store.transcript.markers(session.id);
+  const steering = new Steering(markers);
+  const retries = new Set(
+    markers.flatMap(({ entry, runId }) => ("topic" in entry && entry.topic === "continue" ? runId : [])),
+  );
+  const ids = new Set<string>();
+  let isCarriedOn = false;
+  for (const { run_id, status, first_seq } of store.runs.turns(session.id, -1)) {
+    if ((status === "ok" || isCarriedOn) && !steering.skips(first_seq)) ids.add(run_id);
+    isCarriedOn = ids.has(run_id) && retries.has(run_id);
+  }
   const rows = store.transcript.range(session.id).filter(({ runId }) => runId !== null && ids.has(runId));
   const said = rows.filter(({ entry }) => entry.role === "user");
   const first = said.at(-(last ?? 0)) ?? said[0];
@@ -149,19 +159,24 @@ export async function capture(studio: Studio, store: Store, order: Order): Promi
     const evalCase = parseCase(JSON.stringify(file), path);
     return { file, evalCase, ...(await playCassette(studio, evalCase, script, true)) };
   };
-  const cameFromOutside = ({ name }: ToolEntry): boolean => isOutside.get(name) ?? true;
-  const trial = await replay(cameFromOutside);
+  // Whether a call asks can depend on turns that were left out, and a task's own conversation is not captured.
+  const unrepeatable = new Set([
+    "task_start",
+    ...real.flatMap(({ name, status }) => (status === "waiting" ? name : [])),
+  ]);
+  const mustPin = ({ name }: ToolEntry): boolean => unrepeatable.has(name) || (isOutside.get(name) ?? true);
+  const trial = await replay(mustPin);
   const { file, evalCase, seen, cassette } = await replay((result, index) => {
     const fresh = trial.results[index];
     // What was saved again differs only in its id and time, and is better checked than pinned.
-    return cameFromOutside(result) || (result.content !== fresh?.content && !(result.changed && fresh?.changed));
+    return mustPin(result) || (result.content !== fresh?.content && !(result.changed && fresh?.changed));
   });
   const { pass, reason } = grade(evalCase, seen);
   if (!pass)
     throw invalid(`the conversation does not replay, so nothing was written; try fewer turns with --last: ${reason}`);
   const taken = [path, evalCase.cassette].find((each) => existsSync(each));
   if (taken) throw new AthenaError("already_exists", `${taken} already exists; --id gives the case another name`);
-  await writeJson(evalCase.cassette, cassette);
-  await writeJson(path, file);
+  await writeJson(evalCase.cassette, cassette, PRIVATE);
+  await writeJson(path, file, PRIVATE);
   return evalCase;
 }

@@ -1,3 +1,5 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import type * as v from "valibot";
 import { invalid, messageOf, notFound, systemCode } from "../base/errors.ts";
 import { parse } from "../base/parse.ts";
@@ -25,6 +27,7 @@ export function parseJsonAs<Schema extends v.GenericSchema>(
   }
 }
 
-export async function writeJson(path: string, value: unknown): Promise<void> {
-  await Bun.write(path, `${JSON.stringify(value, null, 2)}\n`);
+export async function writeJson(path: string, value: unknown, mode?: number): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, `${JSON.stringify(value, null, 2)}\n`, { mode });
 }

@@ -288,7 +288,11 @@ test("a captured conversation replays, with what came from outside or from earli
   await app.say("Something to take back.");
   await app.slash("/undo");
   clock.advance(86_400_000);
-  await app.use("now");
+  app.model.script(call("now"), failure(402, "No credits"));
+  await expect(app.say("Use now.")).rejects.toThrow();
+  await app.engine.follow((await app.slash("/retry")).follow);
+  await app.use("task_start", { prompt: "Think." });
+  await app.engine.idle();
   await app.use("weather", { city: "Oslo" });
   const [card] = app.engine.approvals(app.user);
   await app.say(`confirm #${card.id} ${card.code}`);
@@ -297,16 +301,17 @@ test("a captured conversation replays, with what came from outside or from earli
   const athena = await project([], { home: app.home, model: app.model });
   expect(await athena.evaluate("capture", "default", "--id", "day")).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("Captured 4 turns"),
+    stdout: expect.stringContaining("Captured 5 turns"),
   });
   const captured = athena.read("cases/day");
   expect(captured).toMatchObject({
     kind: "regression",
-    turns: ["Use calorie_summary.", "Use now.", "Use weather.", "My key is [secret]"],
-    expect: { trajectory: { tools: ["calorie_summary", "now", "weather"] } },
+    turns: ["Use calorie_summary.", "Use now.", "Use task_start.", "Use weather.", "My key is [secret]"],
+    expect: { trajectory: { tools: ["calorie_summary", "now", "task_start", "weather"] } },
   });
   expect(captured.given.results).toMatchObject([
     { tool: "calorie_summary", result: expect.stringContaining("300") },
+    { tool: "task_start" },
     { tool: "weather", result: "Rain (50%).", untrusted: "a forecast" },
   ]);
   expect(athena.read("cassettes/day")).toMatchObject({ source: "captured", model: "real/one" });
