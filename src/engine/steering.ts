@@ -17,7 +17,7 @@ export function changesEarlierRows(marker: Marker): boolean {
 export class Steering {
   summary: Of<"summary"> | undefined;
   readonly pinned = new Map<string, Of<"note">>();
-  /** In the order of opening. */
+  /** The one last asked for comes last. */
   readonly opened = new Set<string>();
   readonly setAside = new Set<string>();
   /** Rows before these go without that part. */
@@ -37,7 +37,7 @@ export class Steering {
     if (marker.type === "summary") this.summary = { ...marker, seq };
     else if (marker.type === "skipped") this.#skipped.push({ ...marker, seq });
     else if (marker.type === "clipped") this.#clipped.push({ ...marker, seq });
-    else if (marker.type === "opened") this.opened.add(marker.feature);
+    else if (marker.type === "opened") this.#open(marker.feature);
     else if (marker.type === "set_aside") this.setAside.add(marker.tool);
     else if (marker.type === "dropped") this.dropped[marker.part] = seq;
     else if (marker.type === "note" && marker.pinned) this.pinned.set(marker.topic, { ...marker, seq });
@@ -57,6 +57,11 @@ export class Steering {
       (least, { through, tokens }) => (seq <= through ? Math.min(least, tokens) : least),
       Infinity,
     );
+  }
+
+  #open(feature: string): void {
+    this.opened.delete(feature);
+    this.opened.add(feature);
   }
 
   /** The first row that the summary does not stand in for. */
