@@ -23,10 +23,10 @@ export function memoryFeature({ store, clock, log }: Pick<Services, "store" | "c
       return upkeep.redact()?.then(profile) ?? profile();
     },
     onRunEnd() {
-      if (hasCopiesToErase(store.db)) setImmediate(() => void upkeep.erase());
+      if (hasCopiesToErase(store.db)) setImmediate(() => upkeep.erase());
       upkeep.schedule();
     },
-    onSessionDeleted: () => void upkeep.erase(),
+    onSessionDeleted: () => upkeep.erase(),
     background: async () => upkeep.schedule(),
     export: (user) => ({ facts: facts.list(user) }),
     close: () => upkeep.close(),

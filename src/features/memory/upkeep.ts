@@ -30,6 +30,7 @@ export class Upkeep {
   readonly #unindexing: Chore;
   readonly #closing = new AbortController();
   #timer: Timer | undefined;
+  #erasing: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly store: Store,
@@ -74,9 +75,10 @@ export class Upkeep {
     return this.#redacting.some((chore) => chore.isDue()) ? this.#finish(this.#redacting) : undefined;
   }
 
-  /** Starts erasing at once. It never rejects. */
-  erase(): Promise<void> {
-    return this.#finish([...this.#redacting, this.#unindexing]).catch(this.#report);
+  /** Starts erasing at once. */
+  erase(): void {
+    const work = this.#finish([...this.#redacting, this.#unindexing]).catch(this.#report);
+    this.#erasing = Promise.all([this.#erasing, work]);
   }
 
   /** Has everything done shortly. The timer keeps no process alive. */
@@ -89,10 +91,11 @@ export class Upkeep {
     }, DELAY_MS).unref();
   }
 
-  /** Indexing can wait for the next process. Erasing does not. */
+  /** Finishes the erasing that this process began, and does a slice of any other. Indexing can wait for the next process. */
   async close(): Promise<void> {
     clearTimeout(this.#timer);
-    await this.erase();
+    await this.#erasing;
+    this.erase();
     this.#closing.abort();
   }
 }

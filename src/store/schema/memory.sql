@@ -51,11 +51,12 @@ CREATE VIRTUAL TABLE search_index USING fts5 (
 );
 INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1);
 
--- The last message that the index has seen. SQLite reuses the highest ids after a delete, so it steps back with them.
-CREATE TABLE search_cursor (message_id INTEGER NOT NULL) STRICT;
-INSERT INTO search_cursor VALUES (0);
+-- The last message that the index has whole, and how many characters of the next one.
+-- SQLite reuses the highest ids after a delete, so it steps back with them.
+CREATE TABLE search_cursor (message_id INTEGER NOT NULL, next_offset INTEGER NOT NULL) STRICT;
+INSERT INTO search_cursor VALUES (0, 0);
 CREATE TRIGGER rewind_search_cursor AFTER DELETE ON sessions BEGIN
-  UPDATE search_cursor SET message_id = min(message_id, (SELECT coalesce(max(id), 0) FROM messages));
+  UPDATE search_cursor SET next_offset = 0, message_id = min(message_id, (SELECT coalesce(max(id), 0) FROM messages));
 END;
 
 -- Deleting a row undoes that compaction: its marker becomes one that changes nothing.

@@ -63,7 +63,9 @@ export class Compactor {
     if (!overflow && size < (this.#retryAt.get(session.id) ?? 0)) return [];
     const found = survey(this.services, next, size);
     const limits = limitsOf(config, listed, found.fixed);
-    if (!overflow && size <= limits.line) return [];
+    // An image can overflow by its bytes. The engine drops it then, and the text need not suffer.
+    const mayBeImages = next.context.imagesOf(rows[0]?.runId ?? "").length > 0;
+    if (size <= limits.line && (!overflow || mayBeImages)) return [];
     const plan = overflow ? forcedPlan(found, limits) : this.#plan(next, found, limits, listed);
     if (!plan) return [];
     if (plan.summarise.length > 0) {

@@ -1,5 +1,7 @@
+import { messageOf } from "../../../base/errors.ts";
 import type { Feature } from "../../../engine/feature.ts";
 import type { Services } from "../../../engine/services.ts";
+import { ModelError } from "../../../model/errors.ts";
 import type { Compactor } from "./compactor.ts";
 import { surelyFits } from "./limits.ts";
 import { requestSize } from "./survey.ts";
@@ -22,6 +24,18 @@ export function compactionFeature(services: Services): Feature {
       if (!overflow && context.size.tokens < NEGLIGIBLE_TOKENS) return [];
       const size = requestSize(services, next) + context.imageTokens(rows[0]?.runId ?? "");
       return overflow || size > threshold ? compactor().then((ready) => ready.beforeCall(next, size)) : [];
+    },
+    async check() {
+      const model = services.config.ATHENA_COMPACT_MODEL;
+      if (!model) return [];
+      const name = "summary model";
+      try {
+        await services.provider.check(model);
+        return [{ name, status: "ok", detail: model }];
+      } catch (error) {
+        const detail = error instanceof ModelError ? error.detail : messageOf(error);
+        return [{ name, status: "failed", detail, fix: "Correct ATHENA_COMPACT_MODEL, or unset it" }];
+      }
     },
     commands: [
       {

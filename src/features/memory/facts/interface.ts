@@ -4,6 +4,7 @@ import { invalid } from "../../../base/errors.ts";
 import { id, line, wholeText } from "../../../base/fields.ts";
 import { parse } from "../../../base/parse.ts";
 import { localDate } from "../../../base/time.ts";
+import { visible } from "../../../engine/approvals.ts";
 import type { SlashCommand } from "../../../engine/feature.ts";
 import { type Route, route } from "../../../engine/route.ts";
 import { defineTool, type Tool, type ToolContext } from "../../../engine/tool.ts";
@@ -16,8 +17,7 @@ import { type Facts, MAX_FACT_BYTES } from "./facts.ts";
 
 const text = v.pipe(
   line(MAX_FACT_BYTES),
-  // Such characters could hide words from the user that the model reads.
-  v.check((fact) => !/[\u2028-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/u.test(fact), "must hold no hidden characters"),
+  v.check((fact) => visible(fact) === fact, "must hold no hidden characters"),
   v.trim(),
 );
 const Numbered = v.object({ id: wholeText(1, Number.MAX_SAFE_INTEGER) });

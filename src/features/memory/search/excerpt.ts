@@ -5,12 +5,13 @@ import { fold } from "./terms.ts";
 /** Where the stretch of a long text begins that holds most of the query. */
 function bestStart(text: string, { terms }: Query, width: number): number {
   const step = Math.ceil(width / 2);
-  let best = { start: 0, terms: 0 };
-  for (let start = 0; start < text.length && best.terms < terms.length; start += step) {
+  // Without its ending, a word is found in other forms too, for half the credit.
+  const sought = terms.flatMap((term) => [term.text, term.text.slice(0, Math.max(4, term.text.length - 3))]);
+  let best = { start: 0, held: 0 };
+  for (let start = 0; start < text.length && best.held < sought.length; start += step) {
     const part = fold(text.slice(start, start + width));
-    // Without its ending, a word is found in other forms too.
-    const held = terms.filter((term) => part.includes(term.text.slice(0, Math.max(4, term.text.length - 3)))).length;
-    if (held > best.terms) best = { start, terms: held };
+    const held = sought.filter((word) => part.includes(word)).length;
+    if (held > best.held) best = { start, held };
   }
   return best.start;
 }

@@ -2,17 +2,18 @@
 import { HOUR } from "../../../base/clock.ts";
 import type { Db } from "../../../store/db.ts";
 import { keyOf, PASSAGE_SIZE, rowidOf, rowidRange } from "./keys.ts";
-import { IS_SAID, SAID_COLUMNS, type Said, textOf } from "./said.ts";
+import { CONTEXT, IS_SAID, type Said, textOf } from "./said.ts";
 import { termsOf } from "./terms.ts";
 
 const ROWS_PER_STEP = 200;
-const BYTES_PER_STEP = 64 * 1024;
-/** Taking a term out rewrites a page, so removal goes in smaller steps. */
-const REMOVALS_PER_STEP = 8;
+/** A long message is indexed in parts, which overlap so that each word is whole in one of them. In characters. */
+const PART = 3000;
+const OVERLAP = 64;
+const CHARACTERS_PER_STEP = 4 * PART;
 /** After such a pause, a conversation is about something else. */
 const PASSAGE_GAP_MS = 6 * HOUR;
 
-interface Unindexed extends Said {
+interface Unindexed extends Omit<Said, "role" | "runId"> {
   sessionId: string;
   userId: number;
   tainted: number;
@@ -29,27 +30,36 @@ export function isBehind(db: Db): boolean {
   return db.get("SELECT 1 FROM messages WHERE id > (SELECT message_id FROM search_cursor) LIMIT 1") !== undefined;
 }
 
-/** Moves the cursor on by one step's worth, and gives the messages of chats that it passed. */
-function takeNext(db: Db): Unindexed[] {
-  const { cursor } = db.one<{ cursor: number }>("SELECT message_id AS cursor FROM search_cursor");
-  const sizes = db.all<{ id: number; bytes: number }>(
-    `SELECT id, iif(${IS_SAID}, octet_length(content), 0) AS bytes FROM messages WHERE id > ? ORDER BY id LIMIT ?`,
-    cursor,
-    ROWS_PER_STEP,
-  );
-  let room = BYTES_PER_STEP;
-  const last = (sizes.find(({ bytes }) => (room -= bytes) < 0) ?? sizes.at(-1))?.id ?? cursor;
-  db.run("UPDATE search_cursor SET message_id = ?", last);
-  return db.all(
-    `SELECT ${SAID_COLUMNS}, session_id AS sessionId, user_id AS userId, tainted
-     FROM messages CROSS JOIN sessions ON sessions.id = session_id
-     WHERE messages.id > ? AND messages.id <= ? AND kind = 'chat' AND ${IS_SAID} ORDER BY messages.id`,
-    cursor,
-    last,
+/** The message after `id`. Only what was said in a chat has any text. */
+function messageAfter(db: Db, id: number): Unindexed | undefined {
+  return db.get(
+    `SELECT messages.id, seq, session_id AS sessionId, user_id AS userId, tainted, messages.created_at AS createdAt,
+       iif(kind = 'chat' AND ${IS_SAID}, content, '') AS content, iif(kind = 'chat', ${CONTEXT}, NULL) AS context
+     FROM messages CROSS JOIN sessions ON sessions.id = session_id WHERE messages.id > ? ORDER BY messages.id LIMIT 1`,
+    id,
   );
 }
 
-/** Gives the message its place, in its session's last passage or a new one. */
+/** Moves the cursor on by one step's worth, and gives the text that it passed. */
+function takeNext(db: Db): Array<{ message: Unindexed; text: string }> {
+  let { id, offset } = db.one<{ id: number; offset: number }>(
+    "SELECT message_id AS id, next_offset AS offset FROM search_cursor",
+  );
+  const parts = [];
+  for (let room = CHARACTERS_PER_STEP; room > 0 && parts.length < ROWS_PER_STEP; ) {
+    const message = messageAfter(db, id);
+    if (!message) break;
+    const whole = textOf(message);
+    const text = whole.slice(offset, offset + PART + OVERLAP);
+    parts.push({ message, text });
+    room -= text.length;
+    [id, offset] = offset + text.length < whole.length ? [id, offset + PART] : [message.id, 0];
+  }
+  db.run("UPDATE search_cursor SET message_id = ?, next_offset = ?", id, offset);
+  return parts;
+}
+
+/** Gives a text its place, in its session's last passage or a new one. */
 function place(db: Db, { sessionId, userId, seq, tainted, createdAt }: Unindexed): { passage: number; index: number } {
   const open = db.get<Passage>(
     "SELECT id, size, tainted, last_at AS lastAt FROM passages WHERE session_id = ? ORDER BY id DESC LIMIT 1",
@@ -77,8 +87,8 @@ function place(db: Db, { sessionId, userId, seq, tainted, createdAt }: Unindexed
 }
 
 export function indexSome(db: Db): void {
-  const entries = takeNext(db).flatMap((message) => {
-    const terms = termsOf(textOf(message));
+  const entries = takeNext(db).flatMap(({ message, text }) => {
+    const terms = termsOf(text);
     if (terms.length === 0) return [];
     const { passage, index } = place(db, message);
     const rowid = rowidOf(message.userId, keyOf(passage, index, terms.length));
@@ -97,16 +107,12 @@ export function holdsDeleted(db: Db): boolean {
   return deletedPassage(db) !== undefined;
 }
 
-/** Takes some messages of a deleted session out. */
+/** Takes one text of a deleted session out. That rewrites a page for each of its terms. */
 export function unindexSome(db: Db): void {
   const passage = deletedPassage(db);
   if (!passage) return;
   const range = rowidRange(passage.userId, passage.id, passage.id);
-  db.run(
-    "DELETE FROM search_index WHERE rowid IN (SELECT rowid FROM search_index WHERE rowid BETWEEN ? AND ? LIMIT ?)",
-    ...range,
-    REMOVALS_PER_STEP,
-  );
-  if (!db.get("SELECT 1 FROM search_index WHERE rowid BETWEEN ? AND ? LIMIT 1", ...range))
-    db.run("DELETE FROM passages WHERE id = ?", passage.id);
+  const first = "SELECT rowid FROM search_index WHERE rowid BETWEEN ? AND ? LIMIT 1";
+  db.run(`DELETE FROM search_index WHERE rowid IN (${first})`, ...range);
+  if (!db.get(first, ...range)) db.run("DELETE FROM passages WHERE id = ?", passage.id);
 }

@@ -9,7 +9,7 @@ const SATURATION = 1.2;
 const USUAL_LENGTH = 30;
 const LENGTH_EFFECT = 0.5;
 /** What a term counts for in the messages from two before its own to four after. Replies take up its subject. */
-const REACH = [0.125, 0.25, 1, 0.5, 0.25, 0.125, 0.125];
+const REACH = [0.25, 0.5, 1, 0.7, 0.5, 0.25, 0.25];
 const REACH_BACK = REACH.indexOf(1);
 const PASSAGE_WEIGHT = 0.7;
 
@@ -26,8 +26,8 @@ function saturated(frequency: number): number {
   return (frequency * (SATURATION + 1)) / (frequency + SATURATION);
 }
 
-/** How strongly a term occurs in and around each candidate. Both lists rise. */
-function frequencies(candidates: Float64Array, keys: readonly Key[]): Float64Array {
+/** How strongly a term bears on each candidate, from its own text or the nearest that has it. Both lists rise. */
+function strengths(candidates: Float64Array, keys: readonly Key[]): Float64Array {
   const found = new Float64Array(candidates.length);
   let own = 0;
   for (const key of keys) {
@@ -36,7 +36,8 @@ function frequencies(candidates: Float64Array, keys: readonly Key[]): Float64Arr
     for (let index = Math.max(0, own - REACH_BACK); index < own - REACH_BACK + REACH.length; index++) {
       const near = candidates[index];
       if (near === undefined || passageOf(near) !== passageOf(key)) continue;
-      found[index] = (found[index] ?? 0) + weight * (REACH[positionOf(near) - positionOf(key) + REACH_BACK] ?? 0);
+      const reach = REACH[positionOf(near) - positionOf(key) + REACH_BACK] ?? 0;
+      found[index] = Math.max(found[index] ?? 0, weight * reach);
     }
   }
   return found;
@@ -51,7 +52,7 @@ export function rank(scope: Scope, terms: readonly Postings[]): Candidate[] {
   const passageScores = new Map<number, number>();
   for (const { keys, messages, passages } of terms) {
     const weight = rarity(messages, scope.messages);
-    frequencies(candidates, keys).forEach((frequency, index) => {
+    strengths(candidates, keys).forEach((frequency, index) => {
       scores[index] = (scores[index] ?? 0) + weight * saturated(frequency);
     });
     const passageWeight = PASSAGE_WEIGHT * rarity(passages, scope.passages.length);

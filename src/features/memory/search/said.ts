@@ -3,9 +3,8 @@
 /** Of `messages`. */
 export const IS_SAID = "role IN ('user', 'assistant')";
 
-/** Of `messages`. `context` is what the channel added, such as a forward. */
-export const SAID_COLUMNS = `messages.id, seq, run_id AS runId, role, content, messages.created_at AS createdAt,
-  iif(role = 'user', detail ->> 'context', NULL) AS context`;
+/** Of `messages`: what the channel added, such as a forward. */
+export const CONTEXT = "iif(role = 'user', detail ->> 'context', NULL)";
 
 export interface Said {
   id: number;

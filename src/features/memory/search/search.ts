@@ -2,12 +2,12 @@ import { notFound } from "../../../base/errors.ts";
 import { head } from "../../../base/text.ts";
 import type { Db } from "../../../store/db.ts";
 import type { User } from "../../../store/users.ts";
-import { passageOf, rowidOf, rowidRange } from "./keys.ts";
+import { type Key, passageOf, rowidOf, rowidRange } from "./keys.ts";
 import type { Period } from "./period.ts";
 import { readPostings, scopeOf } from "./postings.ts";
 import { parseQuery } from "./query.ts";
 import { rank, wordingFactor } from "./rank.ts";
-import { IS_SAID, SAID_COLUMNS, type Said, textOf } from "./said.ts";
+import { CONTEXT, IS_SAID, type Said, textOf } from "./said.ts";
 
 /** How many of the best candidates have their wording looked at, and how many are read to find them. */
 const SHORTLIST = 100;
@@ -22,8 +22,9 @@ export interface Found extends Said {
 }
 
 /** What the user typed is theirs. The model's words can carry a page's, from the moment that the session read one. */
-const FOUND = `SELECT ${SAID_COLUMNS}, sessions.id AS sessionId, sessions.name AS sessionName,
-    sessions.tainted AND (role = 'assistant' OR detail ->> 'context' IS NOT NULL) AND seq > coalesce(
+const FOUND = `SELECT messages.id, seq, run_id AS runId, role, content, ${CONTEXT} AS context,
+    messages.created_at AS createdAt, sessions.id AS sessionId, sessions.name AS sessionName,
+    sessions.tainted AND (role = 'assistant' OR ${CONTEXT} IS NOT NULL) AND seq > coalesce(
       (SELECT last_seq FROM passages WHERE session_id = sessions.id AND NOT passages.tainted ORDER BY id DESC LIMIT 1), -1
     ) AS untrusted
   FROM messages JOIN sessions ON sessions.id = messages.session_id
@@ -37,6 +38,19 @@ export interface Search {
   exceptRun?: string;
 }
 
+function messageAt(db: Db, user: User, key: Key): number | undefined {
+  return db.get<{ id: number }>(
+    `SELECT id FROM messages WHERE session_id = (SELECT session_id FROM passages WHERE id = ?)
+     AND seq = (SELECT seq FROM search_index WHERE rowid = ?)`,
+    passageOf(key),
+    rowidOf(user.id, key),
+  )?.id;
+}
+
+function withId(db: Db, user: User, id: number): Found | undefined {
+  return db.get(`${FOUND} AND messages.id = ?`, user.id, id);
+}
+
 function isWanted({ runId, createdAt }: Found, { from, until }: Period, exceptRun: string | undefined): boolean {
   return runId !== exceptRun && createdAt >= from && createdAt < until;
 }
@@ -46,14 +60,13 @@ export function search(db: Db, user: User, { query: typed, limit, period, except
   const query = parseQuery(typed);
   const scope = scopeOf(db, user.id, period);
   const shortlist: Array<{ message: Found; score: number }> = [];
+  const seen = new Set<number>();
   for (const { key, score } of rank(scope, readPostings(db, scope, query.terms)).slice(0, MAX_READ)) {
-    const message = db.get<Found>(
-      `${FOUND} AND messages.session_id = (SELECT session_id FROM passages WHERE id = ?)
-       AND seq = (SELECT seq FROM search_index WHERE rowid = ?)`,
-      user.id,
-      passageOf(key),
-      rowidOf(user.id, key),
-    );
+    const id = messageAt(db, user, key);
+    // A long message has a key for each of its parts.
+    if (id === undefined || seen.has(id)) continue;
+    seen.add(id);
+    const message = withId(db, user, id);
     if (!message || !isWanted(message, period, exceptRun)) continue;
     shortlist.push({ message, score: score * wordingFactor(query, head(textOf(message), JUDGED_BYTES)) });
     if (shortlist.length === SHORTLIST) break;
@@ -68,7 +81,7 @@ const NOT_BLANK = "(role = 'user' OR content <> '')";
 
 /** A message with up to `reach` others on each side, in order. */
 export function around(db: Db, user: User, id: number, reach: number): Found[] {
-  const centre = db.get<Found>(`${FOUND} AND messages.id = ?`, user.id, id);
+  const centre = withId(db, user, id);
   if (!centre) throw notFound(`there is no message ${id}; take the number from a search`);
   const side = (condition: string): Found[] =>
     db.all(
@@ -93,6 +106,7 @@ export function overview(db: Db, user: User, { limit, period, exceptRun }: Omit<
       ...rowidRange(user.id, passage, passage),
     ),
   );
-  const within = sampled.filter((message) => isWanted(message, period, exceptRun));
+  const distinct = new Map(sampled.map((message) => [message.id, message]));
+  const within = [...distinct.values()].filter((message) => isWanted(message, period, exceptRun));
   return within.filter((_, index) => index % Math.ceil(within.length / limit) === 0);
 }

@@ -3,7 +3,8 @@
 /** Scripts that put no spaces between words, and Korean, whose particles attach to them. */
 const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]&&[\p{L}\p{M}]]`;
 /** Marks that writers often leave out, and characters that nobody sees. */
-const OPTIONAL = /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]|\u0640|\u00ad|\p{Join_C}|\p{VS}/gu;
+const OPTIONAL =
+  /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]|\u0640|\u00ad|\p{Join_C}|\p{VS}/gu;
 const RESPELLED: Record<string, string> = { ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" };
 /** No word is longer, and a long one would only be a hash or an encoded file. */
 const MAX_TERM_LENGTH = 64;
