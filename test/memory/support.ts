@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+
+/** Calls one of the features' routes as `user`. Gives its JSON, or its status if it has none. */
+export async function callRoute(app, user, method, path, { query = {}, params = {} } = {}) {
+  const routes = app.features.flatMap((feature) => feature.routes ?? []);
+  const response = await routes
+    .find((route) => route.method === method && route.path === path)
+    .handle({ query, param: (name) => String(params[name]), authenticate: () => user });
+  return response.status === 204 ? 204 : response.json();
+}
+
+export async function searchAs(app, user, q, query = {}) {
+  return (await callRoute(app, user, "GET", "/search", { query: { q, ...query } })).results;
+}
+
+/** Adds messages to a chat with no run, as an import does. They alternate between the user and the model. */
+export function seed({ store }, user, name, texts, at?) {
+  const session = store.sessions.open(user, name);
+  store.db.transaction(() => {
+    for (const [index, content] of texts.entries()) {
+      const entry = index % 2 === 0 ? { role: "user", content, stamp: "earlier" } : { role: "assistant", content };
+      store.transcript.append(session.id, null, entry, at);
+    }
+  });
+  return session;
+}
+
+/** The bytes of the database and its log. Another process reads them, since closing the file here would drop its locks. */
+export function onDisk(home) {
+  const files = ["agent.db", "agent.db-wal"].map((name) => join(home, name)).filter((path) => existsSync(path));
+  return Bun.spawnSync(["cat", ...files]).stdout.toString("latin1");
+}
