@@ -251,7 +251,7 @@ test("a replay can do without compaction", async () => {
   expect(app.summaries()).toBeEmpty();
 });
 
-test("no cut parts a call from its result, takes the question, or keeps less than it must", () => {
+test("no cut parts a call from its result, takes the question, or keeps less than it must", async () => {
   const size = fc.integer({ min: 1, max: 6000 });
   const turn = fc.record({
     prompt: size,
@@ -259,7 +259,7 @@ test("no cut parts a call from its result, takes the question, or keeps less tha
   });
   const item = (runId, entry, tokens, canStart = true) => ({ runId, entry, tokens, texts: [tokens], canStart });
   const limits = { line: 16_000, keep: 4000, summary: 2000 };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(turn, { minLength: 1, maxLength: 8 }), (turns) => {
       const items = turns.flatMap(({ prompt, steps }, run) => [
         item(run, { role: "user" }, prompt),
