@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { type ParseError, parseTree } from "jsonc-parser/lib/esm/main.js";
 import type * as v from "valibot";
 import { invalid, messageOf, notFound, systemCode } from "../base/errors.ts";
 import { parse } from "../base/parse.ts";
@@ -14,6 +15,13 @@ export async function readText(path: string): Promise<string> {
   }
 }
 
+/** `JSON.parse` does not say where it gave up. */
+function faultyLine(text: string): string {
+  const faults: ParseError[] = [];
+  parseTree(text, faults, { disallowComments: true });
+  return faults[0] && text.includes("\n") ? `, line ${text.slice(0, faults[0].offset).split("\n").length}` : "";
+}
+
 /** An error begins with `where`, and names the field at fault. */
 export function parseJsonAs<Schema extends v.GenericSchema>(
   schema: Schema,
@@ -23,7 +31,7 @@ export function parseJsonAs<Schema extends v.GenericSchema>(
   try {
     return parse(schema, JSON.parse(text));
   } catch (error) {
-    throw invalid(`${where}: ${messageOf(error)}`);
+    throw invalid(`${where}${error instanceof SyntaxError ? faultyLine(text) : ""}: ${messageOf(error)}`);
   }
 }
 

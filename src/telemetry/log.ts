@@ -39,7 +39,8 @@ export function stderrWriter({ filter, scrub, style }: StderrOptions): LogWriter
       value === undefined || name === "traceparent" ? [] : `${name}=${JSON.stringify(value)}`,
     );
     const line = scrub([prefix, message, ...pairs].join(" ")).replaceAll("\n", " ");
-    void Bun.stderr.write(`${printable(line)}\n`);
+    // Unlike `Bun.stderr.write`, this has reached a file by the time the process exits.
+    console.warn("%s", printable(line));
   };
 }
 

@@ -121,6 +121,10 @@ test.each([
   expect(() => caseWith(fields)).toThrow(message);
 });
 
+test("a slip in a case's JSON is named by its line", () => {
+  expect(() => parseCase('{\r\n"kind": "single"\r\n"turns": []\r\n}', "c.json")).toThrow("c.json, line 3: ");
+});
+
 test("whatever a case file or a vote holds, it is read or refused by name", async () => {
   await fc.assert(
     fc.property(fc.constantFrom("expect", "given", "thresholds", "tags", "turns"), fc.jsonValue(), (field, value) => {
