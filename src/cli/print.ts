@@ -7,7 +7,7 @@ export function print(text: string): undefined {
 
 /** A line for the person at the terminal that is no part of the result. */
 export function remark(text: string): void {
-  void Bun.stderr.write(`${printable(text)}\n`);
+  console.warn("%s", printable(text));
 }
 
 /** Tab-separated, for other programs. */
