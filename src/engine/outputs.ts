@@ -39,7 +39,14 @@ export function post(
   { text, markdown, buttons, untrusted }: Post,
 ): void {
   const output: Output = { kind: markdown ? "reply" : "notice", text, buttons };
-  core.store.transcript.append(session.id, null, { role: "assistant", content: text, host: true, buttons, untrusted });
+  core.store.transcript.append(session.id, null, {
+    role: "assistant",
+    content: text,
+    host: true,
+    plain: markdown ? undefined : true,
+    buttons,
+    untrusted,
+  });
   if (untrusted) core.store.sessions.taint(session.id);
   core.events.emit({ type: "output", sessionId: session.id, runId: null, output });
   push(core, core.homeAddress(userWithId(session.userId)), session.id, output);

@@ -61,6 +61,8 @@ const AssistantEntry = v.object({
   tokens: v.optional(v.number()),
   /** Written by the host: a post, the report at a limit, or a call that the user approved. */
   host: v.optional(v.literal(true)),
+  /** A post to show exactly as it is, not as Markdown. */
+  plain: v.optional(v.literal(true)),
   /** Present when the calls need no further consent; holds what their tool asked to keep. */
   approved: v.optional(v.object({ payload: v.optional(v.unknown()) })),
   untrusted: v.optional(v.string()),
