@@ -13,7 +13,7 @@ import { withStandIns } from "./stand-ins.ts";
 export interface Studio {
   /** The operator's own settings. */
   config: Config;
-  wire(config: Config, substitutes: { clock: Clock; provider: Provider }): Promise<App>;
+  wire(config: Config, substitutes: { clock: Clock; provider: Provider; compaction: boolean }): Promise<App>;
 }
 
 export interface Setting {
@@ -29,9 +29,6 @@ export interface Controls {
   now: number;
   answer: Provider["call"];
 }
-
-/** So large that no case is summarised. */
-const WINDOW = 10_000_000;
 
 /** Has every built-in tool offered. None of these is used, since stand-ins answer for those tools. */
 const OFFER_EVERYTHING = {
@@ -58,7 +55,7 @@ export async function onStage<T>(
   const provider: Provider = {
     name: "eval",
     call: (request, options) => controls.answer(request, options),
-    window: async () => WINDOW,
+    window: async () => Infinity,
     check: async () => {},
   };
   const home = mkdtempSync(join(tmpdir(), "athena-eval-"));
@@ -71,12 +68,11 @@ export async function onStage<T>(
       ATHENA_HOME: home,
       ATHENA_TIMEZONE: setting.timezone,
       ATHENA_LOG: "off",
-      ATHENA_COMPACT_TOKENS: String(WINDOW),
       ATHENA_INSTRUCTIONS: config.ATHENA_INSTRUCTIONS,
       ATHENA_SKILLS_DIR: given?.skills ? skills : config.ATHENA_SKILLS_DIR,
       ...setting.variables,
     };
-    const app = await wire(configFrom(variables), { clock, provider });
+    const app = await wire(configFrom(variables), { clock, provider, compaction: false });
     try {
       // Nothing here needs to survive a power cut.
       app.store.db.sqlite.run("PRAGMA synchronous = OFF");
