@@ -89,7 +89,7 @@ test("any Markdown becomes messages that Telegram takes whole, with no word lost
     const shown = new Set([whole.text, ...data].join(" ").match(/w\d+w/g));
     expect(words.filter((word) => !shown.has(word))).toEqual([]);
   };
-  fc.assert(fc.property(fc.array(stretch, { maxLength: 4 }), check), {
+  return fc.assert(fc.property(fc.array(stretch, { maxLength: 4 }), check), {
     seed: 3,
     numRuns: Number(process.env.RUNS ?? 300),
   });
@@ -104,7 +104,7 @@ test("any text is cut between graphemes", () => {
     expect(segmenter.segment(text).containing(parts[0].length)?.index ?? text.length).toBe(parts[0].length);
   };
   const tail = fc.array(fc.constantFrom("🇳🇴", "👩‍👩‍👧", "e\u0301", "👍🏽", "क्षि"), { minLength: 1 });
-  fc.assert(fc.property(fc.integer({ min: 4070, max: 4096 }), tail, check), { seed: 3 });
+  return fc.assert(fc.property(fc.integer({ min: 4070, max: 4096 }), tail, check), { seed: 3 });
 });
 
 test("any file name becomes a safe one", () => {
@@ -117,5 +117,5 @@ test("any file name becomes a safe one", () => {
     expect(safeName(name)).toMatch(/^(?!\.)[\p{L}\p{M}\p{N} ._()-]+$/u);
     expect(Buffer.byteLength(safeName(name))).toBeLessThanOrEqual(100);
   };
-  fc.assert(fc.property(fc.string({ unit: "binary", maxLength: 150, size: "max" }), check), { seed: 3 });
+  return fc.assert(fc.property(fc.string({ unit: "binary", maxLength: 150, size: "max" }), check), { seed: 3 });
 });

@@ -156,7 +156,9 @@ test("a slow download keeps its chat's order, delays no other chat, and yields t
   other.send({ document: telegram.file(Buffer.from("text")) });
   await until(() => telegram.callsTo("download").length === 2);
   expect(await other.ask("/stop")).toBe("Stopped.");
-  expect(await other.ask("still there?")).toBe("ok");
+  telegram.before.download = undefined;
+  other.send({ document: telegram.file(Buffer.from("text")) });
+  expect((await other.next()).text).toBe("ok");
 });
 
 test("a voice note needs only the OpenRouter key, and counts toward the budget", async () => {

@@ -14,6 +14,7 @@ import { type Api, connect, isRefusal, retryAfterMs, statusOf } from "./api.ts";
 import { cardKeyboard, commandKeyboard } from "./buttons.ts";
 import type { Door } from "./door.ts";
 import { render } from "./markdown.ts";
+import { telegramIdentity } from "./pairing.ts";
 import type { Previews } from "./previews.ts";
 import { type Formatted, plain, split } from "./split.ts";
 
@@ -96,9 +97,8 @@ export class TelegramCarrier implements Carrier {
   }
 
   #cardText({ id, code, summary, expires_at }: Card, accountId: number): string {
-    const user = this.door.userOf(accountId);
-    const zone = user ? this.services.store.users.zone(user) : "UTC";
-    const until = formatLocal(expires_at, zone, "EEE HH:mm");
+    const { users } = this.services.store;
+    const until = formatLocal(expires_at, users.zone(users.findOrCreate(telegramIdentity(accountId))), "EEE HH:mm");
     return `Approve this?\n\n${summary}\n\nBy ${until}, press a button or send: confirm #${id} ${code}`;
   }
 

@@ -1,6 +1,6 @@
 // Whether the bot's settings can work, for start-up, `athena init` and `athena doctor`.
 import { SECOND, systemClock } from "../../base/clock.ts";
-import { invalid, messageOf } from "../../base/errors.ts";
+import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
 import type { Finding } from "../../engine/feature.ts";
@@ -19,13 +19,14 @@ export function requireBotSettings(config: Config): void {
     throw invalid("set both CLOUDFLARE_ACCOUNT_ID and CLOUDFLARE_API_TOKEN, or neither");
 }
 
-/** The username of the token's bot. Throws if Telegram refuses the token or cannot be reached. */
+/** The username of the token's bot. Throws `invalid` if Telegram refuses the token, and `unavailable` if it cannot say. */
 export async function botName(settings: BotSettings): Promise<string> {
-  const { connect } = await import("./api.ts");
+  const { connect, statusOf } = await import("./api.ts");
   try {
     return (await connect(settings, 10 * SECOND).getMe()).username ?? "";
   } catch (error) {
-    throw invalid(messageOf(error));
+    const isRefused = statusOf(error) === 401 || statusOf(error) === 404;
+    throw new AthenaError(isRefused ? "invalid" : "unavailable", messageOf(error));
   }
 }
 

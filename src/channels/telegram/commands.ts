@@ -5,6 +5,7 @@ import type { App } from "../../engine/services.ts";
 import type { User } from "../../store/users.ts";
 import { type Invocation, runSlash } from "../slash/dispatch.ts";
 import { originOf } from "./address.ts";
+import type { Gatherer } from "./gatherer.ts";
 import type { Journal } from "./journal.ts";
 import { linkCommands } from "./link.ts";
 import { apology, notify } from "./notices.ts";
@@ -16,6 +17,7 @@ export class Commands {
   constructor(
     private readonly app: App,
     private readonly journal: Journal,
+    private readonly gatherer: Gatherer,
   ) {
     this.#all = [...app.commands, ...linkCommands(app.store)];
   }
@@ -35,7 +37,7 @@ export class Commands {
     const { store, engine, log } = this.app;
     const session = store.sessions.current(user);
     // A message that is still being fetched is a turn too, as the user sees it.
-    if (invocation.name === "stop" && this.journal.release(address)) {
+    if (invocation.name === "stop" && this.gatherer.drop(address)) {
       engine.stop(session.id);
       return notify(this.app, address, "Stopped.");
     }

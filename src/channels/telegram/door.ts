@@ -1,8 +1,7 @@
 // Who may talk to the bot. What it knows of strangers stays in memory, so they leave nothing on disk.
 import { DAY, HOUR } from "../../base/clock.ts";
 import type { Services } from "../../engine/services.ts";
-import type { User } from "../../store/users.ts";
-import { isListed, Pairing, telegramIdentity } from "./pairing.ts";
+import { isListed, Pairing } from "./pairing.ts";
 import type { Account } from "./updates.ts";
 
 const MAX_GUESSES = 5;
@@ -37,12 +36,7 @@ export class Door {
   }
 
   admits(accountId: number): boolean {
-    return isListed(this.services.config.ATHENA_TELEGRAM_USERS, accountId) || !!this.#pairing.userOf(accountId);
-  }
-
-  /** Undefined for a stranger. */
-  userOf(accountId: number): User | undefined {
-    return this.admits(accountId) ? this.services.store.users.findOrCreate(telegramIdentity(accountId)) : undefined;
+    return isListed(this.services.config.ATHENA_TELEGRAM_USERS, accountId) || this.#pairing.has(accountId);
   }
 
   /** What to tell a stranger: something once a day, and otherwise nothing. */

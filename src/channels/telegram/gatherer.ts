@@ -24,9 +24,17 @@ interface Piece {
   problem?: string;
 }
 
+/** The work on one address's held messages. */
+interface Lane {
+  /** Ends its wait for further parts. */
+  arrival: AbortController;
+  /** Ends its downloads. */
+  dropped: AbortController;
+  done?: Promise<void>;
+}
+
 export class Gatherer {
-  /** For each address at work: what ends its wait for further parts. */
-  readonly #lanes = new Map<string, { nudge: AbortController; done: Promise<void> }>();
+  readonly #lanes = new Map<string, Lane>();
   readonly #media: Media;
 
   constructor(
@@ -35,7 +43,7 @@ export class Gatherer {
     private readonly previews: Previews,
     private readonly stop: AbortSignal,
   ) {
-    this.#media = new Media(services, stop);
+    this.#media = new Media(services);
   }
 
   /** Inside a transaction. The session is fixed now, so a later /switch does not move the message. */
@@ -54,6 +62,12 @@ export class Gatherer {
     ]);
   }
 
+  /** Inside a transaction. Gives up an address's held messages. False if there were none. */
+  drop(address: string): boolean {
+    this.services.store.db.afterCommit(() => this.#lanes.get(address)?.dropped.abort());
+    return this.journal.release(address);
+  }
+
   /** Carries on with what an earlier process held. */
   resume(): void {
     for (const address of this.journal.holdingAddresses()) this.#wake(address);
@@ -61,43 +75,46 @@ export class Gatherer {
 
   /** Resolves once the lanes have seen the stop. What they hold waits for the next start. */
   async stopped(): Promise<void> {
-    await Promise.all(this.#lanes.values().map(({ done }) => done));
+    await Promise.all(this.#lanes.values().map(async ({ done }) => done));
   }
 
   #wake(address: string): void {
-    const lane = this.#lanes.get(address);
-    if (lane) return lane.nudge.abort();
-    this.#lanes.set(address, { nudge: new AbortController(), done: Promise.resolve().then(() => this.#work(address)) });
+    const busy = this.#lanes.get(address);
+    if (busy) return busy.arrival.abort();
+    const lane: Lane = { arrival: new AbortController(), dropped: new AbortController() };
+    this.#lanes.set(address, lane);
+    lane.done = this.#work(address, lane);
   }
 
-  async #work(address: string): Promise<void> {
-    const lane = this.#lanes.get(address);
-    while (lane && !this.stop.aborted) {
-      lane.nudge = new AbortController();
+  async #work(address: string, lane: Lane): Promise<void> {
+    while (!this.stop.aborted) {
+      lane.arrival = new AbortController();
+      lane.dropped = new AbortController();
+      const signal = AbortSignal.any([this.stop, lane.dropped.signal]);
       try {
         const { group, waitMs } = firstGroup(this.journal.held(address), this.services.clock.now());
         if (group.length === 0) break;
-        if (waitMs > 0) await pause(waitMs, AbortSignal.any([this.stop, lane.nudge.signal]));
-        else await this.#deliver(address, group);
+        if (waitMs > 0) await pause(waitMs, AbortSignal.any([signal, lane.arrival.signal]));
+        else await this.#deliver(address, group, signal);
       } catch (error) {
-        if (!this.stop.aborted) this.services.log.error(`Telegram: a message has to wait: ${messageOf(error)}`);
-        await pause(RETRY_MS, this.stop);
+        if (!signal.aborted) this.services.log.error(`Telegram: a message has to wait: ${messageOf(error)}`);
+        await pause(RETRY_MS, signal);
       }
     }
     this.#lanes.delete(address);
   }
 
-  async #deliver(address: string, group: readonly Held[]): Promise<void> {
+  async #deliver(address: string, group: readonly Held[], signal: AbortSignal): Promise<void> {
     const { store, log } = this.services;
     const last = group.at(-1);
     const session = last && store.sessions.find(last.sessionId);
     if (!session) return;
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
-    const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message)));
+    const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
     await store.db.commit(() => {
-      this.stop.throwIfAborted();
-      // /stop, or another process, may have taken them in the meantime.
+      signal.throwIfAborted();
+      // Their session may have been deleted in the meantime.
       if (!this.journal.release(address, last.id)) return;
       const problems = new Set(pieces.flatMap(({ problem }) => problem ?? []));
       try {
@@ -110,12 +127,12 @@ export class Gatherer {
     });
   }
 
-  async #prepare(user: User, message: Message): Promise<Piece> {
+  async #prepare(user: User, message: Message, signal: AbortSignal): Promise<Piece> {
     try {
-      const { attachments, transcript } = await this.#media.fetch(user, message);
+      const { attachments, transcript } = await this.#media.fetch(user, message, signal);
       return { message, reading: read(message, transcript), attachments };
     } catch (error) {
-      this.stop.throwIfAborted();
+      signal.throwIfAborted();
       const reading = read(message);
       reading.context.push("[A file that came with this could not be fetched. The user has been told.]");
       return { message, reading, attachments: [], problem: apology(error, this.services.log) };

@@ -31,8 +31,8 @@ export function openBot(app: App, onUnclaimed: (bot: string) => Promise<void>): 
   const journal = new Journal(store.db, clock);
   const door = new Door(app);
   const previews = new Previews(app);
-  const commands = new Commands(app, journal);
   const gatherer = new Gatherer(app, journal, previews, signal);
+  const commands = new Commands(app, journal, gatherer);
   const intake = new Intake(app, { journal, door, gatherer, commands, previews }, signal);
 
   const onConnect = async (bot: string): Promise<void> => {

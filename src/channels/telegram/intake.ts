@@ -17,15 +17,19 @@ import type { Gatherer } from "./gatherer.ts";
 import { continues } from "./grouping.ts";
 import type { Journal } from "./journal.ts";
 import { apology, notify } from "./notices.ts";
+import { telegramIdentity } from "./pairing.ts";
 import type { Previews } from "./previews.ts";
 import { isReadable, isService, otherAuthor, wordsOf } from "./reading.ts";
-import { type Account, type Message, type Press, Update } from "./updates.ts";
+import { type Message, type Press, placeOf, Update } from "./updates.ts";
 
 const UNREADABLE = "I cannot read that kind of message. Send text, a photo, a file, a voice note or a location";
 const WRONG_CODE = "That link is wrong, used or expired. Ask for a new one.";
 const WELCOME = "You are in. Write to me to talk, or send /help to see my commands.";
 
-export interface IntakeParts {
+type Arrival = Update & { raw: unknown };
+type Tell = (text: string) => void;
+
+interface IntakeParts {
   journal: Journal;
   door: Door;
   gatherer: Gatherer;
@@ -68,38 +72,40 @@ export class Intake {
   }
 
   /** `next` is the chat's next message in this batch. */
-  #route(update: Update & { raw: unknown }, next: Message | undefined): void {
+  #route(update: Arrival, next: Message | undefined): void {
+    const { door, journal } = this.parts;
+    const place = placeOf(update);
+    if (place?.chat.type !== "private")
+      return this.app.log.info("Telegram: ignored a group or an unknown kind of update", { chat: place?.chat.id });
+    const address = addressOf(place);
+    if (!door.admits(place.chat.id)) {
+      const tell = (text: string): void => this.#call((api) => api.sendMessage({ ...targetOf(address), text }));
+      this.#orApologise(tell, () => this.#fromStranger(update, tell));
+    } else if (journal.firstSight(update.raw)) {
+      const tell = (text: string): void => notify(this.app, address, text);
+      this.#orApologise(tell, () => this.#pairs(update, tell) || this.#fromUser(update, address, next));
+    }
+  }
+
+  #fromStranger(update: Arrival, tell: Tell): void {
+    if (this.#pairs(update, tell)) return;
+    const refusal = update.message?.from && this.parts.door.turnAway(update.message.from);
+    if (refusal) tell(refusal);
+    if (update.callback_query) this.#toast(update.callback_query, "This is a private bot.");
+  }
+
+  #fromUser(update: Update, address: string, next: Message | undefined): void {
     const { callback_query: press, my_chat_member: membership, stopped_message_generation: stopped } = update;
     const message = update.message ?? update.edited_message;
-    const place = message ?? membership ?? stopped ?? (press && { chat: { id: press.from.id, type: "private" } });
-    if (!place) return;
-    if (place.chat.type !== "private")
-      return this.app.log.info("Telegram: ignored a group; the bot answers private chats only", {
-        chat: place.chat.id,
-      });
-    const { door, journal } = this.parts;
-    const address = addressOf(press?.message?.chat.id === place.chat.id ? press.message : place);
-    const isKnown = door.admits(place.chat.id);
-    if (isKnown && !journal.firstSight(update.raw)) return;
-    const tell = (text: string): void =>
-      isKnown ? notify(this.app, address, text) : this.#call((api) => api.sendMessage({ ...targetOf(address), text }));
-    this.#orApologise(tell, () => {
-      const code = message && /^\/start\s+(\S+)\s*$/.exec(typedText(message))?.[1];
-      if (code && message.from) return this.#pair(code, message.from, update.raw, tell);
-      const user = door.userOf(place.chat.id);
-      if (!user) {
-        const refusal = update.message?.from && door.turnAway(update.message.from);
-        if (refusal) tell(refusal);
-        if (press) this.#toast(press, "This is a private bot.");
-      } else if (message) this.#onMessage(user, message, next);
-      else if (press) this.#onPress(user, address, press);
-      else if (stopped) this.#onStop(address, stopped.draft_id);
-      else if (membership?.new_chat_member.status === "member") this.#reopen(address);
-    });
+    const user = (): User => this.app.store.users.findOrCreate(telegramIdentity(targetOf(address).chat_id));
+    if (message) this.#onMessage(user(), message, next);
+    else if (press) this.#onPress(user(), address, press);
+    else if (stopped) this.#onStop(address, stopped.draft_id);
+    else if (membership?.new_chat_member.status === "member") this.#reopen(address);
   }
 
   /** One bad update costs the others nothing. A fault of the disk fails the batch, which Telegram then sends again. */
-  #orApologise(tell: (text: string) => void, work: () => void): void {
+  #orApologise(tell: Tell, work: () => unknown): void {
     try {
       this.app.store.db.transaction(work);
     } catch (error) {
@@ -119,12 +125,17 @@ export class Intake {
     this.#call((api) => api.answerCallbackQuery({ callback_query_id: id, text }));
   }
 
-  #pair(code: string, account: Account, update: unknown, tell: (text: string) => void): void {
-    const outcome = this.parts.door.tryCode(code, account);
+  /** Handles the update if it is someone opening a pairing link. */
+  #pairs({ message, raw }: Arrival, tell: Tell): boolean {
+    const { name, args: code } = (message && parseSlash(typedText(message))) ?? {};
+    if (name !== "start" || !code || !message?.from) return false;
+    const outcome = this.parts.door.tryCode(code, message.from);
     if (outcome === "wrong") tell(WRONG_CODE);
-    if (outcome !== "paired") return;
-    this.parts.journal.firstSight(update);
-    notify(this.app, String(account.id), WELCOME);
+    if (outcome === "paired") {
+      this.parts.journal.firstSight(raw);
+      notify(this.app, addressOf(message), WELCOME);
+    }
+    return true;
   }
 
   #onMessage(user: User, message: Message, next: Message | undefined): void {

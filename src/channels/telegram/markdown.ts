@@ -21,6 +21,8 @@ interface Element {
 
 const DIALECT = { noHtmlBlocks: true, noHtmlSpans: true, autolinks: { url: true } };
 const MAX_URL = 2048;
+/** A longer cell sticks out, instead of padding every other row. */
+const MAX_COLUMN = 60;
 /** Telegram would show a tab as one space. */
 const TAB = "    ";
 const INDENT = "   ";
@@ -137,22 +139,24 @@ function grid(table: Element): string {
   const rows = elementsOf(table).flatMap(elementsOf).map(elementsOf);
   const cells = rows.map((row) => row.map(cellText));
   const widths = (cells[0] ?? []).map((_, column) =>
-    Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? ""))),
+    Math.min(MAX_COLUMN, Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? "")))),
   );
   const padded = (text: string, column: number): string => {
-    const padding = " ".repeat((widths[column] ?? 0) - Bun.stringWidth(text));
+    const padding = " ".repeat(Math.max(0, (widths[column] ?? 0) - Bun.stringWidth(text)));
     return rows[0]?.[column]?.props.align === "right" ? padding + text : text + padding;
   };
   const lines = cells.map((row) => row.map(padded).join(" | ").trimEnd());
   return lines.toSpliced(1, 0, widths.map((width) => "-".repeat(width)).join("-+-")).join("\n");
 }
 
-/** Its group is a word. The other branches step over what is syntax: entities, list numbers, ticks, link labels and languages. */
-const WORD = /&#?\w{1,32};|\b\d{1,9}[.)]|\[x\]|(?:```|~~~) ?[\w#+-]+|\]\[[^\][]*\]|\[[^\][]*\]:|([\p{L}\p{N}]+)/giu;
+/** Its group is a word. The other branches step over what is syntax: entities, list numbers and ticks. */
+const WORD = /&#?\w{1,32};|\b\d{1,9}[.)]|\[x\]|([\p{L}\p{N}]+)/giu;
+const LINK_LABEL = /\]\[[^\][]*\]/g;
 
 /** Markdown discards some text, such as a table's surplus cells and a definition that nothing refers to. */
 function discardedLines(markdown: string, { out, addresses }: Renderer): string[] {
-  const shown = [out.text, ...addresses].join(" ");
+  const languages = out.entities.flatMap(({ language }) => language ?? []);
+  const shown = [out.text, ...addresses, ...languages, ...(markdown.match(LINK_LABEL) ?? [])].join(" ");
   const words = new Set(shown.split(/[^\p{L}\p{N}]+/u));
   const isLost = (word = ""): boolean => word !== "" && !words.has(word) && !shown.includes(word);
   return markdown.split("\n").filter((line) => line.matchAll(WORD).some(([, word]) => isLost(word)));

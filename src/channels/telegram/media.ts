@@ -66,59 +66,61 @@ async function attachmentsOf({ file_name = "", mime_type = "" }: Remote, bytes: 
 export class Media {
   readonly #transcriber: Transcriber;
 
-  constructor(
-    private readonly services: Pick<Services, "config" | "engine" | "store" | "log">,
-    private readonly stop: AbortSignal,
-  ) {
+  constructor(private readonly services: Pick<Services, "config" | "engine" | "store" | "log">) {
     this.#transcriber = new Transcriber(services.config);
   }
 
   /** Throws an `AthenaError` that tells the user why not. */
-  async fetch(user: User, message: Message): Promise<Fetched> {
+  async fetch(user: User, message: Message, stop: AbortSignal): Promise<Fetched> {
     if (!hasMedia(message)) return { attachments: [] };
     const refusal = this.services.engine.budget.refusal(user);
     if (refusal) throw new AthenaError("limit", refusal);
     const recording = message.voice ?? message.audio;
-    if (recording) return { attachments: [], transcript: await this.#transcribe(user, recording) };
+    if (recording) return { attachments: [], transcript: await this.#transcribe(user, recording, stop) };
     const file = fileOf(message);
     return {
-      attachments: file ? await attachmentsOf(file, await this.#download(file, MAX_FILE_MB, FILE_TOO_LARGE)) : [],
+      attachments: file ? await attachmentsOf(file, await this.#download(file, MAX_FILE_MB, FILE_TOO_LARGE, stop)) : [],
     };
   }
 
   /** The stated size is optional, so the real one is checked as well. */
-  async #download({ file_id, file_size = 0 }: Remote, maxMb: number, tooLarge: string): Promise<Uint8Array> {
+  async #download(
+    { file_id, file_size = 0 }: Remote,
+    maxMb: number,
+    tooLarge: string,
+    stop: AbortSignal,
+  ): Promise<Uint8Array> {
     if (file_size > maxMb * MB) throw new AthenaError("too_large", tooLarge);
     for (let tries = 1; ; tries++) {
-      const result = await download(this.services.config, file_id, this.stop).catch((error: unknown) => ({ error }));
+      const result = await download(this.services.config, file_id, stop).catch((error: unknown) => ({ error }));
       if (result instanceof Uint8Array && result.length <= maxMb * MB) return result;
       if (result instanceof Uint8Array || /too big/i.test(messageOf(result.error)))
         throw new AthenaError("too_large", tooLarge);
-      this.stop.throwIfAborted();
+      stop.throwIfAborted();
       if (tries === DOWNLOAD_TRIES || isRefusal(result.error)) {
         this.services.log.warn(`Telegram: a download failed: ${messageOf(result.error)}`);
         throw new AthenaError("unavailable", "I could not download that from Telegram; please send it again");
       }
-      await pause(retryAfterMs(result.error) ?? backoff(tries, SECOND / 8, SECOND), this.stop);
+      await pause(retryAfterMs(result.error) ?? backoff(tries, SECOND / 8, SECOND), stop);
     }
   }
 
-  async #transcribe(user: User, recording: Recording): Promise<string> {
+  async #transcribe(user: User, recording: Recording, stop: AbortSignal): Promise<string> {
     const { engine, store, log } = this.services;
     if (recording.duration > MAX_VOICE_MINUTES * 60) throw new AthenaError("too_large", VOICE_TOO_LARGE);
-    const bytes = await this.#download(recording, MAX_VOICE_MB, VOICE_TOO_LARGE);
+    const bytes = await this.#download(recording, MAX_VOICE_MB, VOICE_TOO_LARGE, stop);
     const audio = {
       name: safeName(recording.file_name ?? "voice.ogg"),
       mime: recording.mime_type ?? "audio/ogg",
       bytes,
     };
     try {
-      const { text, expense } = await this.#transcriber.transcribe(audio, recording.duration, this.stop);
+      const { text, expense } = await this.#transcriber.transcribe(audio, recording.duration, stop);
       await store.db.commit(() => engine.budget.charge(user, expense));
       if (text.trim() === "") throw new Error("it holds no speech");
       return text.trim();
     } catch (error) {
-      this.stop.throwIfAborted();
+      stop.throwIfAborted();
       log.warn(`Telegram: a recording was not transcribed: ${messageOf(error)}`);
       throw new AthenaError("unavailable", "I could not transcribe that voice note");
     }

@@ -77,7 +77,7 @@ export class Pairing {
       if (!found) return undefined;
       const user = found.name === null ? userWithId(found.userId) : users.findOrCreate(identity);
       if (found.name !== null) {
-        if (this.userOf(account.id)) throw new AthenaError("conflict", "you are in already; that link is for a guest");
+        if (this.has(account.id)) throw new AthenaError("conflict", "you are in already; that link is for a guest");
         this.#names.give(user, found.name);
       }
       users.link(identity, user);
@@ -94,12 +94,8 @@ export class Pairing {
     });
   }
 
-  userOf(accountId: number): User | undefined {
-    const row = this.store.db.get<{ id: number }>(
-      "SELECT user_id AS id FROM telegram_accounts WHERE id = ?",
-      accountId,
-    );
-    return row && userWithId(row.id);
+  has(accountId: number): boolean {
+    return this.store.db.get("SELECT 1 FROM telegram_accounts WHERE id = ?", accountId) !== undefined;
   }
 
   /** `label` is the username or first name that the account had when it paired. */

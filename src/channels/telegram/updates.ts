@@ -74,3 +74,10 @@ export const Update = v.object({
 export type Update = v.InferOutput<typeof Update>;
 
 export const UPDATE_KINDS = v.keyof(Update).options;
+
+/** The chat that an update belongs to. A press belongs to whoever pressed, wherever the button was. */
+export function placeOf(update: Update): Pick<Message, "chat" | "message_thread_id"> | undefined {
+  const { message, edited_message, my_chat_member, stopped_message_generation, callback_query: press } = update;
+  if (!press) return message ?? edited_message ?? my_chat_member ?? stopped_message_generation;
+  return press.message?.chat.id === press.from.id ? press.message : { chat: { id: press.from.id, type: "private" } };
+}

@@ -26,9 +26,10 @@ export class Writer implements Formatted {
     return this.#open.some((style) => style.type === type);
   }
 
-  /** A style inside its own kind, and code inside a link, add nothing. */
+  /** A style inside its own kind, a quote inside anything and code inside a link add nothing. */
   styled(style: Style, body: () => void): void {
-    if (this.isIn(style.type) || (isCode(style) && this.isIn("text_link"))) return body();
+    const isMisplaced = isCode(style) ? this.isIn("text_link") : style.type === "blockquote" && this.#open.length > 0;
+    if (isMisplaced || this.isIn(style.type)) return body();
     this.#open.push(style);
     body();
     this.#open.pop();

@@ -1,0 +1,59 @@
+// The compiled bot between a fake Bot API and a model that answers at once. Times include both fakes' own work.
+import { render } from "../../../src/channels/telegram/markdown.ts";
+import { split } from "../../../src/channels/telegram/split.ts";
+import { startBot } from "../../../test/support/bot.ts";
+import { said } from "../../../test/support/fake-model.ts";
+import { until } from "../../../test/support/wait.ts";
+import { median, percentile, residentMiB, type Suite, timings } from "../measure.ts";
+
+const TURNS = 300;
+const CHATS = 200;
+const MODEL_MS = 1000;
+const LONG_REPLY = "## Part\n\n- **Bold** and `code`, with a [link](https://example.com/a) in a line.\n\n".repeat(400);
+
+export const measure: Suite = async () => {
+  const { telegram, model, running } = startBot({ allow: ["*"] });
+  await until(() => telegram.callsTo("getUpdates").length > 1);
+  const idle = residentMiB(running.child.pid);
+
+  const turns = await timings(TURNS, (index) => {
+    const { promise, resolve } = Promise.withResolvers();
+    telegram.onSent = resolve;
+    telegram.chat(1 + (index % 20)).say("hello");
+    return promise;
+  });
+
+  model.fallback = (request) => Bun.sleep(MODEL_MS).then(() => said(request.last));
+  const chats = Array.from({ length: CHATS }, (_, index) => telegram.chat(1000 + index));
+  const expected = telegram.sent.length + CHATS;
+  const start = performance.now();
+  for (const chat of chats) chat.say(`chat ${chat.id}`);
+  await until(() => telegram.sent.length >= expected).catch(() => undefined);
+  const burstMs = performance.now() - start;
+  await running.kill("SIGTERM");
+  const answered = chats.filter(({ id, received }) => received.length === 1 && received[0].text === `chat ${id}`);
+
+  return [
+    { name: "update to reply, median", value: median(turns), unit: "ms", atMost: 10, note: `${TURNS} turns` },
+    { name: "update to reply, 99th percentile", value: percentile(turns, 0.99), unit: "ms" },
+    {
+      name: `${CHATS} chats at once, answered rightly and once`,
+      value: answered.length,
+      unit: "chats",
+      atLeast: CHATS,
+    },
+    {
+      name: `${CHATS} chats at once, until the last reply`,
+      value: burstMs,
+      unit: "ms",
+      note: `the model takes ${MODEL_MS} ms`,
+    },
+    {
+      name: "rendering and splitting 32 KB of Markdown",
+      value: median(await timings(20, () => split(render(LONG_REPLY)))),
+      unit: "ms",
+      atMost: 50,
+    },
+    { name: "idle memory", value: idle, unit: "MiB" },
+  ];
+};
