@@ -5,10 +5,20 @@ import { defer } from "./cleanup.ts";
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
+/** Leads to loopback, but a browser treats it as it does any host reached without HTTPS. */
+export const PLAIN_HOST = "athena.test";
+
 export function launchChromium() {
   return chromium.launch({
     executablePath: Bun.which("chromium"),
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--no-proxy-server",
+      `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1`,
+    ],
   });
 }
 
@@ -23,7 +33,10 @@ export async function newPage(browser, options = DESKTOP) {
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security Policy/i.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && faults.push(request.url()));
+  page.on(
+    "request",
+    (request) => !["127.0.0.1", PLAIN_HOST].includes(new URL(request.url()).hostname) && faults.push(request.url()),
+  );
   defer(async () => {
     await context.close();
     if (faults.length > 0) throw new Error(`the page misbehaved: ${faults.join("; ")}`);

@@ -8,7 +8,7 @@ import { missing } from "../support/cleanup.ts";
 import { call, failure, never, said } from "../support/fake-model.ts";
 import { pacedAnswer } from "../support/paced.ts";
 import { until } from "../support/wait.ts";
-import { launchChromium, newPage, PHONE, signedInPage } from "../support/web.ts";
+import { launchChromium, newPage, PHONE, PLAIN_HOST, signedInPage } from "../support/web.ts";
 
 describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
   let browser;
@@ -64,6 +64,17 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     const init = { method: "POST", mode: "no-cors", credentials: "include", body: '{"name":"planted"}' };
     await page.evaluate(([url, options]) => void fetch(url, options).catch(() => {}), [`${server.url}/sessions`, init]);
     expect([(await refused).status(), query("SELECT * FROM sessions")]).toEqual([403, []]);
+  });
+
+  test("it works over plain HTTP, as on a private network", async () => {
+    const { serve, run } = installation({ env: { ATHENA_ALLOWED_HOSTS: PLAIN_HOST } });
+    await serve();
+    const page = await newPage(browser);
+    await page.goto((await run(["open"])).stdout.trim().replace("127.0.0.1", PLAIN_HOST));
+    await page.getByRole("textbox").fill("Hello");
+    await page.keyboard.press("Enter");
+    await page.getByText("ok", { exact: true }).waitFor();
+    expect(await page.evaluate("isSecureContext")).toBe(false);
   });
 
   test("a tool turn streams, survives a reload, and takes a correction", async () => {

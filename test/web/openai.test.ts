@@ -84,6 +84,7 @@ test("with X-Athena-Session only the last message counts, and the session keeps 
   await streamedAnswer(inSession(url, session.id), user([{ type: "text", text: "second" }]));
   expect(entries().flatMap(({ role, content }) => (role === "user" ? content : []))).toEqual(["first", "second"]);
   expect(model.last.text).not.toContain("ignored");
+  await expect(answer(inSession(url, "café"), user("hi"))).rejects.toThrow("session's id");
   await expect(answer(inSession(url, guest().session.id), user("hi"))).rejects.toBeInstanceOf(OpenAI.NotFoundError);
 });
 
@@ -133,7 +134,7 @@ test("however a reply was split and however much was streamed, it is sent exactl
     text.finish(streamed.join("") + rest, "");
     expect(sent.join("")).toBe(streamed.join("") + rest);
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });
 
 test("an approval is spelled out, and can be confirmed only where there is a session", async () => {

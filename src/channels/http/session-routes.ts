@@ -87,7 +87,8 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       produces: ["application/octet-stream", "image/*"],
       handle({ user, param }) {
         const file = blobs.read(param("id"));
-        if (!file || sessions.find(file.sessionId)?.userId !== user.id) throw notFound("no such file");
+        if (!file || sessions.find(file.sessionId)?.userId !== user.id)
+          throw notFound("no such file; it may have expired");
         // Whatever it holds, it is saved and never run on this origin.
         const headers = {
           "content-type": /^image\/(png|jpeg|gif|webp)$/.test(file.mime) ? file.mime : "application/octet-stream",

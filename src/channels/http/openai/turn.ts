@@ -66,6 +66,8 @@ export async function startTurn(services: Services, call: CompletionCall): Promi
   const last = body.messages[lastIndex];
   if (last?.role !== "user") throw invalid("the last message must be the user's");
   const named = request.headers.get(SESSION_HEADER);
+  // A header has no agreed encoding, so any other name would open a new, garbled session.
+  if (/[^ -~]/.test(named ?? "")) throw invalid(`${SESSION_HEADER} must be ASCII; give this session's id instead`);
   const message = {
     user,
     text: textOf(last),

@@ -17,7 +17,7 @@ function highlight(code: string, language: string): ComponentChild[] {
   if (PROSE.test(language)) return [code];
   const comment = HASH_COMMENTS.test(language) ? "#" : language === "sql" ? "--" : "//";
   const tokens = new RegExp(
-    String.raw`((?<!\S)${comment}.*)|("(?:[^"\\\n]|\\.)*"|(?<!\w)'(?:[^'\\\n]|\\.)*')|(\b\d[\w.]*)|(\b(?:${KEYWORDS})\b)`,
+    String.raw`((?<!\S)${comment}.*)|("(?:[^"\\\n]|\\.){0,500}"|(?<!\w)'(?:[^'\\\n]|\\.){0,500}')|(\b\d[\w.]*)|(\b(?:${KEYWORDS})\b)`,
     "i",
   );
   // Splitting gives the plain text, then one piece for each group.

@@ -37,7 +37,7 @@ export function Toasts(): VNode {
       {toasts.map((one) => (
         <div class="toast" key={one}>
           <p>
-            {one.text}{" "}
+            {one.text}
             {one.link && (
               <a href={one.link.href} onClick={() => dismiss(one)}>
                 {one.link.label}
