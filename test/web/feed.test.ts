@@ -99,6 +99,16 @@ test("an input joins the running turn, shows as waiting until then, and is taken
   expect(store.runs.turns(session.id, 9)).toHaveLength(1);
 });
 
+test("a reminder is plain text, and a task's result Markdown", async () => {
+  const { api, engine, session } = await startServer();
+  engine.post(session, { text: "2*3*4" });
+  engine.post(session, { text: "**Done**", markdown: true });
+  expect((await api.get(`/sessions/${session.id}/timeline`)).body.items).toMatchObject([
+    { type: "notice", text: "2*3*4" },
+    { type: "assistant", text: "**Done**" },
+  ]);
+});
+
 test("a failure, an undo and a deletion reach the feed", async () => {
   const { api, model, session, send } = await startServer();
   const feed = await listen(api, `/sessions/${session.id}/events`);

@@ -22,6 +22,7 @@ function shown(entry: Entry): Shown | undefined {
   if (entry.role === "user")
     return { type: "user", text: entry.content, files: entry.attachments?.map(fileLink), context: entry.context };
   if (entry.role === "assistant") {
+    if (entry.plain) return { type: "notice", text: entry.content, buttons: entry.buttons };
     const calls = entry.calls?.map(({ id, name, arguments: args }) => ({ id, name, arguments: args }));
     return { type: "assistant", text: entry.content, calls, buttons: entry.buttons };
   }
