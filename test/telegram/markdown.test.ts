@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { safeName } from "../../src/channels/attachments.ts";
 import { render } from "../../src/channels/telegram/markdown.ts";
-import { safeName } from "../../src/channels/telegram/media.ts";
 import { plain, split } from "../../src/channels/telegram/split.ts";
 import { entityLoss, textRefusal } from "../support/telegram-rules.ts";
 

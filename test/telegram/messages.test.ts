@@ -110,9 +110,11 @@ test("a file is named safely, a large image is scaled, and a text-only model get
   );
   await sendFile(Buffer.from("a,b"), "../my$data.csv", "text/csv");
   expect(heard()[0]).toContain('"_my_data.csv", text/csv, 3 bytes');
+  expect(heard()[0]).toMatch(fenced("a,b"));
   await sendFile(Buffer.from("not a picture"), "fake.png", "image/png");
   expect(images(model.last)).toEqual([]);
 
+  model.script({ text: "A scan", inputTokens: 2000 });
   await sendFile(await noisePng(1200, 1200), "scan.png", "image/png");
   expect(images(model.last).map((url) => url.length < 5_000_000)).toEqual([true]);
 
@@ -148,7 +150,7 @@ test("a slow download keeps its chat's order, delays no other chat, and yields t
   expect(await telegram.chat(43).ask("hi")).toBe("ok");
   downloaded.open();
   await until(() => model.last.text.includes("second"));
-  expect(heard().map((text) => text.split("\n")[0])).toEqual(["first", "second"]);
+  expect(heard()).toEqual([expect.stringContaining("\nfirst\n"), "second"]);
 
   const other = telegram.chat(43);
   await other.next();

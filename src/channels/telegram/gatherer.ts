@@ -5,6 +5,7 @@ import type { Services } from "../../engine/services.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { isStorageFault } from "../../store/db.ts";
 import { type User, userWithId } from "../../store/users.ts";
+import { quoteTextFiles } from "../attachments.ts";
 import { addressOf, originOf } from "./address.ts";
 import { firstGroup, quietAfter } from "./grouping.ts";
 import type { Held, Journal } from "./journal.ts";
@@ -130,7 +131,9 @@ export class Gatherer {
   async #prepare(user: User, message: Message, signal: AbortSignal): Promise<Piece> {
     try {
       const { attachments, transcript } = await this.#media.fetch(user, message, signal);
-      return { message, reading: read(message, transcript), attachments };
+      const reading = read(message, transcript);
+      reading.context.push(quoteTextFiles(attachments) ?? "");
+      return { message, reading, attachments };
     } catch (error) {
       signal.throwIfAborted();
       const reading = read(message);

@@ -1,20 +1,17 @@
 // Fetches what a message carries: a file for the model, or the words of a recording.
 import { backoff, pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
-import { fitImage } from "../../base/image.ts";
-import { head } from "../../base/text.ts";
 import type { Services } from "../../engine/services.ts";
 import type { FileData } from "../../store/blobs.ts";
 import type { User } from "../../store/users.ts";
+import { attachmentsOf, safeName } from "../attachments.ts";
 import { download, isRefusal, retryAfterMs } from "./api.ts";
 import type { Content, Message } from "./updates.ts";
 import { MAX_VOICE_MB, MAX_VOICE_MINUTES, Transcriber } from "./voice.ts";
 
 const MB = 2 ** 20;
 const MAX_FILE_MB = 20;
-const MAX_NAME_BYTES = 100;
 const DOWNLOAD_TRIES = 4;
-const UNKNOWN_TYPE = "application/octet-stream";
 const FILE_TOO_LARGE = `that file is too large: Telegram lets a bot download up to ${MAX_FILE_MB} MB`;
 const VOICE_TOO_LARGE = `that recording is too long or too large: I transcribe up to ${MAX_VOICE_MINUTES} minutes and ${MAX_VOICE_MB} MB`;
 
@@ -24,16 +21,6 @@ type Recording = NonNullable<Content["voice"]>;
 export interface Fetched {
   attachments: FileData[];
   transcript?: string;
-}
-
-/** A long name loses its middle, so that it keeps its extension. */
-export function safeName(given: string): string {
-  const name = given
-    .normalize()
-    .replace(/[^\p{L}\p{M}\p{N} ._()-]/gu, "_")
-    .replace(/^[. ]+/, "");
-  const [extension = ""] = /\.\w{1,10}$/.exec(name) ?? [];
-  return head(name.slice(0, name.length - extension.length), MAX_NAME_BYTES - extension.length) + extension || "file";
 }
 
 function largestPhoto({ photo }: Content): Remote | undefined {
@@ -53,16 +40,6 @@ export function hasMedia(message: Message): boolean {
   return message.edit_date === undefined && (message.voice ?? message.audio ?? fileOf(message)) !== undefined;
 }
 
-/** Only an image that a model takes is typed as one. A larger one stays as it is, beside a scaled copy. */
-async function attachmentsOf({ file_name = "", mime_type = "" }: Remote, bytes: Uint8Array): Promise<FileData[]> {
-  const name = safeName(file_name);
-  const picture = await fitImage(bytes);
-  if (picture?.bytes === bytes) return [{ name, ...picture }];
-  const original = { name, bytes, mime: /^(?!image\/)[\w.+-]+\/[\w.+-]+$/.test(mime_type) ? mime_type : UNKNOWN_TYPE };
-  if (!picture) return [original];
-  return [original, { name: name.replace(/(\.\w+)?$/, `-scaled.${picture.mime.slice("image/".length)}`), ...picture }];
-}
-
 export class Media {
   readonly #transcriber: Transcriber;
 
@@ -78,9 +55,9 @@ export class Media {
     const recording = message.voice ?? message.audio;
     if (recording) return { attachments: [], transcript: await this.#transcribe(user, recording, stop) };
     const file = fileOf(message);
-    return {
-      attachments: file ? await attachmentsOf(file, await this.#download(file, MAX_FILE_MB, FILE_TOO_LARGE, stop)) : [],
-    };
+    if (!file) return { attachments: [] };
+    const bytes = await this.#download(file, MAX_FILE_MB, FILE_TOO_LARGE, stop);
+    return { attachments: await attachmentsOf({ name: file.file_name ?? "", mime: file.mime_type ?? "", bytes }) };
   }
 
   /** The stated size is optional, so the real one is checked as well. */

@@ -96,7 +96,7 @@ export function read(message: Message, transcript?: string): Reading {
 
 /** Several messages as one. Each part of a paste or an album repeats what it replies to, which is told once. */
 export function combine(readings: readonly Reading[]): { text: string; context?: string; taints: boolean } {
-  const contexts = new Set(readings.map(({ context }) => context.join("\n")));
+  const contexts = new Set(readings.map(({ context }) => context.filter(Boolean).join("\n")));
   return {
     text: readings.flatMap(({ text }) => text || []).join("\n"),
     context: [...contexts].filter(Boolean).join("\n") || undefined,
