@@ -84,6 +84,8 @@ export interface Feature {
   onRunEnd?(run: RunRecord, session: Session): void;
   /** Runs after a session was deleted, in the process that deleted it. */
   onSessionDeleted?(session: Session): void;
+  /** Runs after a user was removed, to erase what the feature keeps of theirs outside the database. */
+  onUserDeleted?(user: User): Promise<void>;
   commands?: readonly SlashCommand[];
   routes?: readonly Route[];
   /** Runs in each long-running process until the signal aborts. */

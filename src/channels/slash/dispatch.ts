@@ -23,6 +23,11 @@ export function commandList(commands: readonly SlashCommand[], user: User): stri
     .join("\n");
 }
 
+/** An error's message, as a chat shows it. */
+export function sentence(message: string): string {
+  return message.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".");
+}
+
 /** Always gives something to show the user, a refusal included. `commands` may hold some of the channel's own. */
 export async function runSlash(
   commands: readonly SlashCommand[],
@@ -40,6 +45,6 @@ export async function runSlash(
     return await command.run({ ...call, args });
   } catch (error) {
     if (!(error instanceof AthenaError)) throw error;
-    return { text: error.message.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".") };
+    return { text: sentence(error.message) };
   }
 }
