@@ -11,7 +11,7 @@ const unknown = asked.find((name) => !ARCHITECTURES.includes(name));
 if (unknown) throw new Error(`there is no build for ${unknown}; there are: ${ARCHITECTURES.join(", ")}`);
 
 // One file goes to staging and then to prod, so it is named after its commit and not after a tag.
-const commit = (await Bun.$`git describe --always --dirty --exclude=* --abbrev=10`.nothrow().text()).trim();
+const commit = (await Bun.$`git describe --always --dirty --exclude='*' --abbrev=10`.nothrow().text()).trim();
 const release = commit ? `${version}+${commit}` : version;
 
 rmSync(FOLDER, { recursive: true, force: true });

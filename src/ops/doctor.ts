@@ -40,10 +40,10 @@ export function checkSettings({ envFile, variables }: Config): Finding {
   return { name, status: "ok", detail: `${envFile ?? "from the environment"}${note}` };
 }
 
-export function checkDatabase(config: Config): Finding {
+export async function checkDatabase(config: Config): Promise<Finding> {
   const [name, path] = ["Database", config.database];
   try {
-    awaitMaintenance(path);
+    await awaitMaintenance(path);
     if (!existsSync(path)) return { name, status: "ok", detail: `${path} will be created on first use` };
     readDatabase(path, (db) => {
       checkedVersion(db);

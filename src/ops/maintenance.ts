@@ -8,26 +8,48 @@ import { AthenaError, systemCode } from "../base/errors.ts";
 import { flushToDisk, moveDurably } from "../base/files.ts";
 
 const LOCK_WAIT_MS = 1000;
+const PAGES_PER_STEP = 10_000;
 
 export function pendingRestore(database: string): string {
   return `${database}.restore`;
 }
 
-/** Safe to repeat from any point. The log goes first, since SQLite would replay it into the wrong file. */
-export function finishRestore(database: string): void {
-  if (!existsSync(pendingRestore(database))) return;
+/** On disk before it returns, or a power cut could bring the restore back over newer messages. */
+export function dropRestore(database: string): void {
+  rmSync(pendingRestore(database), { force: true });
+  flushToDisk(dirname(database));
+}
+
+/** One ordinary transaction, which a replicator such as Litestream follows. A swapped file would corrupt its replica. */
+async function overwritePages(source: string, database: string): Promise<void> {
+  const { backup, DatabaseSync } = await import("node:sqlite");
+  using copy = new DatabaseSync(source, { readOnly: true });
+  await backup(copy, database, { rate: PAGES_PER_STEP });
+}
+
+/** The log goes first, since SQLite would replay it into the wrong file. */
+function swapFile(source: string, database: string): void {
   for (const suffix of ["-wal", "-shm"]) rmSync(database + suffix, { force: true });
   flushToDisk(dirname(database));
-  moveDurably(pendingRestore(database), database);
+  moveDurably(source, database);
+}
+
+/** Safe to repeat from any point. The file is swapped only if it is absent or SQLite cannot write to it. */
+export async function finishRestore(database: string): Promise<void> {
+  const source = pendingRestore(database);
+  if (!existsSync(source)) return;
+  if (existsSync(database)) await overwritePages(source, database).catch(() => swapFile(source, database));
+  else swapFile(source, database);
+  dropRestore(database);
 }
 
 /** Keeps Athena from starting on this database until disposed of, and first finishes what the last holder left. */
-export function lockForMaintenance(database: string): Disposable {
+export async function lockForMaintenance(database: string): Promise<Disposable> {
   mkdirSync(dirname(database), { recursive: true, mode: 0o700 });
   const lock = new Database(`${database}.lock`);
   try {
     lock.run(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE`);
-    finishRestore(database);
+    await finishRestore(database);
     return lock;
   } catch (error) {
     lock.close();
@@ -37,6 +59,6 @@ export function lockForMaintenance(database: string): Disposable {
 }
 
 /** Call it before opening the database. */
-export function awaitMaintenance(database: string): void {
-  if (existsSync(`${database}.lock`)) lockForMaintenance(database)[Symbol.dispose]();
+export async function awaitMaintenance(database: string): Promise<void> {
+  if (existsSync(`${database}.lock`)) (await lockForMaintenance(database))[Symbol.dispose]();
 }

@@ -42,12 +42,12 @@ function setAside(config: Config): string {
 
 /** Resolves to where the replaced database is kept, if there was one. */
 export async function restore(config: Config, file: string): Promise<string | undefined> {
-  using _lock = lockForMaintenance(config.database);
+  using _lock = await lockForMaintenance(config.database);
   await refuseWhileRunning(config);
   const exists = existsSync(config.database);
   if (exists && realpathSync(file) === realpathSync(config.database)) throw invalid(`${file} is the database itself`);
   const kept = exists ? setAside(config) : undefined;
   backUp(file, pendingRestore(config.database));
-  finishRestore(config.database);
+  await finishRestore(config.database);
   return kept;
 }

@@ -67,7 +67,7 @@ export async function awaitServices(place: Place, count: number, timeoutMs: numb
 }
 
 export function describeRunning({ service }: Running): string {
-  return service ? `athena ${service.role} (pid ${service.pid})` : "a terminal session";
+  return service ? `athena ${service.role} (pid ${service.pid})` : "a terminal chat or another command";
 }
 
 export async function refuseWhileRunning(place: Place): Promise<void> {

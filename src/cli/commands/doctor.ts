@@ -1,8 +1,9 @@
-import { mkdtempDisposableSync } from "node:fs";
+import { existsSync, mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { count, printable, redact } from "../../base/text.ts";
+import { checkTelegram } from "../../channels/telegram/check.ts";
 import type { Config } from "../../config.ts";
 import type { Finding } from "../../engine/feature.ts";
 import type { App } from "../../engine/services.ts";
@@ -23,17 +24,17 @@ import { columns, print } from "../print.ts";
 const MARKS = { ok: "✓", off: "–", failed: "✗" };
 
 async function checkParts(app: App): Promise<Finding[]> {
-  return (await Promise.all([checkModel(app), checkFeatures(app)])).flat();
+  return (await Promise.all([checkModel(app), checkTelegram(app.config, app.store), checkFeatures(app)])).flat();
 }
 
-/** With a database that cannot be used, the other parts are tried on a throwaway. */
+/** With a database that is absent or unusable, the other parts are tried on a throwaway. */
 async function examine(host: Host, config: Config): Promise<Finding[]> {
   const services = (await running(config)).filter(({ service }) => service);
   const service: Finding =
     services.length > 0
       ? { name: "Service", status: "ok", detail: services.map(describeRunning).join(", ") }
       : { name: "Service", status: "off", detail: "not running", fix: "athena start" };
-  const database = checkDatabase(config);
+  const database = await checkDatabase(config);
   const basics = [
     checkSettings(config),
     database,
@@ -48,7 +49,8 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
       {
         ...config,
         ATHENA_LOG: "off",
-        database: database.status === "ok" ? config.database : join(scratch.path, "agent.db"),
+        database:
+          database.status === "ok" && existsSync(config.database) ? config.database : join(scratch.path, "agent.db"),
       },
       "cli",
     );

@@ -38,7 +38,7 @@ export function importRust(host: Host): Command {
       const owner = named === undefined ? undefined : parseIdentity(named);
       using source = new Source(file);
       const [config, store] = [await host.config(), await host.store()];
-      using _lock = lockForMaintenance(config.database);
+      using _lock = await lockForMaintenance(config.database);
       await refuseWhileRunning(config);
       const backup = backupPath(config, "before-import");
       backUp(config.database, backup);

@@ -9,6 +9,7 @@ import { claudeTopic, zoneTopic } from "../setup/local.ts";
 import { modelTopic, serverUrl } from "../setup/model.ts";
 import { publicUrlTopic } from "../setup/public-url.ts";
 import { type Settings, SettingsFile } from "../setup/settings-file.ts";
+import { telegramTopic } from "../setup/telegram.ts";
 import { settle } from "../setup/topic.ts";
 
 const FLAGS = {
@@ -56,13 +57,15 @@ export function init(host: Host): Command {
       const flags = fromFlags(args, config.ATHENA_MODEL_URL !== undefined);
       if (flags.ATHENA_MODEL_URL && !(flags.AGENT_MODEL ?? config.AGENT_MODEL))
         throw invalid("--model-url needs --model, the model's name there");
-      const topics = [modelTopic(host), zoneTopic, publicUrlTopic, claudeTopic];
+      const topics = [modelTopic(host), zoneTopic, telegramTopic(host), publicUrlTopic, claudeTopic];
       const given = { ...file.unsaved(topics.flatMap(({ names }) => names)), ...flags };
       const asks = process.stdin.isTTY && !args.yes && Object.keys(flags).length === 0;
       for (const topic of topics) await settle(topic, file, { given, asks, checks: args.check });
       file.save();
       print(`\nSaved in ${file.path}.`);
-      const isRunning = (await running(await host.reloadConfig())).some(({ service }) => service);
+      const saved = await host.reloadConfig();
+      for (const topic of topics) await topic.finish?.(saved);
+      const isRunning = (await running(saved)).some(({ service }) => service);
       if (isRunning) print("Athena is running; restart it to use these settings.");
       else if (config.ATHENA_ENV === undefined)
         print("Next: `athena start` runs it, and `athena` chats in this terminal.");

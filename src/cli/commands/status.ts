@@ -1,4 +1,8 @@
+import * as v from "valibot";
 import { count } from "../../base/text.ts";
+import { STATUS_METHOD, TelegramStatus } from "../../channels/telegram/status.ts";
+import type { Config } from "../../config.ts";
+import { ask, running } from "../../ops/running.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
 import { ago } from "../../ops/units.ts";
 import { type Command, command } from "../command.ts";
@@ -6,6 +10,27 @@ import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
 
 const RUNS_SHOWN = 10;
+
+interface Polling {
+  bot: string | null;
+  last_poll_at: number | null;
+  problem: string | null;
+}
+
+/** Null unless a process runs the bot. */
+async function askBot(config: Config): Promise<Polling | null> {
+  for (const { socket } of await running(config)) {
+    const data = (await ask(socket, STATUS_METHOD))?.data;
+    if (v.is(TelegramStatus, data))
+      return { bot: data.bot ?? null, last_poll_at: data.lastPollAt ?? null, problem: data.problem ?? null };
+  }
+  return null;
+}
+
+function describePolling({ bot, last_poll_at, problem }: Polling): string {
+  const poll = last_poll_at === null ? "no good poll yet" : `last good poll ${ago(last_poll_at)}`;
+  return [bot && `@${bot}`, poll, problem && `failing: ${problem}`].filter(Boolean).join(", ");
+}
 
 function describeRun({ session_id, model_calls, stepped_at, orphaned }: Status["runs"][number]): string {
   return `session ${session_id}: ${count(model_calls, "model call")}, last step ${ago(stepped_at)}${orphaned ? ", waits for a process to resume it" : ""}`;
@@ -16,13 +41,17 @@ function describeOutbox({ unsent, oldest_unsent_at, parked }: Status["outbox"]):
   return `${unsent}${oldest}${parked > 0 ? `; ${parked} refused for good` : ""}`;
 }
 
-function describe({ services, runs, waiting_inputs, outbox, last_backup_at }: Status): string {
+function describe(
+  { services, runs, waiting_inputs, outbox, last_backup_at }: Status,
+  telegram: Polling | null,
+): string {
   return columns([
     ...services.map(({ role, version, pid, started_at }) => [
       "Service",
       `athena ${role} ${version}, pid ${pid}, started ${ago(started_at)}`,
     ]),
     ...(services.length === 0 ? [["Service", "not running"]] : []),
+    ["Telegram", telegram ? describePolling(telegram) : "no bot is running"],
     ["Runs in flight", String(runs.length)],
     ...runs.slice(0, RUNS_SHOWN).map((run) => ["", describeRun(run)]),
     ["Waiting inputs", String(waiting_inputs)],
@@ -36,8 +65,9 @@ export function status(host: Host): Command {
     summary: "Show what is running and what is stuck",
     args: { json: { type: "boolean", description: "Print JSON" } },
     async run({ json }) {
-      const found = await readStatus(await host.config(), await host.store());
-      print(json ? JSON.stringify(found) : describe(found));
+      const config = await host.config();
+      const [found, telegram] = await Promise.all([readStatus(config, await host.store()), askBot(config)]);
+      print(json ? JSON.stringify({ ...found, telegram }) : describe(found, telegram));
     },
   });
 }

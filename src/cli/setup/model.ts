@@ -31,7 +31,7 @@ async function ask(): Promise<Settings> {
 }
 
 async function check(host: Host, config: Config): Promise<string> {
-  awaitMaintenance(config.database);
+  await awaitMaintenance(config.database);
   const app = await host.wire(config, "cli");
   const model = config.AGENT_MODEL ?? app.agent.defaultModel;
   try {

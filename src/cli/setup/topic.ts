@@ -17,6 +17,8 @@ export interface Topic {
   describe(config: Config): string;
   /** Tries it for real, and may describe it better. Throws `unavailable` if the other side could not be reached. */
   check?(config: Config): Promise<string | undefined>;
+  /** Runs once the settings are saved. */
+  finish?(config: Config): Promise<void>;
 }
 
 export interface Manner {

@@ -64,7 +64,13 @@ const REMINDERS: Kind = {
     if (row.kind !== "notify" && row.kind !== "agent_task") return "reminders of an unknown kind";
     if (typeof row.recurrence !== "string") return row;
     const recurrence = readRecurrence(row.recurrence);
-    return recurrence ? { ...row, recurrence: JSON.stringify(recurrence) } : "reminders whose schedule cannot be read";
+    if (!recurrence) return "reminders whose schedule cannot be read";
+    // Here only a one-off fails for good, and a paused reminder can be resumed.
+    return {
+      ...row,
+      recurrence: JSON.stringify(recurrence),
+      status: row.status === "failed" ? "paused" : (row.status ?? null),
+    };
   },
 };
 

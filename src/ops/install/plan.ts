@@ -33,7 +33,7 @@ export class Planner {
 
   #program(words: string[], alsoFine?: number): Step {
     return {
-      does: `Run ${words.join(" ")}`,
+      does: `Run ${words.join(" ").replace("*", "'*'")}`,
       run: () => {
         const { exitCode, stderr } = Bun.spawnSync(words, { env: this.environment });
         if (exitCode !== 0 && exitCode !== alsoFine)

@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { SECOND } from "../../base/clock.ts";
-import { invalid, messageOf } from "../../base/errors.ts";
+import { invalid, messageOf, systemCode } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 
 const MAX_BYTES = 1024 ** 3;
@@ -45,7 +45,7 @@ export class Candidate implements Disposable {
       if (status === 0 && version) return version;
       said = `--version ended with ${child.signalCode ?? `status ${status}`}: ${excerpt(complaint || output, 200) || "no output"}`;
     } catch (error) {
-      said = messageOf(error);
+      said = systemCode(error) === "ENOEXEC" ? "it is for another processor, or is no program" : messageOf(error);
     }
     throw invalid(`the file is not an Athena that runs on this ${process.platform}-${process.arch} machine (${said})`);
   }

@@ -3,11 +3,11 @@
 import { accessSync, constants, existsSync, linkSync, rmSync, statfsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { AthenaError } from "../../base/errors.ts";
-import { copyDurably, flushToDisk, moveDurably } from "../../base/files.ts";
+import { copyDurably, moveDurably } from "../../base/files.ts";
 import type { Config } from "../../config.ts";
 import { backUp } from "../../store/backup.ts";
 import { backupPath, keepNewest } from "../backups.ts";
-import { finishRestore, lockForMaintenance, pendingRestore } from "../maintenance.ts";
+import { dropRestore, finishRestore, lockForMaintenance, pendingRestore } from "../maintenance.ts";
 import { Candidate } from "./candidate.ts";
 import { HeldServices } from "./services.ts";
 
@@ -49,8 +49,7 @@ function switchOver({ config, binary }: Upgrade, candidate: Candidate): void {
   rmSync(`${binary}.previous`, { force: true });
   linkSync(binary, `${binary}.previous`);
   moveDurably(candidate.path, binary);
-  rmSync(pendingRestore(config.database), { force: true });
-  flushToDisk(dirname(config.database));
+  dropRestore(config.database);
 }
 
 /** Resolves to why the new build failed its trial, if it did. */
@@ -58,7 +57,7 @@ async function attempt(order: Upgrade, candidate: Candidate, services: HeldServi
   const { config, binary, timeoutMs, say } = order;
   // Released in reverse, so that the services find the database unlocked.
   using _services = services;
-  using _lock = lockForMaintenance(config.database);
+  using _lock = await lockForMaintenance(config.database);
   candidate.sweepOthers();
   requireRoom(config.database);
   await services.drain(binary, say);
@@ -66,7 +65,7 @@ async function attempt(order: Upgrade, candidate: Candidate, services: HeldServi
   say("Trying the new build");
   const fault = await services.try({ candidate: candidate.path, timeoutMs });
   if (fault === undefined) switchOver(order, candidate);
-  else finishRestore(config.database);
+  else await finishRestore(config.database);
   return fault;
 }
 

@@ -25,7 +25,7 @@ export async function runTrial(
 ): Promise<string | undefined> {
   const deadline = AbortSignal.timeout(timeoutMs);
   const signal = cancel ? AbortSignal.any([cancel, deadline]) : deadline;
-  const child = Bun.spawn([candidate, "serve", ...(config.envFile ? ["--env-file", config.envFile] : [])], {
+  const child = Bun.spawn([candidate, "start", ...(config.envFile ? ["--env-file", config.envFile] : [])], {
     env: { ...config.environment, ATHENA_PROBATION: "1", ATHENA_ADDR: "127.0.0.1:0", ATHENA_LOG: "info" },
     stdio: ["pipe", "ignore", "pipe"],
   });
