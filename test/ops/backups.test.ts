@@ -82,6 +82,18 @@ test("restore refuses while Athena runs, asks, and keeps what it replaces, unwri
   expect(athena.query("SELECT name FROM sessions ORDER BY name")).toEqual([{ name: "early" }, { name: "late" }]);
 });
 
+test("a program that has the database open, as a replicator does, sees a restore as one more commit", async () => {
+  const athena = installation();
+  await athena.run(["sessions", "new", "early"]);
+  await athena.run(["backup", "copy.db"]);
+  await athena.run(["sessions", "new", "late"]);
+  using replicator = new Database(athena.database);
+  const names = () => replicator.query("SELECT name FROM sessions").values().flat();
+  expect(names()).toHaveLength(2);
+  await athena.run(["restore", "copy.db", "--yes"]);
+  expect(names()).toEqual(["early"]);
+});
+
 test("restore replaces a database that cannot be read, and refuses a backup that cannot", async () => {
   const athena = installation();
   await athena.run(["sessions", "new", "kept"]);

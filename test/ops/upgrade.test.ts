@@ -3,7 +3,8 @@ import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
-import { never } from "../support/fake-model.ts";
+import { never, said } from "../support/fake-model.ts";
+import { fakeTelegram } from "../support/fake-telegram.ts";
 import { until } from "../support/wait.ts";
 import { faultyBuild, nextBuild, script, traffic, upgradable } from "./support.ts";
 
@@ -82,21 +83,44 @@ test.each([
   expect(existsSync(`${athena.database}.restore`)).toBe(false);
 });
 
-test("a build on probation adopts no run and takes no input", async () => {
-  const athena = installation();
+test("a build on probation adopts no run, takes no input and sends nothing", async () => {
+  const telegram = fakeTelegram({ allow: [42] });
+  const athena = installation({ env: telegram.env });
   athena.model.script(never);
   const server = await athena.serve();
   const id = await server.api.newSession();
   server.api.say(id, "unfinished").catch(() => {});
   await until(() => athena.model.requests.length === 1);
   await server.kill();
+  athena.query(
+    `INSERT INTO outbox (channel, address, payload, created_at) VALUES ('telegram', '42', '{"kind":"notice","text":"unsent"}', 0)`,
+  );
+  athena.query(
+    "INSERT INTO reminders (user_id, kind, text, status, next_run_at, created_at, updated_at) VALUES (1, 'notify', 'due', 'active', 0, 0, 0)",
+  );
 
-  const trial = await athena.serve({ env: { ATHENA_PROBATION: "1" }, stdin: "pipe" });
+  const trial = await athena.serve({ args: ["start"], env: { ATHENA_PROBATION: "1" }, stdin: "pipe" });
   expect((await trial.api.say(id, "hello")).status).toBe(503);
   await trial.child.stdin.end();
   expect(await trial.exited).toBe(0);
-  expect(athena.query("SELECT epoch FROM runs")).toEqual([{ epoch: 0 }]);
-  expect(athena.model.requests).toHaveLength(1);
+  expect(athena.query("SELECT epoch, reminders.status FROM runs, reminders")).toEqual([{ epoch: 0, status: "active" }]);
+  expect([athena.model.requests.length, telegram.calls]).toEqual([1, []]);
+});
+
+test("the bot answers each message once across a failed upgrade and a good one", async () => {
+  const telegram = fakeTelegram({ allow: [42] });
+  const athena = upgradable(telegram.env);
+  athena.model.fallback = ({ last }) => `re: ${said(last)}`;
+  await athena.serve({ args: ["start"] });
+  const chat = telegram.chat(42);
+  for (const [text, build] of Object.entries({ first: faultyBuild("crash"), second: nextBuild() })) {
+    const upgrade = athena.spawn(["upgrade", build]);
+    await until(() => upgrade.stderr.includes("Trying"));
+    chat.say(text);
+    await upgrade.exited;
+    await chat.next();
+  }
+  expect(telegram.callsTo("sendMessage").map(({ text }) => text)).toEqual(["re: first", "re: second"]);
 });
 
 test("with no service running, a build that never gets healthy is given up on", async () => {
@@ -137,5 +161,7 @@ test("it refuses while a terminal session or another binary has the database", a
   expect((await athena.run(["upgrade", nextBuild()])).stderr).toContain("upgrade with that one");
   await other.kill();
   await athena.terminal([]).sees("restored");
-  expect((await athena.run(["upgrade", nextBuild()])).stderr).toContain("a terminal session has the database open");
+  expect((await athena.run(["upgrade", nextBuild()])).stderr).toContain(
+    "a terminal chat or another command has the database open",
+  );
 });

@@ -1,0 +1,89 @@
+import { expect, test } from "bun:test";
+import { utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { installation } from "../support/binary.ts";
+import { failure, MODEL_KEY, never } from "../support/fake-model.ts";
+import { BOT_TOKEN, fakeTelegram, refuse } from "../support/fake-telegram.ts";
+import { until } from "../support/wait.ts";
+
+async function failures(athena, env) {
+  const { code, stdout } = await athena.run(["doctor", "--json"], { env });
+  const failed = JSON.parse(stdout).findings.filter(({ status }) => status === "failed");
+  expect(code).toBe(failed.length > 0 ? 1 : 0);
+  return Object.fromEntries(failed.map(({ name, fix }) => [name, fix]));
+}
+
+test("with only a model nothing is wrong, every part is named, and no model runs", async () => {
+  const athena = installation();
+  const { code, stdout } = await athena.run(["doctor"]);
+  expect([code, athena.model.requests]).toEqual([0, []]);
+  for (const part of [
+    "✓ +Settings",
+    "✓ +Database",
+    "✓ +Disk",
+    "✓ +Model",
+    "– +Backups",
+    "– +Telegram",
+    "MCP",
+    "Skills",
+  ])
+    expect(stdout).toMatch(new RegExp(part, "i"));
+});
+
+test("each failure comes with its fix, and hides no other", async () => {
+  const telegram = fakeTelegram();
+  const athena = installation({ env: telegram.env });
+  await athena.run(["sessions", "new", "notes"]);
+  const backup = (await athena.run(["backup", "--daily"])).stdout.trim();
+  expect(await failures(athena)).toEqual({});
+
+  utimesSync(backup, 0, 0);
+  writeFileSync(athena.database, "junk ".repeat(1000));
+  writeFileSync(join(athena.home, ".env"), "", { mode: 0o644 });
+  expect(await failures(athena, { OPENROUTER_API_KEY: "sk-or-revoked", TELEGRAM_BOT_TOKEN: "1:revoked" })).toEqual({
+    Settings: `chmod 600 ${athena.home}/.env`,
+    Database: `stop Athena, then run: athena restore ${backup}`,
+    Backups: expect.stringContaining("athena backup --daily"),
+    Model: expect.stringContaining("OPENROUTER_API_KEY"),
+    Telegram: expect.any(String),
+  });
+  expect(await failures(athena, { ATHENA_MAX_STEPS: "many" })).toEqual({
+    Settings: expect.stringContaining("correct"),
+  });
+});
+
+test("a secret that a server echoes is not printed", async () => {
+  const telegram = fakeTelegram();
+  const athena = installation({ env: telegram.env });
+  const { status, error } = failure(401, `${MODEL_KEY} is revoked`);
+  athena.model.routes["/key"] = () => Response.json({ error }, { status });
+  telegram.before.getMe = () => refuse(400, `${BOT_TOKEN} is odd`);
+  const { stdout, stderr } = await athena.run(["doctor"]);
+  expect(stdout).toContain("[secret] is revoked");
+  for (const secret of [MODEL_KEY, BOT_TOKEN]) expect(stdout + stderr).not.toContain(secret);
+});
+
+test("status shows the last good poll, an unsent message and a run in flight, and then an orphan", async () => {
+  const telegram = fakeTelegram({ allow: [42] });
+  telegram.before.sendMessage = () => refuse(502, "Bad Gateway");
+  const athena = installation({ env: telegram.env });
+  const server = await athena.serve({ args: ["start"] });
+  telegram.chat(42).say("private words");
+  await until(() => telegram.callsTo("sendMessage").length > 0);
+  athena.model.script(never);
+  server.api.say(await server.api.newSession(), "private words").catch(() => {});
+  await until(() => athena.model.requests.length === 2);
+
+  const { stdout } = await athena.run(["status"]);
+  expect(stdout).toMatch(
+    /athena start .*pid \d+.*@athena_test_bot, last good poll \d+ seconds? ago.*Runs in flight +1.*Unsent messages +1, the oldest/s,
+  );
+  expect(stdout).not.toContain("private");
+  await server.kill();
+  expect(JSON.parse((await athena.run(["status", "--json"])).stdout)).toMatchObject({
+    services: [],
+    telegram: null,
+    runs: [{ orphaned: true }],
+    outbox: { unsent: 1 },
+  });
+});
