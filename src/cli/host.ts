@@ -43,7 +43,7 @@ export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire
   /** The settings, once no upgrade or restore has the database. */
   const settled = async (): Promise<Config> => {
     const current = await host.config();
-    (await import("../ops/maintenance.ts")).awaitMaintenance(current.database);
+    await (await import("../ops/maintenance.ts")).awaitMaintenance(current.database);
     return current;
   };
   const host: Host = {
