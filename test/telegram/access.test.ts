@@ -97,7 +97,7 @@ test("/link shares sessions with the API, can be undone, and takes only a name t
   await ann.ask("/new trip");
   for (let time = 0; time < 2; time++) expect(await ann.ask("/link ann")).toContain("Linked");
   expect(await sessionsOf("ann")).toContain("trip");
-  expect(await owner.ask("/unlink ann")).toContain("you have none");
+  expect(await owner.ask("/unlink ann")).toContain("no links");
   expect(await ann.ask("/unlink ann")).toBe("Unlinked ann.");
   expect(await sessionsOf("ann")).toEqual([]);
 
@@ -117,6 +117,7 @@ test("removing a guest ends their turn, access, tokens and grants", async () => 
   model.script(never);
   chat.say("go");
   await until(() => model.requests.length === 1);
+  await run(["users", "grant", "ann", "claude-code"]);
 
   expect((await run(["users", "remove", "ann"])).stderr).toContain("--yes");
   expect((await api.get("/sessions")).status).toBe(200);
@@ -124,7 +125,9 @@ test("removing a guest ends their turn, access, tokens and grants", async () => 
   await until(() => model.last.signal.aborted);
   expect((await api.get("/sessions")).status).toBe(401);
   expect(await chat.ask("hello")).toContain("private bot");
-  expect(query("SELECT id FROM users UNION ALL SELECT id FROM messages")).toEqual([{ id: 1 }]);
+  expect(query("SELECT id FROM users UNION ALL SELECT id FROM messages UNION ALL SELECT user_id FROM grants")).toEqual([
+    { id: 1 },
+  ]);
 });
 
 test("an invitation can be withdrawn, and a listed user is not removed in vain", async () => {

@@ -23,6 +23,7 @@ test.each([
   ["[pay](tg://resolve?domain=x)", "pay (tg://resolve?domain=x)", []],
   ["**a `b` c**", "a b c", ["bold|a ", "code|b", "bold| c"]],
   ["a * b, snake_case_name, 2*3*4, x**2+y**2, ~5 or ~6", "a * b, snake_case_name, 2*3*4, x**2+y**2, ~5 or ~6", []],
+  ["__init__.py is __Not Here__", "__init__.py is Not Here", ["bold|Not Here"]],
   ["<div>R&amp;D</div> https://x.example/_a_/b", "<div>R&D</div> https://x.example/_a_/b", []],
   ["**a**\n\n[1]: https://x.example/source", "a\n\n[1]: https://x.example/source", ["bold|a"]],
   ["|a|\n|-|\n|b|surplus|", "a\n-\nb\n\n|b|surplus|", ["pre|a\n-\nb"]],
@@ -91,7 +92,7 @@ test("any Markdown becomes messages that Telegram takes whole, with no word lost
   };
   return fc.assert(fc.property(fc.array(stretch, { maxLength: 4 }), check), {
     seed: 3,
-    numRuns: Number(process.env.RUNS ?? 300),
+    numRuns: 1000,
   });
 });
 

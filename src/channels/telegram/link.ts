@@ -35,9 +35,8 @@ export function linkCommands(store: Store): SlashCommand[] {
       run({ user, args: name }) {
         if (store.users.find(apiIdentity(name))?.id !== user.id) {
           const linked = store.users.identities(user).filter(({ transport }) => transport === "http");
-          throw notFound(
-            `name one of your links: ${linked.map(({ externalId }) => externalId).join(", ") || "you have none"}`,
-          );
+          const known = linked.map(({ externalId }) => externalId).join(", ");
+          throw notFound(known ? `name one of your links: ${known}` : "you have no links");
         }
         store.users.unlink(apiIdentity(name));
         return { text: `Unlinked ${name}.` };

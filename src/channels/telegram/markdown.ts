@@ -45,8 +45,12 @@ class Renderer {
   /** A list item's marker has just been written, so its first block stays on that line. */
   #atMarker = false;
 
-  /** `inGrid` means that there will be no entities, so a link must show its address. */
-  constructor(private readonly inGrid = false) {}
+  constructor(
+    /** The source's names that are written like `__init__`. */
+    private readonly dunders: ReadonlySet<string>,
+    /** There will be no entities, so a link must show its address. */
+    private readonly inGrid = false,
+  ) {}
 
   #write(text: string): void {
     this.#atMarker = false;
@@ -71,11 +75,9 @@ class Renderer {
     const { type, props } = node;
     const inside = (): void => this.children(node);
     const styled = (style: Style["type"]): void => this.out.styled({ type: style }, inside);
-    // 2*3*4 and x**2 + y**2 are sums, whatever Markdown says.
-    if ((type === "em" || type === "strong") && this.out.isInWord && /^[a-z\d]/i.test(textOf(node))) {
-      const stars = type === "em" ? "*" : "**";
-      this.children({ type, props: { children: [stars, ...childrenOf(node), stars] } });
-    } else if (type === "em") styled("italic");
+    const marks = type === "em" || type === "strong" ? this.#literalMarks(node) : undefined;
+    if (marks) this.children({ type, props: { children: [marks, ...childrenOf(node), marks] } });
+    else if (type === "em") styled("italic");
     else if (type === "strong") styled("bold");
     else if (type === "del") styled("strikethrough");
     else if (type === "code") styled("code");
@@ -84,11 +86,19 @@ class Renderer {
     else if (type === "img") this.#link({ type, props: { ...props, children: [props.alt ?? ""] } }, props.src);
     else if (type === "ul" || type === "ol") this.#list(node);
     else if (type === "pre") this.#code(textOf(node).trimEnd(), props.language?.slice(0, 32));
-    else if (type === "table") this.#code(grid(node));
+    else if (type === "table") this.#code(grid(node, this.dunders));
     else if (type === "hr") this.#block(() => this.#write("———"));
     else if (type === "blockquote") this.#block(() => styled("blockquote"));
     else if (/^h\d$/.test(type)) this.#block(() => styled("bold"));
     else this.#block(inside);
+  }
+
+  /** 2*3*4 is a sum and __init__ is a name, whatever Markdown says. */
+  #literalMarks(emphasis: Element): string | undefined {
+    const text = textOf(emphasis);
+    if (emphasis.type === "strong" && this.dunders.has(`__${text}__`)) return "__";
+    if (!this.out.isInWord || !/^[a-z\d]/i.test(text)) return undefined;
+    return emphasis.type === "strong" ? "**" : "*";
   }
 
   #code(text: string, language?: string): void {
@@ -129,15 +139,15 @@ function textOf(node: Node): string {
   return typeof node === "string" ? node : (node.props.alt ?? childrenOf(node).map(textOf).join(""));
 }
 
-function cellText(cell: Element): string {
-  const renderer = new Renderer(true);
+function cellText(cell: Element, dunders: ReadonlySet<string>): string {
+  const renderer = new Renderer(dunders, true);
   renderer.children(cell);
   return renderer.out.text;
 }
 
-function grid(table: Element): string {
+function grid(table: Element, dunders: ReadonlySet<string>): string {
   const rows = elementsOf(table).flatMap(elementsOf).map(elementsOf);
-  const cells = rows.map((row) => row.map(cellText));
+  const cells = rows.map((row) => row.map((cell) => cellText(cell, dunders)));
   const widths = (cells[0] ?? []).map((_, column) =>
     Math.min(MAX_COLUMN, Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? "")))),
   );
@@ -164,7 +174,7 @@ function discardedLines(markdown: string, { out, addresses }: Renderer): string[
 
 export function render(source: string): Formatted {
   const markdown = source.toWellFormed();
-  const renderer = new Renderer();
+  const renderer = new Renderer(new Set(markdown.match(/__[a-z][a-z_]{0,30}__/g)));
   try {
     // oxlint-disable-next-line typescript/consistent-type-assertions -- the edge: Bun types its tree only where React is installed
     renderer.children(Bun.markdown.react(markdown, undefined, DIALECT) as Element);

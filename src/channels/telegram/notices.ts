@@ -2,6 +2,7 @@ import { AthenaError, messageOf } from "../../base/errors.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Button } from "../../store/entries.ts";
 import type { Log } from "../../telemetry/log.ts";
+import { sentence } from "../slash/dispatch.ts";
 import { CHANNEL } from "./address.ts";
 
 /** Queues a line of the host's own for a chat. */
@@ -11,8 +12,7 @@ export function notify({ engine }: Pick<Services, "engine">, address: string, te
 
 /** The sentence that tells a user why something was not done. An unforeseen error goes to the log instead. */
 export function apology(error: unknown, log: Log): string {
-  if (error instanceof AthenaError)
-    return error.message.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".");
+  if (error instanceof AthenaError) return sentence(error.message);
   log.error(`Telegram: a message could not be handled: ${error instanceof Error ? error.stack : messageOf(error)}`);
   return "Something went wrong with that message. The log has the details.";
 }

@@ -78,7 +78,7 @@ export class Previews {
 
   async #follow(preview: Preview): Promise<void> {
     const { signal } = preview.ended;
-    await pause(FIRST_MS, signal);
+    await pause(Math.max(FIRST_MS, this.#byRun.size * SHARE_MS), signal);
     while (!signal.aborted && this.services.store.runs.live(preview.sessionId)?.id === preview.runId) {
       const { address } = preview;
       if (!this.#sendingTo.has(address) && Date.now() >= (this.#limitedUntil.get(address) ?? 0)) {

@@ -46,7 +46,7 @@ async function list(host: Host): Promise<void> {
 }
 
 async function remove(host: Host, who: string, confirmed: boolean): Promise<void> {
-  const { store, engine, config } = await host.app();
+  const { store, engine, config, features } = await host.app();
   const pairing = new Pairing(store, systemClock);
   if (pairing.withdrawInvitation(who)) return print(`Withdrew the invitation for ${who}.`);
   const user = findUser(store, who);
@@ -72,6 +72,7 @@ async function remove(host: Host, who: string, confirmed: boolean): Promise<void
     for (const { id } of sessions) engine.deleteSession(user, id);
     store.users.delete(user);
   });
+  if (!user.isOwner) await Promise.all(features.map(async (feature) => feature.onUserDeleted?.(user)));
   print(user.isOwner ? `Unpaired ${who}.` : `Removed ${who}.`);
   if (config.ATHENA_TELEGRAM_USERS.includes("*"))
     remark("warning: ATHENA_TELEGRAM_USERS is *, so anyone can come back");
