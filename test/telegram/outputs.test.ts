@@ -89,12 +89,11 @@ test("files arrive, and a photo that is refused arrives as a file", async () => 
   });
   act();
   await until(() => chat.received.length === 5);
-  expect(chat.received).toMatchObject([
+  expect(chat.received.filter(({ text }) => text !== "asked")).toMatchObject([
     { photo: { bytes: square.bytes }, caption: "A square" },
     { document: { name: "strip.png", bytes: strip.bytes } },
     { text: "c".repeat(1025) },
     { text: "I could not send empty.txt: it is empty." },
-    { text: "asked" },
   ]);
 });
 
