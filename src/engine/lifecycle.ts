@@ -6,7 +6,7 @@ import type { Failure, LiveRun } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
 import { userWithId } from "../store/users.ts";
 import { type Core, currentModel } from "./core.ts";
-import { post, push } from "./outputs.ts";
+import { post, push, pushFiles } from "./outputs.ts";
 import { openCalls } from "./progress.ts";
 
 /** A task's whole reply when it has nothing to report. */
@@ -124,11 +124,14 @@ function closeOpenCalls({ store }: Core, run: LiveRun): void {
 
 function answer(core: Core, session: Session, run: LiveRun, ending: Ending): void {
   const replyTo = core.store.runs.replyTo(run.id);
-  if (ending.status === "stopped") return;
-  if (ending.status !== "error") push(core, replyTo, session.id, { kind: "reply", text: ending.reply });
-  // Whoever asked is long gone, so the news must find them.
-  else if (ending.failure.kind === "abandoned") post(core, session, { text: ending.failure.message });
-  else push(core, replyTo, session.id, { kind: "notice", text: ending.failure.message });
+  if ("reply" in ending) push(core, replyTo, session.id, { kind: "reply", text: ending.reply });
+  else if (ending.status === "error") {
+    const { kind, message: text } = ending.failure;
+    // Whoever asked is long gone, so the news must find them.
+    if (kind === "abandoned") post(core, session, { text });
+    else push(core, replyTo, session.id, { kind: "notice", text });
+  }
+  if (replyTo) pushFiles(core, run, replyTo);
 }
 
 function reportToParent(core: Core, task: Session, parentId: string, ending: Ending): void {

@@ -2,6 +2,7 @@
 // Call each of these inside a transaction.
 import type { Button, Output } from "../store/entries.ts";
 import type { Address } from "../store/inbox.ts";
+import type { LiveRun } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
 import { userWithId } from "../store/users.ts";
 import type { Core } from "./core.ts";
@@ -20,7 +21,17 @@ export function show(core: Core, session: Session, runId: string, output: Output
   const ownRun = session.parentId === null ? runId : null;
   core.store.transcript.append(sessionId, ownRun, { role: "marker", type: "output", output });
   core.events.emit({ type: "output", sessionId, runId: ownRun, output });
+  // A turn's files follow its reply: see `pushFiles`.
+  if (ownRun && output.kind === "file") return;
   push(core, ownRun ? core.store.runs.replyTo(runId) : core.homeAddress(userWithId(session.userId)), sessionId, output);
+}
+
+/** Queues the files that an ending run has shown. */
+export function pushFiles(core: Core, run: LiveRun, to: Address): void {
+  for (const { runId, entry } of core.store.transcript.range(run.sessionId, run.firstSeq)) {
+    if (runId === run.id && entry.role === "marker" && entry.type === "output" && entry.output.kind === "file")
+      push(core, to, run.sessionId, entry.output);
+  }
 }
 
 export interface Post {
