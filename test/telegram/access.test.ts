@@ -43,7 +43,10 @@ test("a first start prints a link that makes one account the owner, once", async
   const start = startCommand(running);
   expect(await telegram.chat(8).ask(start, { forward_origin: { sender_user_name: "Ann" } })).toContain("private bot");
   expect(await chat.ask(start)).toContain("You are in");
-  expect(await chat.ask("/budget")).toContain("24 hours");
+  await chat.ask("/model other/model");
+  chat.say("/model");
+  await chat.press(await chat.next(), "openai/gpt-6-luna");
+  expect((await chat.next()).text).toContain("now openai/gpt-6-luna");
   expect(await telegram.chat(7).ask(start)).toContain("wrong, used or expired");
   expect((await run(["users"])).stdout).toContain("1\towner\tcli:local, telegram:42 (User 42)");
 

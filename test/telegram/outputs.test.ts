@@ -76,7 +76,7 @@ test("a card can be declined, confirmed by typing but not through another's text
   expect(runs).toBe(3);
 });
 
-test("files arrive, and a photo that is refused arrives as a file", async () => {
+test("files arrive after the reply, and a photo that is refused arrives as a file", async () => {
   const png = async (name, height) => ({ name, mime: "image/png", bytes: await noisePng(10, height) });
   const [square, strip] = [await png("square.png", 10), await png("strip.png", 300)];
   const { chat, act } = await botWith({
@@ -89,7 +89,8 @@ test("files arrive, and a photo that is refused arrives as a file", async () => 
   });
   act();
   await until(() => chat.received.length === 5);
-  expect(chat.received.filter(({ text }) => text !== "asked")).toMatchObject([
+  expect(chat.received).toMatchObject([
+    { text: "asked" },
     { photo: { bytes: square.bytes }, caption: "A square" },
     { document: { name: "strip.png", bytes: strip.bytes } },
     { text: "c".repeat(1025) },
