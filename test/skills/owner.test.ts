@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { startApp } from "../support/app.ts";
 import { approve } from "../support/approve.ts";
@@ -111,6 +111,8 @@ test("a user's folder has the owner's skills and their own, runs their scripts, 
   await guest.use("skill_remove", { name: "diary" });
   expect(readdirSync(await folder(guest.user))).toEqual([]);
   expect(statSync(theirs).ino).toBe(ino);
+  await app.features.find(({ name }) => name === "skills").onUserDeleted(guest.user);
+  expect([mine, theirs].map(existsSync)).toEqual([true, false]);
 });
 
 test("athena skills says what loaded, and what did not and why", async () => {

@@ -81,6 +81,7 @@ export function skillsFeature(needs: Needs): Skills {
     background: async () => void shelf.scan(),
     check: async () => findings(shelf),
     export: (user) => shelf.library.export(user),
+    onUserDeleted: (user) => shelf.deleteFolder(user),
     close: () => shelf.settled(),
   };
 }

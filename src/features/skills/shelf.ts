@@ -1,5 +1,5 @@
 // All the skills that a user has, the owner's and their own, and the folder in which their sandbox sees them.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import type { Services } from "../../engine/services.ts";
@@ -78,6 +78,11 @@ export class Shelf {
   /** Call it where a user's skills change. */
   changed(user: User): void {
     this.needs.store.db.afterCommit(() => void this.refresh(user));
+  }
+
+  async deleteFolder(user: User): Promise<void> {
+    await this.#updating;
+    rmSync(this.#pathOf(user), { recursive: true, force: true });
   }
 
   async settled(): Promise<void> {
