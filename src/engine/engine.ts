@@ -189,6 +189,14 @@ export class Engine {
     });
   }
 
+  /** The user's stop in a chat: it ends the turn, and the jobs that the chat started. False if there was neither. */
+  stopWithJobs(sessionId: string): boolean {
+    return this.#transaction(() => {
+      const jobs = this.#core.store.sessions.children(sessionId).filter(({ kind }) => kind === "job");
+      return [sessionId, ...jobs.map(({ id }) => id)].map((id) => this.stop(id)).includes(true);
+    });
+  }
+
   retry(user: User, sessionId: string, origin: Origin): Receipt {
     return this.#transaction(() => {
       const input = retryInput(this.#core, this.#core.store.sessions.owned(user, sessionId), origin);

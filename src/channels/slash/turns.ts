@@ -15,8 +15,8 @@ export function turnCommands({ engine, store }: Pick<Services, "engine" | "store
   return [
     {
       name: "stop",
-      summary: "Stop the turn in progress",
-      run: ({ session }) => ({ text: engine.stop(session.id) ? "Stopped." : "Nothing is running." }),
+      summary: "Stop the turn in progress, and this chat's Claude Code jobs",
+      run: ({ session }) => ({ text: engine.stopWithJobs(session.id) ? "Stopped." : "Nothing is running." }),
     },
     {
       name: "retry",
