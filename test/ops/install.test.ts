@@ -51,7 +51,9 @@ test.skipIf(missing("systemd-analyze", "shellcheck"))(
       return [exitCode, `${stdout}${stderr}`];
     };
     expect(said("systemd-analyze", "verify", "--recursive-errors=no", layout.unit)).toEqual([0, ""]);
-    expect(said("shellcheck", layout.command, DEPLOY, resolve(DEPLOY, "../athena"))).toEqual([0, ""]);
+    expect(
+      said("shellcheck", layout.command, DEPLOY, ...["../athena", "../prepare"].map((name) => resolve(DEPLOY, name))),
+    ).toEqual([0, ""]);
   },
 );
 

@@ -123,6 +123,11 @@ test("the bot answers each message once across a failed upgrade and a good one",
   expect(telegram.callsTo("sendMessage").map(({ text }) => text)).toEqual(["re: first", "re: second"]);
 });
 
+test("a trial does not go through the machine's proxy", async () => {
+  using proxy = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response("no", { status: 403 }) });
+  expect(await upgradable({ HTTP_PROXY: proxy.url.origin }).run(["upgrade", nextBuild()])).toMatchObject({ code: 0 });
+});
+
 test("with no service running, a build that never gets healthy is given up on", async () => {
   const athena = upgradable();
   await athena.run(["sessions", "new", "kept"]);

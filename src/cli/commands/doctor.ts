@@ -33,7 +33,12 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
   const service: Finding =
     services.length > 0
       ? { name: "Service", status: "ok", detail: services.map(describeRunning).join(", ") }
-      : { name: "Service", status: "off", detail: "not running", fix: "athena start" };
+      : {
+          name: "Service",
+          status: "off",
+          detail: "not running",
+          fix: "athena start, or systemctl start for an installed one",
+        };
   const database = await checkDatabase(config);
   const basics = [
     checkSettings(config),

@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { SECOND } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
+import { layoutOf } from "../../ops/install/layout.ts";
 import { ownBinary } from "../../ops/self.ts";
 import { upgrade as upgradeBinary } from "../../ops/upgrade/index.ts";
 import { type Command, command } from "../command.ts";
@@ -31,6 +32,9 @@ export function upgrade(host: Host): Command {
       const config = await host.config();
       const { version, isRunning } = await upgradeBinary({ config, binary, source, sha256, timeoutMs, say: remark });
       print(`Athena ${version} is installed${isRunning ? " and running" : "; no service was running"}.`);
+      const { name, command: installed } = layoutOf("prod", "/");
+      if (config.ATHENA_ENV === undefined && existsSync(installed))
+        remark(`The systemd service has a binary of its own, which \`sudo ${name} upgrade FILE\` upgrades.`);
     },
   });
 }

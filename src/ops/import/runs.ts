@@ -1,22 +1,11 @@
 import * as v from "valibot";
 import { tryJson } from "../../base/parse.ts";
+import type { RunRecord } from "../../store/runs.ts";
 import type { Columns } from "./job.ts";
 
-export interface SourceRun {
-  run_id: string;
-  status: string;
-  error: string | null;
-  model: string;
-  first_seq: number;
-  last_seq: number;
-  model_calls: number;
-  input_tokens: number;
-  output_tokens: number;
-  cached_input_tokens: number;
+export interface SourceRun extends Omit<RunRecord, "session_id" | "total_tokens" | "cost_usd"> {
   cache_write_tokens: number;
-  reasoning_tokens: number;
   calls_json: string;
-  started_at: number;
   ended_at: number;
 }
 

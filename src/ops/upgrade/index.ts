@@ -25,6 +25,17 @@ export interface Upgrade {
   say(step: string): void;
 }
 
+function requireWritable(folder: string): void {
+  try {
+    accessSync(folder, constants.W_OK);
+  } catch {
+    throw new AthenaError(
+      "forbidden",
+      `the user that runs Athena must be able to write to ${folder}, to replace the binary there`,
+    );
+  }
+}
+
 function requireRoom(database: string): void {
   const needed = COPIES_NEEDED * (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
   const { bavail, bsize } = statfsSync(dirname(database));
@@ -71,7 +82,7 @@ async function attempt(order: Upgrade, candidate: Candidate, services: HeldServi
 
 /** Resolves to the new version, and to whether a service now runs it. */
 export async function upgrade(order: Upgrade): Promise<{ version: string; isRunning: boolean }> {
-  accessSync(dirname(order.binary), constants.W_OK);
+  requireWritable(dirname(order.binary));
   using candidate = new Candidate(order.binary);
   await candidate.receive(order.source, order.sha256);
   const version = await candidate.version();

@@ -8,9 +8,17 @@ export const Trial = v.object({ candidate: v.string(), timeoutMs: v.number() });
 export type Trial = v.InferOutput<typeof Trial>;
 
 const LINES_QUOTED = 8;
+/** All that it contacts is on loopback, where a proxy cannot reach. */
+const ON_PROBATION = {
+  ATHENA_PROBATION: "1",
+  ATHENA_ADDR: "127.0.0.1:0",
+  ATHENA_LOG: "info",
+  NO_PROXY: "*",
+  no_proxy: "*",
+};
 
 async function checkHealth(url: string, signal: AbortSignal): Promise<void> {
-  const response = await fetch(`${url}/health`, { signal });
+  const response = await fetch(`${url}/health`, { signal, proxy: false });
   if (!response.ok) throw new Error(`its /health answered ${response.status}`);
 }
 
@@ -26,7 +34,7 @@ export async function runTrial(
   const deadline = AbortSignal.timeout(timeoutMs);
   const signal = cancel ? AbortSignal.any([cancel, deadline]) : deadline;
   const child = Bun.spawn([candidate, "start", ...(config.envFile ? ["--env-file", config.envFile] : [])], {
-    env: { ...config.environment, ATHENA_PROBATION: "1", ATHENA_ADDR: "127.0.0.1:0", ATHENA_LOG: "info" },
+    env: { ...config.environment, ...ON_PROBATION },
     stdio: ["pipe", "ignore", "pipe"],
   });
   let log = "";
