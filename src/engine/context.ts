@@ -1,4 +1,5 @@
 // What the model is sent: a pure function of the transcript, kept serialised so that a new row costs only its own bytes.
+import { MAX_IMAGE_BYTES } from "../base/image.ts";
 import { estimateTokens } from "../base/text.ts";
 import { encodeMessage, type WireMessage } from "../model/provider.ts";
 import type { FileData } from "../store/blobs.ts";
@@ -8,8 +9,6 @@ import { assistantMessage, clipped, hostNote, summaryMessage, toolMessage, userM
 import { changesEarlierRows, type Steering } from "./steering.ts";
 
 const MAX_IMAGES = 4;
-/** Five million bytes once in base64, the smallest limit among the large providers. */
-export const MAX_IMAGE_BYTES = 3_750_000;
 /** Whatever its bytes. */
 const IMAGE_TOKENS = 1500;
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
