@@ -19,9 +19,9 @@ const DIALECTS: Record<Language, { start: string; opening: string; request(code:
     // Only an interactive shell survives SIGINT, abandoning the rest of the line.
     start: `${THROUGH_PIPE}; PS1= PS2= exec bash --noprofile --norc --noediting +H +o history -i 2>/dev/null`,
     opening: "PROMPT_COMMAND='{ PS1= PS2=; set +e; } 2>/dev/null'; set +m; unset HISTFILE; exec 2>&1 99>&1\n",
-    // The empty line resets the parser after an unclosed quote.
+    // Sourced code runs as a script would, with no job notices. The empty line resets the parser after an unclosed quote.
     request: (code, marker) =>
-      `builtin eval -- ${quote(code)} </dev/null 99>&-\n\n{ builtin printf '%s%03d' ${marker} $? >&99; } 2>/dev/null\n`,
+      `builtin source /dev/fd/98 98<<<${quote(code)} </dev/null 99>&-\n\n{ builtin printf '%s%03d' ${marker} $? >&99; } 2>/dev/null\n`,
   },
   python: {
     start: `${THROUGH_PIPE}; exec python3 -u -c ${quote(driver)}`,
@@ -70,9 +70,18 @@ export class Interpreter {
       this.#running = undefined;
       throw new AthenaError("unavailable", `this did not run: ${this.language} had ended, and its state is lost.`);
     }
+    if (!this.#running) {
+      this.#running = await this.#start();
+      // Once it has answered, its own helpers exist, and will not be mistaken for the code's.
+      const warmUp = await this.#exchange(this.#running, "", onOutput, signal);
+      if (warmUp.stateLost) return warmUp;
+    }
+    return this.#exchange(this.#running, code, onOutput, signal);
+  }
+
+  async #exchange({ program, over }: Running, code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation> {
     const marker = `%${crypto.randomUUID()}`;
     const request = DIALECTS[this.language].request(code, marker);
-    const { program, over } = (this.#running ??= await this.#start());
     const { promise: finished, resolve: finish, reject } = Promise.withResolvers<Evaluation>();
     over.then((exitCode) => finish({ exitCode, stateLost: true }), reject);
     const processes = await this.init.processes;
