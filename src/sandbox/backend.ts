@@ -1,4 +1,5 @@
 // Picks the back end. Nothing is loaded or spawned until a sandbox is first wanted.
+import { invalid } from "../base/errors.ts";
 import type { Config } from "../config.ts";
 import type { Backend } from "./sandbox.ts";
 
@@ -32,8 +33,17 @@ function lazily(name: Backend["name"], guardsNetwork: boolean, load: () => Promi
   };
 }
 
-export function chooseBackend(config: Config, which = systemProgram): Backend | NoBackend {
-  if (config.ATHENA_SANDBOX === "off") return { name: "off", fix: undefined };
+/** `installation` gives a name that no other Athena has. */
+export function chooseBackend(config: Config, installation: () => string, which = systemProgram): Backend | NoBackend {
+  const { ATHENA_SANDBOX: choice, OPEN_SANDBOX_URL: url } = config;
+  if (choice === "off") return { name: "off", fix: undefined };
+  if (choice === "opensandbox" && !url) throw invalid("ATHENA_SANDBOX=opensandbox needs OPEN_SANDBOX_URL");
+  if (url && choice !== "bubblewrap")
+    return lazily(
+      "opensandbox",
+      false,
+      async () => new (await import("./opensandbox/index.ts")).OpenSandbox(config, url, installation()),
+    );
   const absent = Object.entries(NEEDED).flatMap(([program, source]) => (which(program) ? [] : [source]));
   if (absent.length > 0)
     return {

@@ -24,6 +24,16 @@ describe("the shell", () => {
     expect(await says("false; greet; kill -0 $job && printf 'a\\n\\nb'")).toBe("hi\na\n\nb");
   });
 
+  test("skips the rest of a command whose program catches the interrupt", async () => {
+    const { shell, says, exists } = await testBackend().start();
+    const stop = new AbortController();
+    const running = shell(`bash -c 'trap "exit 0" INT; touch began; sleep 100'; touch after`, stop.signal);
+    await until(() => exists("began"));
+    stop.abort();
+    expect((await running).stateLost).toBe(false);
+    expect(await says("ls")).toBe("began");
+  });
+
   test("is replaced when it exits or will not be interrupted", async () => {
     const { shell, says, exists } = await testBackend().start();
     expect(await shell("cd /tmp; sleep 100 & exit 5")).toMatchObject({ exitCode: 5, stateLost: true });

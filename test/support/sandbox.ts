@@ -32,7 +32,7 @@ export function localSite(answer = () => new Response("hello from outside")) {
 
 export function testBackend(env = {}) {
   const home = env.ATHENA_HOME ?? tempDir();
-  const backend = chooseBackend(configFrom({ ...SANDBOX_ENV, ...env, ATHENA_HOME: home }));
+  const backend = chooseBackend(configFrom({ ...SANDBOX_ENV, ...env, ATHENA_HOME: home }), () => "test");
   const start = async (spec = {}) => {
     const network = { allows: () => true, onConnect() {} };
     const sandbox = await backend.start({ volumes: [workspaceOf({ id: 1 })], network, ...spec });

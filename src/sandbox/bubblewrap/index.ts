@@ -2,7 +2,7 @@
 import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Destinations } from "../../base/destinations.ts";
-import { messageOf } from "../../base/errors.ts";
+import { AthenaError, messageOf } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
 import { systemProgram } from "../backend.ts";
 import { MIB, type Sandbox, type SandboxSpec, WORKSPACE } from "../sandbox.ts";
@@ -124,6 +124,8 @@ export class Bubblewrap {
 
   async erase(volume: string): Promise<void> {
     await this.#overVolume(volume, "find", WORKSPACE, "-mindepth", "1", "-delete");
+    if (readdirSync(this.#folderOf(volume)).length > 0)
+      throw new AthenaError("unavailable", "some files could not be deleted");
     this.#meters.delete(volume);
   }
 }

@@ -15,7 +15,7 @@ launch() {
   set -m # Gives it a process group of its own.
   socat "UNIX-CONNECT:/run/athena/$1" "EXEC:env --default-signal bash --norc /run/athena/launch,nofork" 2>"$errors" >/dev/null &
   echo "$1 started $!"
-  wait -f $!
+  wait $!
   status=$?
   [[ -s $errors ]] && said=$(tail -c 2000 "$errors" | base64 -w0)
   echo "$1 exited $status $said"

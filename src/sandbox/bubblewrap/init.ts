@@ -114,7 +114,7 @@ export class Init {
   }
 
   /** A negative number is a process group. */
-  signal(name: "INT" | "KILL", pids: readonly number[]): void {
+  signal(name: "USR1" | "INT" | "KILL", pids: readonly number[]): void {
     if (pids.length > 0) this.#order(`kill -${name} -- ${pids.join(" ")}`);
   }
 

@@ -16,6 +16,11 @@ os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 main = sys.modules["__main__"] = types.ModuleType("__main__")
 
 
+def interrupt(*_):
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def run(code, name):
     linecache.cache[name] = (len(code), None, code.splitlines(True), name)
     tree = compile(code, name, "exec", ast.PyCF_ONLY_AST)
@@ -29,7 +34,7 @@ for number, line in enumerate(requests, 1):
     marker, source = json.loads(line)
     status = 0
     try:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGUSR1, interrupt)
         run(source, f"<code {number}>")
     except BaseException as error:
         status = 0 if isinstance(error, SystemExit) and not error.code else 1
@@ -38,5 +43,5 @@ for number, line in enumerate(requests, 1):
             frames = frames.tb_next
         if status:
             traceback.print_exception(type(error), error, frames)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     os.write(markers, f"{marker}{status:03}".encode())

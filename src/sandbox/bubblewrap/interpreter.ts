@@ -4,10 +4,12 @@ import { type Evaluation, type Language, type Sink, WORKSPACE } from "../sandbox
 import { quote } from "../scripts.ts";
 import type { Init, Program } from "./init.ts";
 import driver from "./interpreter.py" with { type: "text" };
+import shellSetup from "./interpreter.sh" with { type: "text" };
 import { drain, MarkerScanner } from "./output.ts";
 
-/** How long interrupted code has to give way before its interpreter is killed. */
-const GRACE_MS = 500;
+/** Code that has not given way after this many interrupts, this far apart, is killed with its interpreter. */
+const INTERRUPTS = 5;
+const INTERRUPT_MS = 100;
 /** What background jobs print between evaluations is kept up to this size, and opens the next output. */
 const MAX_IDLE_BYTES = 4096;
 
@@ -16,12 +18,13 @@ const THROUGH_PIPE = "exec > >(trap '' INT; exec cat) 2>&1";
 
 const DIALECTS: Record<Language, { start: string; opening: string; request(code: string, marker: string): string }> = {
   bash: {
-    // Only an interactive shell survives SIGINT, abandoning the rest of the line.
+    // An interactive shell survives errors that would end a script.
     start: `${THROUGH_PIPE}; PS1= PS2= exec bash --noprofile --norc --noediting +H +o history -i 2>/dev/null`,
-    opening: "PROMPT_COMMAND='{ PS1= PS2=; set +e; } 2>/dev/null'; set +m; unset HISTFILE; exec 2>&1 99>&1\n",
+    opening: `${shellSetup}\n`,
     // Sourced code runs as a script would, with no job notices. The empty line resets the parser after an unclosed quote.
     request: (code, marker) =>
-      `builtin source /dev/fd/98 98<<<${quote(code)} </dev/null 99>&-\n\n{ builtin printf '%s%03d' ${marker} $? >&99; } 2>/dev/null\n`,
+      `{ trap - DEBUG; set +eT; } 2>/dev/null; builtin source /dev/fd/98 98<<<${quote(code)} </dev/null 99>&-\n\n` +
+      `{ builtin printf '%s%03d' ${marker} $? >&99; } 2>/dev/null\n`,
   },
   python: {
     start: `${THROUGH_PIPE}; exec python3 -u -c ${quote(driver)}`,
@@ -100,24 +103,30 @@ export class Interpreter {
     };
     // Earlier background jobs are no part of this evaluation, and are left running.
     const earlier = processes.pids();
-    let interrupted: { pids: number[]; grace: Timer } | undefined;
-    const interrupt = (): void => {
-      const pids = processes.descendants(program.pid, earlier);
-      this.init.signal("INT", [program.pid, ...pids]);
-      interrupted = { pids, grace: setTimeout(() => void this.init.kill(program), GRACE_MS) };
+    const doomed = new Set<number>();
+    let insisting: Timer | undefined;
+    // It is repeated, since a program that was just starting misses it.
+    const interrupt = (attempt = 0): void => {
+      for (const pid of processes.descendants(program.pid, earlier)) doomed.add(pid);
+      if (attempt === INTERRUPTS) return void this.init.kill(program);
+      // Bash forgets a SIGINT that its program caught, so the interpreter gets a signal of its own.
+      this.init.signal("USR1", [program.pid]);
+      this.init.signal("INT", [...doomed]);
+      insisting = setTimeout(interrupt, INTERRUPT_MS, attempt + 1);
     };
-    signal.addEventListener("abort", interrupt);
+    const onAbort = (): void => interrupt();
+    signal.addEventListener("abort", onAbort);
     program.connection.write(request);
     try {
       const { exitCode, stateLost } = await finished;
       if (stateLost) this.#running = undefined;
-      if (!interrupted) return { exitCode, stateLost };
-      this.init.signal("KILL", [...interrupted.pids, ...processes.descendants(program.pid, earlier)]);
+      if (!insisting) return { exitCode, stateLost };
+      this.init.signal("KILL", [...doomed, ...processes.descendants(program.pid, earlier)]);
       return { exitCode: undefined, stateLost };
     } finally {
       this.#receive = undefined;
-      clearTimeout(interrupted?.grace);
-      signal.removeEventListener("abort", interrupt);
+      clearTimeout(insisting);
+      signal.removeEventListener("abort", onAbort);
     }
   }
 }

@@ -1,0 +1,74 @@
+// PDF to text, and HTML to Markdown. Neither runs a script or loads anything.
+import { invalid, messageOf } from "../errors.ts";
+
+export type Job = { kind: "pdf"; bytes: Uint8Array } | { kind: "html"; html: string; url: string };
+
+export async function pdfText(bytes: Uint8Array): Promise<string> {
+  const { extractText, getDocumentProxy } = await import("unpdf");
+  const { text: pages } = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 })
+    .then((pdf) => extractText(pdf))
+    .catch((error: unknown) => {
+      throw invalid(`this PDF cannot be read: ${messageOf(error)}`);
+    });
+  if (pages.every((page) => page.trim() === "")) throw invalid("this PDF holds no text; it may be a scan.");
+  return pages.map((page, index) => `--- PDF page ${index + 1} ---\n${page}`).join("\n\n");
+}
+
+/** An article shorter than this share of its page is a list or a front page, which is given whole. */
+const MIN_ARTICLE_SHARE = 0.25;
+const UNREAD = "head, title, script, style, noscript, template, svg, iframe, [hidden]";
+
+interface Markup {
+  nodeName: string;
+  previousElementSibling: unknown;
+  children: ArrayLike<unknown>;
+  closest(selector: string): { querySelector(selector: string): unknown } | null;
+}
+
+async function toMarkdown(html: string): Promise<string> {
+  const { default: Turndown } = await import("turndown");
+  const turndown = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" });
+  turndown.escape = (text) => text;
+  turndown.addRule("cell", {
+    filter: ["th", "td"],
+    replacement: (content) =>
+      ` ${content
+        .trim()
+        .replace(/\s*\n\s*/g, " ")
+        .replaceAll("|", "\\|")} |`,
+  });
+  turndown.addRule("row", {
+    filter: "tr",
+    replacement(content, row: Markup) {
+      const isFirst = row.closest("table")?.querySelector("tr") === row;
+      return `\n|${content}\n${isFirst ? `|${" --- |".repeat(row.children.length)}\n` : ""}`;
+    },
+  });
+  turndown.addRule("rows", { filter: ["thead", "tbody", "tfoot"], replacement: (content) => content });
+  return turndown.turndown(html);
+}
+
+export async function pageMarkdown(html: string, url: string): Promise<string> {
+  const [{ parseHTML }, { Readability }] = await Promise.all([import("linkedom"), import("@mozilla/readability")]);
+  // linkedom supplies no element that a page leaves out, and pages may leave out <html> and <body>.
+  const { document } = parseHTML(
+    `<html><body>${html.replace(/<\/?(html|head|body)(\s[^>]*)?>|<!doctype[^>]*>/gi, "")}</body></html>`,
+  );
+  const title: string = document.querySelector("title")?.textContent.trim() ?? "";
+  const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
+  for (const element of document.querySelectorAll(UNREAD)) element.remove();
+  for (const element of document.querySelectorAll("a[href], img")) {
+    const attribute = element.localName === "a" ? "href" : "src";
+    const target = URL.parse(element.getAttribute(attribute) || "about:", base);
+    if (target && /^(https?|mailto|tel):$/.test(target.protocol)) element.setAttribute(attribute, target.href);
+    else element.removeAttribute(attribute);
+  }
+  const whole: string = document.body.innerHTML;
+  const length: number = document.body.textContent.replace(/\s+/g, "").length;
+  const article = new Readability(document).parse();
+  const share = (article?.textContent?.replace(/\s+/g, "").length ?? 0) / length;
+  const markdown = await toMarkdown(article?.content && share >= MIN_ARTICLE_SHARE ? article.content : whole);
+  return [title && `# ${title}`, markdown || "(The page has no text without its scripts.)"]
+    .filter(Boolean)
+    .join("\n\n");
+}

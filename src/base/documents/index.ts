@@ -1,0 +1,66 @@
+// Bytes from outside as text for the model: a PDF, a web page or a text file.
+import { isUtf8 } from "node:buffer";
+import sniffEncoding from "html-encoding-sniffer";
+import * as v from "valibot";
+import { unlessAborted } from "../clock.ts";
+import { invalid } from "../errors.ts";
+import type { Job } from "./convert.ts";
+
+export const MAX_DOCUMENT_BYTES = 20 * 1024 * 1024;
+/** A small PDF can unpack to any size. */
+const MAX_GROWTH_BYTES = 1024 * 1024 * 1024;
+
+const Answer = v.union([v.object({ text: v.string() }), v.object({ error: v.string() })]);
+
+export interface Document {
+  bytes: Uint8Array;
+  /** As its server or sender gave it. */
+  contentType?: string;
+  /** Where it was fetched. Only then does HTML become Markdown. */
+  url?: string;
+}
+
+/** Parsing takes seconds on a large document, so it happens on a thread that can be ended. */
+async function convert(job: Job, signal: AbortSignal): Promise<string> {
+  const worker = new Worker(Bun.isStandaloneExecutable ? "./base/documents/worker.ts" : `${import.meta.dir}/worker.ts`);
+  const { promise, resolve, reject } = Promise.withResolvers<unknown>();
+  const ceiling = process.memoryUsage.rss() + MAX_GROWTH_BYTES;
+  const watchdog = setInterval(() => {
+    if (process.memoryUsage.rss() > ceiling) reject(invalid("this document takes too much memory to read."));
+  }, 50);
+  worker.onmessage = ({ data }) => resolve(data);
+  worker.onerror = ({ message }) => reject(new Error(message));
+  worker.postMessage(job);
+  try {
+    const answer = v.parse(Answer, await unlessAborted(promise, signal));
+    if ("error" in answer) throw invalid(answer.error);
+    return answer.text;
+  } finally {
+    clearInterval(watchdog);
+    worker.terminate();
+  }
+}
+
+export function isPdf(bytes: Uint8Array): boolean {
+  return /^\s*%PDF-/.test(Buffer.from(bytes.subarray(0, 1024)).toString());
+}
+
+/** Undefined for what is not text. */
+export function decodeText({ bytes, contentType = "" }: Document): string | undefined {
+  const encoding = sniffEncoding(bytes, {
+    transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],
+    defaultEncoding: isUtf8(bytes) ? "UTF-8" : "windows-1252",
+  });
+  // oxlint-disable-next-line typescript/consistent-type-assertions -- Bun decodes every WHATWG encoding, though its types name few
+  const text = new TextDecoder(encoding as Bun.Encoding).decode(bytes);
+  return text.includes("\0") ? undefined : text;
+}
+
+export async function textOf(document: Document, signal: AbortSignal): Promise<string | undefined> {
+  const { bytes, contentType, url } = document;
+  if (isPdf(bytes)) return convert({ kind: "pdf", bytes }, signal);
+  const text = decodeText(document);
+  if (text === undefined || url === undefined) return text;
+  const isHtml = contentType ? /html/i.test(contentType) : /^\s*<(!doctype )?html/i.test(text);
+  return isHtml ? convert({ kind: "html", html: text, url }, signal) : text;
+}

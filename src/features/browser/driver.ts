@@ -1,0 +1,67 @@
+// agent-browser, run inside a sandbox.
+import * as v from "valibot";
+import { SECOND } from "../../base/clock.ts";
+import { AthenaError } from "../../base/errors.ts";
+import { tryJson } from "../../base/parse.ts";
+import { excerpt } from "../../base/text.ts";
+import { BROWSER_GUIDES, BROWSER_PROGRAM } from "../../sandbox/browser-program.ts";
+import type { Computer, Ran } from "../../sandbox/computer.ts";
+import { MIB } from "../../sandbox/sandbox.ts";
+import { bash } from "../../sandbox/scripts.ts";
+
+const timeoutMs = 90 * SECOND;
+/** Its settings and cache stay out of the workspace. */
+export const BROWSER_HOME = "/tmp/browser";
+
+/** `browser` names the live Chromium's process, if there is one. */
+const PRELUDE = `mkdir -p ${BROWSER_HOME}
+export HOME=${BROWSER_HOME} AGENT_BROWSER_SOCKET_DIR=${BROWSER_HOME} AGENT_BROWSER_SKILLS_DIR=${BROWSER_GUIDES}
+export AGENT_BROWSER_EXECUTABLE_PATH=/usr/bin/chromium AGENT_BROWSER_NO_VERSION_CHECK=1
+export AGENT_BROWSER_ARGS=--disable-background-networking,--disable-component-update,--disable-sync,--disable-quic,--disable-features=AutofillServerCommunication
+browser() {
+  [[ -s ~/default.pid ]] || return
+  for status in $(grep -ls "^PPid:.$(<~/default.pid)$" /proc/[0-9]*/status); do [[ -e \${status%status}exe ]] && echo "$status"; done
+}
+`;
+const RUN = `${PRELUDE}${BROWSER_PROGRAM} "$@"; code=$?; [[ -s ~/known ]] || browser > ~/known; exit $code`;
+const PROBE = `${PRELUDE}if [[ -s ~/known && $(browser) != "$(<~/known)" ]]; then rm -f ~/known ~/loaded-*; echo lost; fi; cd; echo loaded-*`;
+
+const Steps = v.array(
+  v.object({ success: v.boolean(), error: v.nullish(v.string()), result: v.optional(v.unknown()) }),
+);
+
+export function browserCommand(args: readonly string[]): string[] {
+  return bash(RUN, ...args);
+}
+
+export class Browser {
+  constructor(readonly computer: Computer) {}
+
+  run(args: readonly string[], maxBytes: number, stdin?: string): Promise<Ran> {
+    return this.computer.run({ type: "program", argv: browserCommand(args), stdin, timeoutMs, maxBytes });
+  }
+
+  /** Gives each command's result. They travel on stdin, so no value is in a process's arguments or is taken for a flag. */
+  async batch(...commands: string[][]): Promise<unknown[]> {
+    const { output } = await this.run(["batch", "--bail", "--json", "--omit-command"], MIB, JSON.stringify(commands));
+    const steps = v.safeParse(Steps, tryJson(output.split("\n")[0] ?? ""));
+    if (!steps.success) throw new AthenaError("unavailable", "the browser did not answer.");
+    const failed = steps.output.find(({ success }) => !success);
+    if (failed) throw new AthenaError("conflict", `the browser could not do that: ${excerpt(failed.error ?? "", 200)}`);
+    return steps.output.map(({ result }) => result);
+  }
+
+  /** Whether the browser has ended since its last command, and which sign-ins the present one holds. */
+  async probe(): Promise<{ lost: boolean; holds(signInId: number): boolean }> {
+    const { output } = await this.computer.run({ type: "program", argv: bash(PROBE), timeoutMs, maxBytes: 4096 });
+    const words = output.split(/\s+/);
+    return { lost: words.includes("lost"), holds: (id) => words.includes(`loaded-${id}`) };
+  }
+
+  /** False if the browser would not take it. */
+  async load(signInId: number, state: string): Promise<boolean> {
+    const script = `${PRELUDE}cat > ~/state.json; trap 'rm -f ~/state.json' EXIT; ${BROWSER_PROGRAM} state load ~/state.json && touch ~/loaded-$1`;
+    const argv = bash(script, String(signInId));
+    return (await this.computer.run({ type: "program", argv, stdin: state, timeoutMs, maxBytes: 4096 })).exitCode === 0;
+  }
+}

@@ -1,0 +1,86 @@
+import * as v from "valibot";
+import { MINUTE } from "../../base/clock.ts";
+import { described, line } from "../../base/fields.ts";
+import type { Feature } from "../../engine/feature.ts";
+import { defineTool, type Tool } from "../../engine/tool.ts";
+import { type NoBackend, systemProgram } from "../../sandbox/backend.ts";
+import { findBrowserProgram } from "../../sandbox/browser-program.ts";
+import { Computers } from "../../sandbox/computers.ts";
+import type { BrowserNeeds } from "./needs.ts";
+import { handOffRoutes } from "./routes.ts";
+import { savedSignIns } from "./saved.ts";
+import { SignIns } from "./sign-ins.ts";
+
+const name = "browser";
+const summary = "a real browser, for pages that need scripts, clicks or a sign-in";
+const GUIDE = `Read ["skills","get","core"] first. After a click that loads a page, run ["wait","--load","networkidle"]. Check each outcome, and look at screenshots with view_image. At a sign-in page call browser_login_link: never ask for a password.`;
+/** The first call may have to start a sandbox, which may pull an image. */
+const timeoutMs = 7 * MINUTE;
+
+function tools(needs: BrowserNeeds): Tool[] {
+  const browsing = () => import("./browsing.ts");
+  return [
+    defineTool({
+      name: "agent_browser",
+      description: `Run the agent-browser command line on this session's browser, such as ["open",URL], ["snapshot","-i"] or ["--help"].`,
+      schema: v.strictObject({ args: v.pipe(v.array(v.string()), v.minLength(1)) }),
+      effect: "external",
+      timeoutMs,
+      maxResultBytes: 40 * 1024,
+      consent: async ({ args }, context) => (await browsing()).browsingConsent(needs, args, context),
+      run: async ({ args }, context) => (await browsing()).browse(needs, args, context),
+    }),
+    defineTool({
+      name: "browser_login_link",
+      description:
+        "Get signed in to a site: with the user's saved sign-in if they approve, or else by sending them a link.",
+      schema: v.strictObject({
+        url: line(2048),
+        fresh: v.nullish(described(v.boolean(), "Send a link though a sign-in is saved")),
+      }),
+      effect: "external",
+      timeoutMs,
+      consent: async (args, context) => (await browsing()).loginConsent(needs, args, context),
+      run: async (args, context) => (await browsing()).login(needs, args, context),
+    }),
+  ];
+}
+
+/** How to get a browser, if there is none. OpenSandbox's image has its own. */
+function lack({ backend }: Computers, config: BrowserNeeds["config"]): string | undefined {
+  if (backend.name === "opensandbox") return undefined;
+  const fixes = [
+    !systemProgram("chromium") && "sudo apt install chromium",
+    !findBrowserProgram(config) && "npm install -g agent-browser (or set ATHENA_BROWSER_PATH)",
+  ];
+  return fixes.filter(Boolean).join(" && ") || undefined;
+}
+
+export function browserFeature(
+  services: Omit<BrowserNeeds, "computers" | "signIns">,
+  computers: Computers | NoBackend,
+): Feature {
+  const signIns = new SignIns(services.store.db, services.clock);
+  // Saved sign-ins can be listed and forgotten even while there is no browser.
+  if (!(computers instanceof Computers)) return { name, summary, tools: [], ...savedSignIns(signIns, undefined) };
+  const saved = savedSignIns(signIns, computers);
+  const fix = lack(computers, services.config);
+  if (fix)
+    return {
+      name,
+      summary,
+      tools: [],
+      ...saved,
+      check: async () => [{ name, status: "off", detail: "not installed", fix }],
+    };
+  const needs = { ...services, computers, signIns };
+  return {
+    name,
+    summary,
+    guide: GUIDE,
+    tools: tools(needs),
+    ...saved,
+    routes: [...saved.routes, ...handOffRoutes(needs)],
+    check: async () => (await import("./check.ts")).checkBrowser(computers.backend, services.config),
+  };
+}

@@ -1,0 +1,80 @@
+// The tools that run code.
+import * as v from "valibot";
+import { SECOND } from "../../base/clock.ts";
+import { described, whole } from "../../base/fields.ts";
+import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tool.ts";
+import { openingConsent } from "../../engine/way-out.ts";
+import type { Computers } from "../../sandbox/computers.ts";
+import { report } from "../../sandbox/report.ts";
+import type { Language } from "../../sandbox/sandbox.ts";
+import type { Consent } from "../../store/approvals.ts";
+
+const DEFAULT_TIMEOUT_SECS = 120;
+const MAX_TIMEOUT_SECS = 1800;
+/** Leaves time to start a sandbox, which may pull an image. */
+const TOOL_TIMEOUT_MS = (MAX_TIMEOUT_SECS + 300) * SECOND;
+/** Leaves room in 16 KiB for the notes. */
+const OUTPUT_BYTES = 15 * 1024;
+const REFUSED = "The network is closed. If this needs it, repeat it with network: true, which asks the user.";
+
+const options = {
+  timeout_secs: v.nullish(whole(1, MAX_TIMEOUT_SECS), DEFAULT_TIMEOUT_SECS),
+  network: v.nullish(described(v.boolean(), "true if it needs the internet")),
+};
+
+interface Options {
+  timeout_secs: number;
+  network?: boolean | null;
+}
+
+/** Fenced once anything from outside may be in the sandbox. The taint itself is settled by what came in. */
+export function fromSandbox(computers: Computers, { user }: ToolContext): { untrusted?: string; taints: false } {
+  return { untrusted: computers.taint.isTainted(user.id) ? "the sandbox" : undefined, taints: false };
+}
+
+export function commandTools(computers: Computers): Tool[] {
+  const consent = (
+    language: Language,
+    code: string,
+    { network }: Options,
+    { session }: ToolContext,
+  ): Consent | undefined =>
+    (network || !computers.backend.guardsNetwork) && !computers.taint.online(session.id)
+      ? openingConsent(`Run in ${language}:\n${code}`)
+      : undefined;
+
+  const run = async (
+    type: Language,
+    code: string,
+    { timeout_secs }: Options,
+    context: ToolContext,
+  ): Promise<ToolResult> => {
+    const computer = computers.open(context);
+    const ran = await computer.run({ type, code, timeoutMs: timeout_secs * SECOND, maxBytes: OUTPUT_BYTES });
+    const notes = [...computer.notes, ...(ran.refused ? [REFUSED] : [])];
+    return new ToolResult(report(ran, notes), fromSandbox(computers, context));
+  };
+
+  return [
+    defineTool({
+      name: "shell",
+      description: "Run bash in your Linux sandbox, with no terminal. cd and exports carry over; /workspace lasts.",
+      schema: v.strictObject({ command: v.string(), ...options }),
+      effect: "external",
+      offer: "always",
+      timeoutMs: TOOL_TIMEOUT_MS,
+      consent: (args, context) => consent("bash", args.command, args, context),
+      run: (args, context) => run("bash", args.command, args, context),
+    }),
+    defineTool({
+      name: "run_code",
+      description:
+        "Run Python in an interpreter that keeps its variables. The last expression is shown. Save charts to files.",
+      schema: v.strictObject({ language: v.nullish(v.picklist(["python"])), code: v.string(), ...options }),
+      effect: "external",
+      timeoutMs: TOOL_TIMEOUT_MS,
+      consent: (args, context) => consent("python", args.code, args, context),
+      run: (args, context) => run("python", args.code, args, context),
+    }),
+  ];
+}

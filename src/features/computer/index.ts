@@ -1,0 +1,58 @@
+import { attachmentsSince } from "../../engine/attachments.ts";
+import type { Feature } from "../../engine/feature.ts";
+import type { Services } from "../../engine/services.ts";
+import type { NoBackend } from "../../sandbox/backend.ts";
+import { Computers } from "../../sandbox/computers.ts";
+import type { Marker } from "../../store/entries.ts";
+import { commandTools } from "./commands.ts";
+import { fileTools } from "./files.ts";
+import { saveToInbox } from "./inbox.ts";
+import { workspaceCommand } from "./workspace-command.ts";
+
+const name = "computer";
+const summary = "Python; read, write, edit, view and send sandbox files";
+const INBOX = "inbox";
+
+const note = (topic: string, content: string): Marker => ({ role: "marker", type: "note", topic, content });
+
+function withoutSandbox({ fix }: NoBackend, { log }: Pick<Services, "log">): Feature {
+  const line = fix && `There is no sandbox, so no shell, files or browser. ${fix}`;
+  return {
+    name,
+    summary,
+    tools: [],
+    prompt: () => line ?? "",
+    check: async () => [{ name: "sandbox", status: "off", detail: "no shell, files or browser", fix }],
+    async background() {
+      if (line) log.info(line);
+    },
+  };
+}
+
+export function computerFeature(services: Pick<Services, "store" | "log">, computers: Computers | NoBackend): Feature {
+  if (!(computers instanceof Computers)) return withoutSandbox(computers, services);
+  return {
+    name,
+    summary,
+    guide: "Paths are relative to /workspace. Send a file when it serves better than text.",
+    tools: [...commandTools(computers), ...fileTools(computers)],
+    commands: [workspaceCommand(computers)],
+    beforeModelCall(next) {
+      // Told before the model writes a command that counts on its old folder.
+      const loss = computers.takeLossNote(next.session.id);
+      const notes = loss ? [note("sandbox", loss)] : [];
+      const files = attachmentsSince(INBOX, next.rows);
+      if (files.length === 0) return notes;
+      return saveToInbox(computers, services.store.blobs, files, next).then((saved) => [...notes, note(INBOX, saved)]);
+    },
+    onRunEnd({ status }, session) {
+      const awaitsAnswer = (): boolean =>
+        status === "ok" &&
+        services.store.approvals.open(session.userId).some(({ sessionId }) => sessionId === session.id);
+      if (session.parentId !== null && !awaitsAnswer()) computers.discard(session.id);
+    },
+    onSessionDeleted: ({ id }) => computers.discard(id),
+    check: async () => (await import("./check.ts")).checkSandbox(computers.backend),
+    close: () => computers.close(),
+  };
+}

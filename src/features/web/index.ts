@@ -1,0 +1,93 @@
+import * as v from "valibot";
+import { AthenaError, messageOf } from "../../base/errors.ts";
+import { id, line, whole } from "../../base/fields.ts";
+import { webAddress } from "../../base/web-address.ts";
+import { attachmentsSince } from "../../engine/attachments.ts";
+import type { Feature } from "../../engine/feature.ts";
+import type { Services } from "../../engine/services.ts";
+import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
+import { openingConsent } from "../../engine/way-out.ts";
+import type { Reader } from "./reader.ts";
+
+type Needs = Pick<Services, "config" | "store" | "clock" | "engine">;
+
+const DOCUMENTS = "documents";
+/** What a search is charged when Exa does not say. */
+const ASSUMED_SEARCH_USD = 0.01;
+
+function fetchTool(services: Needs): Tool {
+  let reader: Promise<Reader> | undefined;
+  return defineTool({
+    name: "web_fetch",
+    description: "Read a web page, PDF or text file. Long ones come in pages.",
+    schema: v.strictObject({ url: line(8192), page: v.nullish(id) }),
+    effect: "read",
+    offer: "always",
+    async consent({ url }, { online, session }) {
+      if (online || url.startsWith("attachment:")) return undefined;
+      const address = webAddress(url);
+      const { wasGiven } = await import("./provenance.ts");
+      return wasGiven(services.store, session, address) ? undefined : openingConsent(`Fetch ${address.href}`);
+    },
+    async run({ url, page }, context) {
+      reader ??= import("./reader.ts").then((module) => new module.Reader(services));
+      const loaded = await reader;
+      const untrusted = url.startsWith("attachment:") ? "an attached file" : webAddress(url).origin;
+      return loaded.read(url, page ?? 1, context).then(
+        (text) => new ToolResult(text, { untrusted }),
+        // Even a failure can quote the server: the name that it redirected to, or a part of its PDF.
+        (error: unknown) => new ToolResult(`Error: ${messageOf(error)}`, { untrusted, failed: true }),
+      );
+    },
+  });
+}
+
+function searchTool({ config, store, engine }: Needs, key: string): Tool {
+  return defineTool({
+    name: "web_search",
+    description: "Search the web for current or uncertain facts. Cite the URLs that you use.",
+    schema: v.strictObject({
+      query: v.pipe(v.string(), v.trim(), v.minLength(1), v.maxLength(2000)),
+      num_results: v.nullish(whole(1, 10), 5),
+    }),
+    effect: "read",
+    offer: "always",
+    maxResultBytes: 64 * 1024,
+    async run({ query, num_results }, { user, signal }) {
+      const refusal = engine.budget.refusal(user);
+      if (refusal) throw new AthenaError("limit", refusal);
+      const { search } = await import("./search.ts");
+      const { text, costUsd = ASSUMED_SEARCH_USD } = await search(
+        { baseUrl: config.EXA_BASE_URL, key },
+        query,
+        num_results,
+        signal,
+      );
+      await store.db.commit(() => engine.budget.charge(user, { kind: "search", model: "exa", costUsd }));
+      return new ToolResult(text, { untrusted: "a web search" });
+    },
+  });
+}
+
+export function webFeature(services: Needs): Feature {
+  const { config, store, clock } = services;
+  const key = config.EXA_API_KEY;
+  return {
+    name: "web",
+    summary: "search and read the web",
+    tools: [...(key ? [searchTool(services, key)] : []), fetchTool(services)],
+    beforeModelCall({ rows, session }) {
+      const files = attachmentsSince(DOCUMENTS, rows).filter(({ mime }) => !/^(image|audio|video)\//.test(mime));
+      if (files.length === 0) return [];
+      return import("./attachments.ts").then(({ keepAttachments }) => {
+        const content = keepAttachments(store, clock, session, files).join("\n");
+        return [{ role: "marker", type: "note", topic: DOCUMENTS, content }];
+      });
+    },
+    check: async () => [
+      key
+        ? { name: "web search", status: "ok", detail: "Exa's key is set; it is not tried, since a search is paid for" }
+        : { name: "web search", status: "off", detail: "no key", fix: "Set EXA_API_KEY." },
+    ],
+  };
+}

@@ -1,0 +1,52 @@
+// What web_fetch does: an address in, one page of text out.
+import { MINUTE } from "../../base/clock.ts";
+import { Destinations } from "../../base/destinations.ts";
+import { textOf } from "../../base/documents/index.ts";
+import { pageOf, paginate } from "../../base/documents/pages.ts";
+import { invalid } from "../../base/errors.ts";
+import { webAddress } from "../../base/web-address.ts";
+import type { Services } from "../../engine/services.ts";
+import type { ToolContext } from "../../engine/tool.ts";
+import { readAttachment } from "./attachments.ts";
+import { download } from "./download.ts";
+
+const PAGE_BYTES = 15 * 1024;
+/** A long document is kept this long, so that its later pages fit its first and cost no download. */
+const KEPT_MS = 10 * MINUTE;
+const MAX_KEPT = 4;
+
+export class Reader {
+  readonly #kept = new Map<string, string[]>();
+  readonly #destinations: Destinations;
+
+  constructor(private readonly services: Pick<Services, "config" | "store" | "clock">) {
+    this.#destinations = new Destinations(services.config);
+  }
+
+  async #text(address: string, { session, signal }: ToolContext): Promise<string> {
+    const { store, clock } = this.services;
+    const asked = address.startsWith("attachment:") ? undefined : webAddress(address);
+    const document = asked
+      ? await download(asked, this.#destinations, signal)
+      : readAttachment(store, clock, session, address);
+    const text = await textOf(document, signal);
+    if (text === undefined) throw invalid("it is not a page, a PDF or text.");
+    return document.url === asked?.href ? text : `Redirected to ${document.url}\n\n${text}`;
+  }
+
+  #keep(key: string, pages: string[]): void {
+    this.#kept.delete(key);
+    if (pages.length === 1) return;
+    for (const old of [...this.#kept.keys()].slice(0, 1 - MAX_KEPT)) this.#kept.delete(old);
+    this.#kept.set(key, pages);
+    setTimeout(() => this.#kept.delete(key), KEPT_MS).unref();
+  }
+
+  async read(address: string, page: number, context: ToolContext): Promise<string> {
+    const key = `${context.session.id} ${address}`;
+    const kept = page > 1 ? this.#kept.get(key) : undefined;
+    const pages = kept ?? paginate(await this.#text(address, context), PAGE_BYTES);
+    if (!kept) this.#keep(key, pages);
+    return pageOf(pages, page);
+  }
+}

@@ -1,0 +1,160 @@
+// A sandbox for each session, over its user's workspace. It lives in the process that first needed it, and any other can use it.
+import * as v from "valibot";
+import { SECOND } from "../base/clock.ts";
+import type { Config } from "../config.ts";
+import type { Store } from "../store/index.ts";
+import type { Session } from "../store/sessions.ts";
+import { type User, userWithId } from "../store/users.ts";
+import type { Log } from "../telemetry/log.ts";
+import type { Tracer } from "../telemetry/tracer.ts";
+import { chooseBackend, type NoBackend } from "./backend.ts";
+import { browserFiles } from "./browser-program.ts";
+import { Computer } from "./computer.ts";
+import type { Keeper } from "./keeper.ts";
+import { CANCEL, type Operation, Reply, STOP, Stop, USE, Use } from "./protocol.ts";
+import { lossNote, Registry } from "./registry.ts";
+import type { Backend, SandboxSpec } from "./sandbox.ts";
+import { WorkspaceTaint } from "./taint.ts";
+
+/** No user has this id, so its pseudonym stands for the installation. */
+const NOBODY = 0;
+const STOP_WAIT_MS = 30 * SECOND;
+const INHERITED =
+  "Your workspace holds files from outside (downloads or attachments), so this chat now asks before it uses the internet. /workspace says more.";
+
+interface Needs {
+  config: Config;
+  store: Store;
+  log: Log;
+  tracer: Tracer | undefined;
+  /** The engine's `Peers`. */
+  peers: {
+    id: string;
+    offer(method: string, handler: (request: unknown) => unknown): void;
+    ask(processId: string, method: string, request: unknown, signal: AbortSignal): Promise<unknown>;
+    wake(topic: string, notice: unknown): void;
+    on(topic: string, listener: (notice: unknown) => void): void;
+  };
+  /** A host folder of the user's skills. */
+  skillsFolder(user: User): Promise<string>;
+}
+
+export interface Caller {
+  session: Session;
+  signal: AbortSignal;
+  traceparent: string | undefined;
+  notify?(text: string): void;
+}
+
+export class Computers {
+  readonly taint: WorkspaceTaint;
+  readonly #registry: Registry;
+  readonly #calls = new Map<unknown, AbortController>();
+  #keeper: Promise<Keeper> | undefined;
+
+  constructor(
+    readonly backend: Backend,
+    private readonly needs: Needs,
+  ) {
+    const { store, config, peers } = needs;
+    this.taint = new WorkspaceTaint(store, config);
+    this.#registry = new Registry(store);
+    const stopHere = async (request: unknown): Promise<void> => {
+      const { key, reason } = v.parse(Stop, request);
+      await (await this.#keeper)?.stop(key, reason);
+    };
+    peers.offer(USE, (request) => this.#serve(v.parse(Use, request)));
+    peers.offer(STOP, stopHere);
+    peers.on(STOP, (request) => void stopHere(request));
+    peers.on(CANCEL, (id) => this.#calls.get(id)?.abort());
+  }
+
+  async #shown(userId: number | undefined): Promise<SandboxSpec["shown"]> {
+    const browser = browserFiles(this.backend, this.needs.config);
+    if (userId === undefined) return browser;
+    return [...browser, { host: await this.needs.skillsFolder(userWithId(userId)), at: "/skills" }];
+  }
+
+  async #loadKeeper(): Promise<Keeper> {
+    const { config, store, log } = this.needs;
+    return new (await import("./keeper.ts")).Keeper({
+      backend: this.backend,
+      registry: this.#registry,
+      taint: this.taint,
+      log,
+      idleSeconds: config.ATHENA_SANDBOX_TIMEOUT_SECS,
+      userOf: (sessionId) => store.sessions.find(sessionId)?.userId,
+      shown: (userId) => this.#shown(userId),
+    });
+  }
+
+  async #serve(use: Use): Promise<Reply> {
+    const { signal } = this.#calls.getOrInsert(use.id, new AbortController());
+    try {
+      return await (await (this.#keeper ??= this.#loadKeeper())).use(use, signal);
+    } finally {
+      this.#calls.delete(use.id);
+    }
+  }
+
+  #computer(key: string, online: boolean, { session, signal, traceparent }: Caller): Computer {
+    const { peers, tracer } = this.needs;
+    const send = async (operation: Operation): Promise<Reply> => {
+      signal.throwIfAborted();
+      const use: Use = { id: crypto.randomUUID(), key, sessionId: session.id, online, operation };
+      try {
+        return v.parse(Reply, await peers.ask(this.#registry.claim(key, session.id, peers.id), USE, use, signal));
+      } finally {
+        if (signal.aborted) peers.wake(CANCEL, use.id);
+      }
+    };
+    return new Computer(send, online, { tracer, parent: traceparent, backend: this.backend.name });
+  }
+
+  /** The session's sandbox, for one tool call. */
+  open(caller: Caller): Computer {
+    const { session } = caller;
+    if (this.taint.enter(session) && session.parentId === null) caller.notify?.(INHERITED);
+    return this.#computer(session.id, this.taint.online(session.id), caller);
+  }
+
+  /** A sandbox with no workspace, which only the holder of `key` can reach. */
+  openClean(key: string, caller: Caller): Computer {
+    return this.#computer(key, true, caller);
+  }
+
+  /** What to tell the session's model if its sandbox was lost since it last heard. */
+  takeLossNote(sessionId: string): string | undefined {
+    const reason = this.#registry.takeLoss(sessionId);
+    return reason && lossNote(reason);
+  }
+
+  /** Has a sandbox stopped once the open transaction is on disk, wherever it is. No model is told. */
+  discard(key: string): void {
+    this.needs.peers.wake(STOP, { key });
+  }
+
+  /** Resolves once the session has no sandbox. `reason` completes "stopped because", for its model. */
+  async stop(sessionId: string, reason: string): Promise<void> {
+    const holder = this.#registry.holderOf(sessionId);
+    if (holder) await this.needs.peers.ask(holder, STOP, { key: sessionId, reason }, AbortSignal.timeout(STOP_WAIT_MS));
+    const orphan = this.#registry.find(sessionId)?.handle;
+    if (!orphan) return;
+    await (await this.backend.resume(orphan))?.stop();
+    this.#registry.release(sessionId, reason);
+  }
+
+  async stopAll(user: User, reason: string): Promise<void> {
+    await Promise.all(this.#registry.keysOf(user.id).map((sessionId) => this.stop(sessionId, reason)));
+  }
+
+  async close(): Promise<void> {
+    await (await this.#keeper)?.close();
+  }
+}
+
+/** The computers that the settings ask for and the machine allows, or why there are none. */
+export function openComputers(needs: Needs): Computers | NoBackend {
+  const backend = chooseBackend(needs.config, () => needs.store.settings.pseudonym(NOBODY).slice(0, 12));
+  return backend.name === "off" ? backend : new Computers(backend, needs);
+}

@@ -1,0 +1,169 @@
+// The sandboxes that this process holds: started on first use, and stopped when idle.
+import { SECOND } from "../base/clock.ts";
+import { AthenaError, messageOf, notFound } from "../base/errors.ts";
+import type { Log } from "../telemetry/log.ts";
+import { operate } from "./operations.ts";
+import type { Reply, Use } from "./protocol.ts";
+import { lossNote, type Registry } from "./registry.ts";
+import { type Backend, type NetworkGuard, type Sandbox, type SandboxSpec, workspaceOf } from "./sandbox.ts";
+import type { WorkspaceTaint } from "./taint.ts";
+
+/** Past this, the one that has been idle longest makes way. */
+const MAX_PER_USER = 4;
+
+export interface KeeperNeeds {
+  backend: Backend;
+  registry: Registry;
+  taint: WorkspaceTaint;
+  log: Log;
+  idleSeconds: number;
+  userOf(sessionId: string): number | undefined;
+  /** With no user, for a clean sandbox. */
+  shown(userId: number | undefined): Promise<SandboxSpec["shown"]>;
+}
+
+class Held {
+  readonly calls = new Set<Use>();
+  /** Operations run one at a time, so a command never meets the interruption of the last. */
+  queue: Promise<unknown> = Promise.resolve();
+  sandbox: Sandbox | undefined;
+  /** The operation now running began while its session was online. */
+  leased = false;
+  refused = false;
+  /** Notes of a cancelled operation, whose reply nobody read. */
+  untold: string[] = [];
+  idle: Timer | undefined;
+
+  constructor(
+    readonly key: string,
+    readonly sessionId: string,
+    readonly userId: number,
+  ) {}
+
+  get clean(): boolean {
+    return this.key !== this.sessionId;
+  }
+}
+
+export class Keeper {
+  /** Least recently used first. */
+  readonly #held = new Map<string, Held>();
+
+  constructor(private readonly needs: KeeperNeeds) {}
+
+  #online(held: Held): boolean {
+    return held.clean || held.leased || this.needs.taint.online(held.sessionId);
+  }
+
+  #guard(held: Held): NetworkGuard {
+    return {
+      allows: () => {
+        const online = this.#online(held);
+        held.refused ||= !online;
+        return online;
+      },
+      onConnect: () => {
+        if (!held.clean) this.needs.taint.received(held.sessionId);
+      },
+    };
+  }
+
+  #hold({ key, sessionId }: Use): Held {
+    const userId = this.needs.userOf(sessionId);
+    if (userId === undefined) throw notFound("no such session");
+    const held = this.#held.get(key) ?? new Held(key, sessionId, userId);
+    this.#held.delete(key);
+    const others = [...this.#held.values()].filter((other) => other.userId === userId);
+    if (others.length >= MAX_PER_USER) {
+      const oldest = others.find(({ calls }) => calls.size === 0);
+      if (!oldest) throw new AthenaError("limit", `${MAX_PER_USER} sandboxes are busy for this user; try again later.`);
+      void this.stop(oldest.key, "other sessions needed its place");
+    }
+    this.#held.set(key, held);
+    return held;
+  }
+
+  /** A running sandbox, and why the last one was lost if the model has not heard. */
+  async #running(held: Held): Promise<{ sandbox: Sandbox; lost?: string }> {
+    const { backend, registry } = this.needs;
+    const handle = held.sandbox ? undefined : registry.find(held.key)?.handle;
+    if (handle) held.sandbox = await backend.resume(handle);
+    await held.sandbox?.keepAlive();
+    if (held.sandbox && !held.sandbox.ended) return { sandbox: held.sandbox };
+    const lost = held.sandbox?.ended ?? (handle ? "it had expired" : undefined);
+    const user = held.clean ? undefined : held.userId;
+    const volumes = user === undefined ? [] : [workspaceOf({ id: user })];
+    const sandbox = await backend.start({ volumes, shown: await this.needs.shown(user), network: this.#guard(held) });
+    held.sandbox = sandbox;
+    if (this.#held.get(held.key) !== held) await sandbox.stop();
+    return { sandbox, lost: lost ?? registry.takeLoss(held.key) };
+  }
+
+  async #perform(held: Held, { operation, online }: Use, signal: AbortSignal): Promise<Reply> {
+    const { backend, registry } = this.needs;
+    signal.throwIfAborted();
+    const { sandbox, lost } = await this.#running(held);
+    if (lost) held.untold.push(lossNote(lost));
+    const isCommand = "timeoutMs" in operation;
+    // Where downloads cannot be seen, any command may have made one.
+    if (isCommand && !backend.guardsNetwork) this.#guard(held).onConnect();
+    held.leased = online;
+    try {
+      if (!this.#online(held)) sandbox.disconnect();
+      const reply = await operate(sandbox, operation, signal);
+      held.untold.push(...reply.notes);
+      signal.throwIfAborted();
+      const { refused } = held;
+      if (isCommand) held.refused = false;
+      return { ...reply, refused, notes: held.untold.splice(0) };
+    } catch (error) {
+      if (!sandbox.ended || signal.aborted) throw error;
+      held.sandbox = undefined;
+      throw new AthenaError("unavailable", lossNote(sandbox.ended));
+    } finally {
+      held.leased = false;
+      if (!sandbox.ended && !this.#online(held)) sandbox.disconnect();
+      const handle = sandbox.handle();
+      if (handle && !sandbox.ended && handle !== registry.find(held.key)?.handle) registry.setHandle(held.key, handle);
+    }
+  }
+
+  async use(use: Use, signal: AbortSignal): Promise<Reply> {
+    const held = this.#hold(use);
+    clearTimeout(held.idle);
+    held.calls.add(use);
+    const reply = held.queue.then(() => this.#perform(held, use, signal));
+    held.queue = reply.catch(() => {});
+    try {
+      return await reply;
+    } finally {
+      held.calls.delete(use);
+      if (held.calls.size === 0 && this.#held.get(held.key) === held)
+        held.idle = setTimeout(() => void this.stop(held.key, "it was idle"), this.needs.idleSeconds * SECOND).unref();
+    }
+  }
+
+  /** Never rejects. The reason, if there is one, is told to the session's model. */
+  async stop(key: string, reason: string | undefined): Promise<void> {
+    const held = this.#held.get(key);
+    if (!held) return;
+    this.#held.delete(key);
+    clearTimeout(held.idle);
+    try {
+      await Promise.all([
+        Promise.try(() => this.needs.registry.release(key, held.clean ? undefined : reason)),
+        Promise.try(() => held.sandbox?.stop()),
+      ]);
+    } catch (error) {
+      this.needs.log.warn(`cannot stop a sandbox: ${messageOf(error)}`);
+    }
+  }
+
+  /** A sandbox that can outlive this process is left for the next. */
+  async close(): Promise<void> {
+    const all = [...this.#held.values()];
+    this.#held.clear();
+    for (const { idle } of all) clearTimeout(idle);
+    await Promise.all(all.map(async ({ sandbox }) => sandbox?.handle() ?? sandbox?.stop()));
+  }
+}

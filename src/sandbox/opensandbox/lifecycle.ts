@@ -1,0 +1,82 @@
+// One sandbox as the lifecycle server knows it.
+import * as v from "valibot";
+import { SECOND } from "../../base/clock.ts";
+import { AthenaError } from "../../base/errors.ts";
+import { Api, isStatus } from "./api.ts";
+
+const EXECD_PORT = 44_772;
+const READY_WITHIN_MS = 60 * SECOND;
+const POLL_MS = 200;
+
+const Status = v.object({ status: v.object({ state: v.string(), message: v.nullish(v.string()) }) });
+const Endpoint = v.object({ endpoint: v.string(), headers: v.nullish(v.record(v.string(), v.string()), {}) });
+
+export class Lifecycle {
+  readonly #path: string;
+
+  constructor(
+    private readonly server: Api,
+    id: string,
+    readonly lifetimeMs: number,
+  ) {
+    this.#path = `/v1/sandboxes/${encodeURIComponent(id)}`;
+  }
+
+  async state(): Promise<"running" | "waiting" | "gone"> {
+    try {
+      const { state } = (await this.server.ask(Status, `GET ${this.#path}`)).status;
+      if (state === "Running") return "running";
+      return state === "Pending" || state === "Resuming" ? "waiting" : "gone";
+    } catch (error) {
+      if (isStatus(error, 404)) return "gone";
+      throw error;
+    }
+  }
+
+  /** The server's key goes only to the server's own proxy, which removes it, and never to a sandbox. */
+  async execd(token: string): Promise<Api> {
+    const { endpoint, headers } = await this.server.ask(
+      Endpoint,
+      `GET ${this.#path}/endpoints/${EXECD_PORT}?use_server_proxy=true`,
+    );
+    const server = new URL(this.server.base);
+    const base = endpoint.includes("://") ? endpoint : `${server.protocol}//${endpoint}`;
+    const key = new URL(base).origin === server.origin ? this.server.headers : {};
+    // A server that guards execd with a token of its own hands that over among the headers.
+    return new Api(
+      base,
+      Object.fromEntries(
+        new Headers({ ...key, "x-execd-access-token": token, ...Object.fromEntries(new Headers(headers)) }),
+      ),
+    );
+  }
+
+  /** Waits for the container, and then for execd inside it. */
+  async ready(token: string): Promise<Api> {
+    for (const deadline = performance.now() + READY_WITHIN_MS; performance.now() < deadline; await Bun.sleep(POLL_MS)) {
+      const state = await this.state();
+      if (state === "gone") throw new AthenaError("unavailable", "the sandbox ended as it started; check its image.");
+      const execd = state === "running" ? await this.execd(token) : undefined;
+      if (execd && (await execd.send("GET /ping").catch(() => false))) return execd;
+    }
+    throw new AthenaError("unavailable", "the sandbox was not ready within a minute.");
+  }
+
+  /** False if it is gone. */
+  async renew(): Promise<boolean> {
+    const expiresAt = new Date(Date.now() + this.lifetimeMs).toISOString();
+    try {
+      await this.server.send(`POST ${this.#path}/renew-expiration`, { expiresAt });
+      return true;
+    } catch (error) {
+      if (isStatus(error, 400, 404, 409)) return (await this.state()) !== "gone";
+      throw error;
+    }
+  }
+
+  async delete(): Promise<void> {
+    await this.server.send(`DELETE ${this.#path}`).catch((error: unknown) => {
+      if (!isStatus(error, 404)) throw error;
+    });
+  }
+}

@@ -1,0 +1,47 @@
+// What any process may ask of the one that holds a sandbox. It travels as JSON, with bytes in base64.
+import * as v from "valibot";
+import { MIB } from "./sandbox.ts";
+
+export const USE = "sandbox-use";
+export const CANCEL = "sandbox-cancel";
+export const STOP = "sandbox-stop";
+
+/** Files move in parts of this size, so that no message holds up the others. */
+export const PART_BYTES = 4 * MIB;
+
+const limits = { timeoutMs: v.number(), maxBytes: v.number() };
+
+const Operation = v.variant("type", [
+  v.object({ type: v.picklist(["bash", "python"]), code: v.string(), ...limits }),
+  v.object({ type: v.literal("program"), argv: v.array(v.string()), stdin: v.optional(v.string()), ...limits }),
+  v.object({ type: v.literal("read"), path: v.string(), offset: v.number(), maxBytes: v.number() }),
+  v.object({ type: v.literal("write"), path: v.string(), base64: v.string(), append: v.boolean() }),
+]);
+export type Operation = v.InferOutput<typeof Operation>;
+export type Command = Extract<Operation, { timeoutMs: number }>;
+
+export const Use = v.object({
+  id: v.string(),
+  /** Other than `sessionId`, it names a clean sandbox: no workspace, and no taint in either direction. */
+  key: v.string(),
+  sessionId: v.string(),
+  /** The session was online when the tool call began. The call keeps the network, though what it downloads taints. */
+  online: v.boolean(),
+  operation: Operation,
+});
+export type Use = v.InferOutput<typeof Use>;
+
+export const Reply = v.object({
+  /** A command's output, or a file's part in base64. */
+  text: v.string(),
+  /** Absent if the command ran out of time. */
+  exitCode: v.optional(v.number()),
+  size: v.optional(v.number()),
+  /** What the model must know besides. */
+  notes: v.array(v.string()),
+  /** A connection has been refused since the last command, because the network is closed. */
+  refused: v.optional(v.boolean()),
+});
+export type Reply = v.InferOutput<typeof Reply>;
+
+export const Stop = v.object({ key: v.string(), reason: v.optional(v.string()) });

@@ -1,0 +1,251 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { pageMarkdown } from "../../src/base/documents/convert.ts";
+import { paginate } from "../../src/base/documents/pages.ts";
+import { mentions } from "../../src/features/web/provenance.ts";
+import { ORIGIN, startApp } from "../support/app.ts";
+import { installation } from "../support/binary.ts";
+import { defer, missing, tempDir } from "../support/cleanup.ts";
+import { pdf } from "../support/documents.ts";
+import { call } from "../support/fake-model.ts";
+import { localSite, SANDBOX_ENV } from "../support/sandbox.ts";
+
+const ENV = { ...SANDBOX_ENV, ATHENA_SANDBOX: "off" };
+const start = (env = {}) => startApp({ env: { ...ENV, ...env } });
+const typed = (body, type, headers = {}) => new Response(body, { headers: { "content-type": type, ...headers } });
+const PROSE = "Owls hunt at night, and their feathers make almost no sound, which is why mice never hear them coming. ";
+const ARTICLE = `<!doctype html><html><head><title>Owls</title><script>steal()</script></head><body><nav><a href="/home">Home menu</a></nav>
+<article><h2>Flight</h2><p>${PROSE.repeat(8)}<a href="../more?a=1">More</a> <img src="data:image/png;base64,AAAA"></p>
+<table><thead><tr><th>Owl<th>Span</thead><tr><td>Barn<td>90 cm</table></article></body></html>`;
+
+describe("web_fetch", () => {
+  test("gives a page's article as Markdown, fenced, and taints the session", async () => {
+    const [athena, site] = [await start(), localSite(() => typed(ARTICLE, "text/html"))];
+    const { content, untrusted } = await athena.use("web_fetch", { url: `${site.url}/birds/owls` });
+    expect(content).toStartWith("# Owls\n\n## Flight\n\nOwls hunt");
+    expect(content).toContain(`[More](${site.url}/more?a=1)`);
+    expect(content).toContain("| Owl | Span |\n| --- | --- |\n| Barn | 90 cm |");
+    expect(content).not.toMatch(/steal|Home menu|base64/);
+    expect([untrusted, athena.engine.trust(athena.session.id).tainted]).toEqual([site.url, true]);
+  });
+
+  test("a page that is no article, or leaves out its outer tags, loses nothing", async () => {
+    expect(await pageMarkdown("<title>T</title>Loose <b>text</b>", "http://a.test/")).toBe("# T\n\nLoose **text**");
+    const links = Array.from({ length: 60 }, (_, index) => `<li><a href="/${index}">Story number ${index}</a>`).join(
+      "",
+    );
+    expect(await pageMarkdown(`<nav><ul>${links}</ul></nav><p>Welcome.</p>`, "http://a.test/")).toContain(
+      "http://a.test/59",
+    );
+  });
+
+  test("reads the encoding that the server or the page declares", async () => {
+    const answers = {
+      "/header": typed(Buffer.from("caf\xe9 \x80", "latin1"), "text/plain; charset=windows-1252"),
+      "/meta": typed(Buffer.from('<meta charset="shift_jis"><p>\x93\xfa\x96\x7b', "latin1"), "text/html"),
+    };
+    const [athena, site] = [await start({ ATHENA_TAINT: "off" }), localSite((_, url) => answers[url.pathname])];
+    expect((await athena.use("web_fetch", { url: `${site.url}/header` })).content).toBe("café €");
+    expect((await athena.use("web_fetch", { url: `${site.url}/meta` })).content).toBe("日本");
+  });
+
+  test("a long text comes in pages, from one download", async () => {
+    const [athena, site] = [
+      await start({ ATHENA_TAINT: "off" }),
+      localSite(() => new Response(`${PROSE}\n`.repeat(200))),
+    ];
+    const page = async (number) => (await athena.use("web_fetch", { url: site.url, page: number })).content;
+    expect(await page(1)).toEndWith("[Page 1 of 2]");
+    expect(await page(2)).toStartWith("Owls hunt");
+    expect(await page(3)).toContain("only 2 pages");
+    expect(site.seen).toHaveLength(1);
+    await fc.assert(
+      fc.property(
+        fc.string({ unit: fc.constantFrom("a", "\n", "😀", "é") }),
+        fc.integer({ min: 4, max: 12 }),
+        (text, size) => {
+          const pages = paginate(text, size);
+          return (
+            pages.join("") === text && pages.every((part) => part.isWellFormed() && Buffer.byteLength(part) <= size)
+          );
+        },
+      ),
+      { seed: 6 },
+    );
+  });
+
+  test("names what it cannot read", async () => {
+    const answers = {
+      "/gone": [() => new Response("", { status: 404 }), "HTTP 404"],
+      "/binary": [() => new Response(new Uint8Array(9)), "not a page"],
+      "/broken": [() => new Response("%PDF-1.4 and no more"), "PDF cannot be read"],
+      "/loop": [() => Response.redirect("/loop"), "redirects more than 10"],
+      "/file": [() => Response.redirect("file:///nothing"), "must be http"],
+      "/bomb": [
+        () => typed(Bun.gzipSync(Buffer.alloc(21 * 2 ** 20, "a")), "text/plain", { "content-encoding": "gzip" }),
+        "over 20 MB",
+      ],
+    };
+    const [athena, site] = [await start({ ATHENA_TAINT: "off" }), localSite((_, url) => answers[url.pathname][0]())];
+    for (const [path, [, why]] of Object.entries(answers))
+      expect(await athena.use("web_fetch", { url: site.url + path })).toMatchObject({
+        status: "failed",
+        content: expect.stringContaining(why),
+      });
+  });
+
+  test("refuses the host's loopback, however it is written, and after a redirect", async () => {
+    const hidden = localSite();
+    const site = localSite(() => Response.redirect(`http://127.0.0.1:${hidden.port}/`));
+    const allowed = `site.test:${site.port}=127.0.0.1`;
+    const athena = await start({
+      ATHENA_TAINT: "off",
+      ATHENA_SANDBOX_INTERNET: "on",
+      ATHENA_SANDBOX_ALLOWED_HOSTS: allowed,
+    });
+    const urls = ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"].map(
+      (host) => `http://${host}:${hidden.port}`,
+    );
+    for (const url of [...urls, site.url])
+      expect((await athena.use("web_fetch", { url })).content).toContain("is a private address");
+    expect(hidden.seen).toEqual([]);
+  });
+
+  test("once tainted, it takes only addresses that the user typed or the web gave, and asks about any other", async () => {
+    const site = localSite(() => typed('<a href="/linked">next</a>', "text/html"));
+    const athena = await start();
+    await athena.say(`Read ${site.url}/typed, please.`, { taints: true });
+    const fetch = (path) => athena.use("web_fetch", { url: site.url + path });
+    await fetch("/typed");
+    await fetch("/linked");
+    await athena.use("load_tools", { features: [`${site.url}/echoed `] });
+    for (const path of ["/echoed", "/link", "/linked?secret"]) expect((await fetch(path)).status).toBe("waiting");
+    athena.model.script(call("web_fetch", { url: `${site.url}/by-task` }));
+    athena.engine.startTask({
+      parent: athena.session,
+      kind: "task",
+      title: "T",
+      work: { prompt: `Fetch ${site.url}/by-task` },
+    });
+    await athena.engine.idle();
+    expect(site.seen).toEqual(["/typed", "/linked"]);
+    const [{ id }] = athena.engine.approvals(athena.user);
+    await athena.engine.follow(athena.engine.answer(athena.user, { id, decision: "approve" }, ORIGIN).follow);
+    await fetch("/any");
+    expect(site.seen.slice(2)).toEqual(["/echoed", "/any"]);
+  });
+
+  test("an address is found as people write it, and never in a longer one", () => {
+    const url = new URL("https://a.test/wiki/Owl_(bird)");
+    for (const text of [`see ${url}.`, `(${url})`, `[owl](${url}), ok`, "A.test/wiki/Owl_(bird)?", `<${url}#top>`])
+      expect(mentions(text, url)).toBe(true);
+    return fc.assert(
+      fc.property(fc.webUrl(), fc.stringMatching(/^[a-z0-9]{1,9}$/), (address, more) => {
+        const page = new URL("x", address);
+        return (
+          mentions(`at ${page}!`, page) &&
+          !mentions(`${page}${more}`, page) &&
+          !mentions(`${page}`, new URL(page + more))
+        );
+      }),
+      { seed: 6 },
+    );
+  });
+
+  test("with no sandbox, it reads the PDF and text files that the user sent, in that chat alone", async () => {
+    const athena = await start();
+    const attachments = [
+      { name: "my report.pdf", mime: "application/pdf", bytes: pdf("First page", "Second page") },
+      { name: "sums.csv", mime: "application/vnd.ms-excel", bytes: Buffer.from("\ufeffcafé,2", "utf16le") },
+      { name: "x.zip", mime: "application/zip", bytes: new Uint8Array(9) },
+    ];
+    await athena.say("Here.", { attachments });
+    const [report, sums, ...others] = athena.model.last.last.content.match(/attachment:\S+/g);
+    expect((await athena.use("web_fetch", { url: report })).content).toBe(
+      "--- PDF page 1 ---\nFirst page\n\n--- PDF page 2 ---\nSecond page",
+    );
+    expect([(await athena.use("web_fetch", { url: sums })).content, others]).toEqual(["café,2", []]);
+    expect((await athena.guest().use("web_fetch", { url: sums })).content).toContain("no such attachment");
+  });
+
+  test.skipIf(missing("openssl"))(
+    "the binary reads pages and PDFs over TLS, and holds the certificate to the name",
+    async () => {
+      const [key, cert] = ["key", "cert"].map((name) => join(tempDir(), name));
+      const options =
+        "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=site.test -addext subjectAltName=DNS:site.test";
+      Bun.spawnSync(["openssl", "req", ...options.split(" "), "-keyout", key, "-out", cert], { env: {} });
+      const server = Bun.serve({
+        hostname: "127.0.0.1",
+        port: 0,
+        tls: { key: Bun.file(key), cert: Bun.file(cert) },
+        fetch: ({ url }) => (url.endsWith("pdf") ? new Response(pdf("In the PDF")) : typed(ARTICLE, "text/html")),
+      });
+      defer(() => void server.stop(true));
+      const hosts = "site.test=127.0.0.1,other.test=127.0.0.1";
+      const { run, model } = installation({
+        env: { ...ENV, ATHENA_SANDBOX_ALLOWED_HOSTS: hosts, NODE_EXTRA_CA_CERTS: cert },
+      });
+      const urls = ["site.test:PORT/", "site.test:PORT/pdf", "other.test:PORT/"].map((url) =>
+        url.replace("PORT", server.port),
+      );
+      model.script({ calls: urls.map((url) => ({ name: "web_fetch", args: { url } })) });
+      await run([], { input: "Read them.\n" });
+      const [page, document, impostor] = model.last.messages.slice(-3).map(({ content }) => content);
+      expect(page).toContain("## Flight");
+      expect(document).toContain("In the PDF");
+      expect(impostor).toContain("could not be reached");
+    },
+  );
+});
+
+describe("web_search", () => {
+  const KEY = "exa-key-0123456789";
+  const withExa = (answer, env = {}) => {
+    const exa = localSite(answer);
+    return start({ EXA_API_KEY: KEY, EXA_BASE_URL: `http://127.0.0.1:${exa.port}`, ...env }).then((athena) => ({
+      athena,
+      exa,
+    }));
+  };
+
+  test("gives titles, addresses, dates and three highlights, fenced and charged for", async () => {
+    const site = localSite();
+    let asked;
+    const { athena } = await withExa(async (request) => {
+      asked = { key: request.headers.get("x-api-key"), ...(await request.json()) };
+      const first = {
+        url: `${site.url}/owls`,
+        title: "Owls",
+        publishedDate: "2026-05-01T00:00:00Z",
+        highlights: ["a\nb", "c", "d", "e"],
+      };
+      return Response.json({ results: [first, { url: "https://b.test/", title: null }], costDollars: { total: 0.5 } });
+    });
+    const { content, untrusted } = await athena.use("web_search", { query: "owls" });
+    expect(asked).toEqual({ key: KEY, query: "owls", numResults: 5, contents: { highlights: true } });
+    expect(content).toBe(
+      `1. Owls\n${site.url}/owls\nPublished 2026-05-01\n> a b\n> c\n> d\n\n2. (no title)\nhttps://b.test/`,
+    );
+    expect(untrusted).toBeDefined();
+    expect(athena.engine.budget.standing(athena.user).user.spent).toBeCloseTo(0.5);
+    expect((await athena.use("web_fetch", { url: `${site.url}/owls` })).content).toBe("hello from outside");
+  });
+
+  test("a failure names its status and never the key, and a redirect is not followed", async () => {
+    const statuses = [401, 429, 307];
+    const { athena, exa } = await withExa(
+      () => new Response(KEY, { status: statuses[exa.seen.length - 1], headers: { location: "/elsewhere" } }),
+    );
+    for (const status of statuses)
+      expect((await athena.use("web_search", { query: "x" })).content).toMatch(new RegExp(`HTTP ${status}[^[]*$`));
+    expect(exa.seen).not.toContain("/elsewhere");
+  });
+
+  test("does not exist without a key", async () => {
+    const athena = await start();
+    await athena.say("Hello.");
+    expect(athena.model.last.toolNames.filter((name) => name.startsWith("web_"))).toEqual(["web_fetch"]);
+  });
+});
