@@ -2,14 +2,16 @@
 import { agent, ownTools } from "./agent.ts";
 import { systemClock } from "./base/clock.ts";
 import { sharedCommands } from "./channels/slash/index.ts";
-import { webCommand } from "./channels/web/link.ts";
+import { findServer, webCommand } from "./channels/web/link.ts";
 import type { Substitutes } from "./cli/host.ts";
 import type { Config } from "./config.ts";
 import { Engine } from "./engine/engine.ts";
 import type { Feature } from "./engine/feature.ts";
 import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
+import { browserFeature } from "./features/browser/index.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
+import { computerFeature } from "./features/computer/index.ts";
 import { mcpFeature } from "./features/mcp/index.ts";
 import { compactionFeature } from "./features/memory/compaction/index.ts";
 import { memoryFeature } from "./features/memory/index.ts";
@@ -17,8 +19,10 @@ import { remindersFeature } from "./features/reminders/index.ts";
 import { skillsFeature } from "./features/skills/index.ts";
 import { tasksFeature } from "./features/tasks/index.ts";
 import { timeFeature } from "./features/time/index.ts";
+import { webFeature } from "./features/web/index.ts";
 import { workoutsFeature } from "./features/workouts/index.ts";
 import { ModelClient } from "./model/client.ts";
+import { openComputers } from "./sandbox/computers.ts";
 import type { Address } from "./store/inbox.ts";
 import { openStore, type Store } from "./store/index.ts";
 import type { User } from "./store/users.ts";
@@ -31,6 +35,7 @@ async function buildFeatures(
   const tools = [...ownTools, ...extra];
   const reminders = remindersFeature(services);
   const skills = skillsFeature(services);
+  const computers = openComputers({ ...services, skillsFolder: skills.folder });
   return [
     { name: "own", summary: "the owner's tools", tools: tools.map((tool) => ({ offer: "always", ...tool })) },
     timeFeature({ ...services, onZoneChange: reminders.onZoneChange }),
@@ -38,6 +43,9 @@ async function buildFeatures(
     tasksFeature(services),
     caloriesFeature(services),
     workoutsFeature(services),
+    webFeature(services),
+    computerFeature(services, computers),
+    browserFeature({ ...services, findServer: () => findServer(services) }, computers),
     skills,
     await mcpFeature(services),
     memoryFeature(services),
