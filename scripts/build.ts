@@ -27,6 +27,8 @@ export function build(
     ...FLAGS,
     ...flags,
     entry,
+    // A thread's entry point is found at run time, by its path under the root.
+    "src/base/documents/worker.ts",
     "--outfile",
     outfile,
   ]);
