@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { OPTIONAL_FEATURES, OPTIONAL_TOOLS } from "../../src/features/mcp/names.ts";
 import { startApp } from "../support/app.ts";
 import { approve } from "../support/approve.ts";
 import { fakeMcp, fakeTool, mcpConfig, textResult } from "../support/fake-mcp.ts";
@@ -79,6 +80,21 @@ test("names that clash or would be refused become SERVER_TOOL, and hold while an
   const again = await startApp({ env, home: app.home });
   expect((await again.use("search")).content).toContain("nothing answers");
   expect((await again.use("time_search")).content).toBe("search {}");
+});
+
+test("switching an optional part of Athena on takes no name that a server could have had", async () => {
+  const namesWith = async (env) => {
+    const { engine, features } = await startApp({ env });
+    return [...engine.toolbox.builtInNames, ...features.map(({ name }) => name)];
+  };
+  const bare = await namesWith({});
+  const full = await namesWith({
+    ATHENA_SANDBOX: "bubblewrap",
+    EXA_API_KEY: "exa-key",
+    ATHENA_CLAUDE_PATH: "/bin/false",
+  });
+  expect(full).toContain("shell");
+  expect(full.filter((name) => ![...bare, ...OPTIONAL_TOOLS, ...OPTIONAL_FEATURES].includes(name))).toEqual([]);
 });
 
 test("500 tools cost one line, a request carries at most 128, and any of them can be had by name", async () => {

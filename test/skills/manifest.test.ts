@@ -72,7 +72,8 @@ test("any front matter gives a safe name and survives being written out, or is r
       try {
         skill = parse(`---\ndescription: ${pieces.join("")}\n---\nbody`);
       } catch (error) {
-        return void expect(error).toBeInstanceOf(AthenaError);
+        expect(error).toBeInstanceOf(AthenaError);
+        return;
       }
       expect(skill.name).toMatch(VALID_NAME);
       expect(parse(formatManifest(skill), skill.name)).toEqual({ ...skill, warnings: [] });
@@ -123,7 +124,8 @@ test("no address leads outside its repository's part of the API", () => {
       try {
         address = parseAddress({ repo: `https://github.com/a/${tail}`, path, ref });
       } catch (error) {
-        return void expect(error).toBeInstanceOf(AthenaError);
+        expect(error).toBeInstanceOf(AthenaError);
+        return;
       }
       expect(Object.values(address).join("/").split("/")).not.toContain("..");
     }),

@@ -6,6 +6,7 @@ import { approve } from "../support/approve.ts";
 import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { skillText } from "../support/fake-github.ts";
+import { NO_BUBBLEWRAP, SANDBOX_ENV } from "../support/sandbox.ts";
 
 function write(root, files) {
   for (const [path, content] of Object.entries(files)) {
@@ -114,6 +115,24 @@ test("a user's folder has the owner's skills and their own, runs their scripts, 
   await app.features.find(({ name }) => name === "skills").onUserDeleted(guest.user);
   expect([mine, theirs].map(existsSync)).toEqual([true, false]);
 });
+
+test.skipIf(NO_BUBBLEWRAP)(
+  "scripts run in the sandbox, cannot be changed there, and a new skill arrives while it runs",
+  async () => {
+    const { app } = await withSkills(
+      { "pdf/SKILL.md": skillText("pdf", "d", "Run ${CLAUDE_SKILL_DIR}/go.sh"), "pdf/go.sh": "#!/bin/sh\necho filled" },
+      SANDBOX_ENV,
+    );
+    expect((await app.use("read_skill", { name: "pdf" })).content).toStartWith("Run /skills/pdf/go.sh");
+    const { content } = await app.use("shell", { command: "/skills/pdf/go.sh; touch /skills/pdf/go.sh" });
+    expect(content).toMatch(/filled.*Read-only file system/s);
+
+    await app.use("skill_create", { name: "diary", description: "Mine", body: "Dear diary" });
+    await approve(app);
+    await app.use("skill_read", { name: "diary" });
+    expect((await app.use("shell", { command: "cat /skills/diary/SKILL.md" })).content).toContain("Dear diary");
+  },
+);
 
 test("athena skills says what loaded, and what did not and why", async () => {
   const root = write(tempDir(), {

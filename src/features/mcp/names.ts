@@ -4,7 +4,7 @@ const MAX_LENGTH = 64;
 const ACCEPTED = /^[a-zA-Z][\w-]{0,63}$/;
 
 /** Athena has these only when something is set up. Keeping them free means that setting it up renames nothing. */
-export const OPTIONAL_FEATURES = ["web", "computer", "browser", "claude-code", "claude_code"];
+export const OPTIONAL_FEATURES = ["web", "computer", "browser", "claude-code"];
 export const OPTIONAL_TOOLS = [
   "read_skill",
   "web_search",
@@ -20,6 +20,7 @@ export const OPTIONAL_TOOLS = [
   "agent_browser",
   "browser_login_link",
   "claude_code",
+  "claude_code_launch",
 ];
 
 /** Adds the name that it returns to `taken`. */
