@@ -3,7 +3,8 @@ import { cacheableShare, firstRequest, MAX_FIRST_REQUEST_TOKENS } from "./prompt
 
 test("the whole first request is small, with every built-in feature on", async () => {
   const { request, tokens } = await firstRequest();
-  expect(request.toolNames).toContainValues(["load_tools", "recall", "memory_save", "reminder_create", "read_skill"]);
+  const always = "now load_tools recall memory_save reminder_create web_search web_fetch shell read_skill";
+  expect(request.toolNames).toContainValues(always.split(" "));
   expect(tokens).toBeLessThanOrEqual(MAX_FIRST_REQUEST_TOKENS);
 });
 
