@@ -61,7 +61,7 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
       memory: ["Nothing remembered yet"],
       reminders: ["Nothing is scheduled", "No tasks yet"],
       skills: ["No skills yet"],
-      "sign-ins": ["The agent has no browser", "This browser"],
+      "sign-ins": ["No saved sign-ins", "This browser"],
       "chat/none": ["This chat is gone"],
     };
     for (const [place, texts] of Object.entries(empty)) {
@@ -100,6 +100,8 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
     await remove("reminders", "Delete", "Stretch", "Nothing is scheduled");
     await remove("memory", "Forget", "Allergic to walnuts", "Nothing remembered yet");
     await remove("skills", "Remove", "packing", "No skills yet");
+    query("INSERT INTO sign_ins (user_id, site, saved_at, sealed) VALUES (1, 'shop.example', 0, x'00')");
+    await remove("sign-ins", "Forget", "shop.example", "No saved sign-ins");
     await remove("sign-ins", "Revoke", "Chrome on Linux", "Sign in to Athena");
     expect(query("SELECT * FROM tokens")).toEqual([]);
   });

@@ -1,6 +1,6 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { hasCode, send } from "../api.ts";
+import { send } from "../api.ts";
 import { useResource } from "../hooks.ts";
 import { ask } from "../ui/dialog.tsx";
 import { IconButton, type IconName } from "../ui/icon.tsx";
@@ -31,8 +31,6 @@ interface ListProps<Data> {
   path: string;
   entries(data: Data): Entry[];
   empty: { icon: IconName; title: string; hint: string };
-  /** Shown if the server has no such route. */
-  absent?: ComponentChildren;
   /** For what changes by itself. */
   refreshMs?: number;
 }
@@ -62,7 +60,7 @@ function Row({ entry: { title, badge, body, facts, actions }, onChange }: { entr
   );
 }
 
-export function List<Data>({ title, about, path, entries, empty, absent, refreshMs }: ListProps<Data>): VNode {
+export function List<Data>({ title, about, path, entries, empty, refreshMs }: ListProps<Data>): VNode {
   const resource = useResource<Data>(path);
   useEffect(() => {
     const timer = refreshMs && setInterval(() => document.hidden || resource.reload(), refreshMs);
@@ -83,9 +81,7 @@ export function List<Data>({ title, about, path, entries, empty, absent, refresh
       <h2>{title}</h2>
       <p class="muted">{about}</p>
       <div class="card rows">
-        {(hasCode(resource.error, "not_found") && absent) || (
-          <Loaded from={resource}>{(data) => rows(entries(data))}</Loaded>
-        )}
+        <Loaded from={resource}>{(data) => rows(entries(data))}</Loaded>
       </div>
     </section>
   );

@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import type { Token } from "../../../http/shapes.ts";
 import { moment } from "../format.ts";
 import { Page } from "../ui/page.tsx";
-import { Empty } from "../ui/states.tsx";
 import { type Entry, List } from "./list.tsx";
 
 interface SavedSignIn {
@@ -45,9 +44,6 @@ export function SignIns(): VNode {
           title: "No saved sign-ins",
           hint: "When a site asks for one, you get a link to sign in yourself.",
         }}
-        absent={
-          <Empty icon="key" title="The agent has no browser" hint="It needs a sandbox. Run “athena doctor” for how." />
-        }
       />
       <List
         title="Your devices and tokens"
