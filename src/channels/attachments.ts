@@ -29,7 +29,7 @@ export async function attachmentsOf({ name: given, mime, bytes }: FileData): Pro
   return [original, { name: name.replace(/(\.\w+)?$/, `-scaled.${picture.mime.slice("image/".length)}`), ...picture }];
 }
 
-/** The words of each short UTF-8 file, for a message's `context`, so that reading one takes no sandbox. */
+/** The words of each short UTF-8 file, for a message's `context`, so that reading one takes no tool call. */
 export function quoteTextFiles(files: readonly FileData[]): string | undefined {
   const quotes = files.flatMap(({ name, bytes }) => {
     const text = bytes.length <= MAX_QUOTED_BYTES ? new TextDecoder().decode(bytes) : "";

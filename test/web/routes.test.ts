@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { manualClock } from "../support/app.ts";
 import { apiClient, installation } from "../support/binary.ts";
+import { said } from "../support/fake-model.ts";
 import { startServer } from "./server.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
@@ -62,10 +63,9 @@ test("a short text file is quoted as someone else's text, however it was saved, 
   const files = [file("../my\nnotes.txt", "\ufeffCafé\r\nat nine"), file("long.txt", "word ".repeat(4000))];
   await api.post(`/sessions/${session.id}/inputs`, { text: "Read these", files });
   await engine.idle();
-  expect(model.last.last.content).toMatch(
-    /<untrusted-\w+ source="the attached file _my_notes.txt">\nCafé\r\nat nine\n</,
-  );
-  expect(model.last.last.content).not.toMatch(/word|obey/);
+  const { content } = model.last.messages.find((message) => said(message).includes("Read these"));
+  expect(content).toMatch(/<untrusted-\w+ source="the attached file _my_notes.txt">\nCafé\r\nat nine\n</);
+  expect(content).not.toMatch(/word|obey/);
   expect(entries()[0]).toMatchObject({ content: "Read these", attachments: [{}, { name: "long.txt", size: 20_000 }] });
 });
 
