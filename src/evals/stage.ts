@@ -30,12 +30,14 @@ export interface Controls {
   answer: Provider["call"];
 }
 
-/** Has every built-in tool offered. None of these is used, since stand-ins answer for those tools. */
+/** Has every built-in tool offered, whatever this machine has installed. Stand-ins answer for them, so these name nothing real. */
 const OFFER_EVERYTHING = {
-  ATHENA_SANDBOX: "bubblewrap",
-  EXA_API_KEY: "unused-in-evals",
-  ATHENA_CLAUDE_PATH: "/unused-in-evals/claude",
-};
+  ATHENA_SANDBOX: "opensandbox",
+  OPEN_SANDBOX_URL: "unused:",
+  EXA_API_KEY: "unused",
+  ATHENA_CLAUDE_PATH: "unused",
+  ATHENA_CLAUDE_SHARE_KEY: true,
+} satisfies Partial<Config>;
 
 /** The same seed gives the same ids, in rising order. */
 function seededIds(seed: string): () => string {
@@ -64,7 +66,6 @@ export async function onStage<T>(
     for (const [name, text] of Object.entries(given?.skills ?? {}))
       await Bun.write(join(skills, name, "SKILL.md"), text);
     const variables = {
-      ...OFFER_EVERYTHING,
       ATHENA_HOME: home,
       ATHENA_TIMEZONE: setting.timezone,
       ATHENA_LOG: "off",
@@ -72,7 +73,7 @@ export async function onStage<T>(
       ATHENA_SKILLS_DIR: given?.skills ? skills : config.ATHENA_SKILLS_DIR,
       ...setting.variables,
     };
-    const app = await wire(configFrom(variables), { clock, provider, compaction: false });
+    const app = await wire({ ...configFrom(variables), ...OFFER_EVERYTHING }, { clock, provider, compaction: false });
     try {
       // Nothing here needs to survive a power cut.
       app.store.db.sqlite.run("PRAGMA synchronous = OFF");

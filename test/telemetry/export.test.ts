@@ -3,7 +3,7 @@ import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DAY } from "../../src/base/clock.ts";
 import { dayOf } from "../../src/telemetry/file-names.ts";
-import { installation } from "../support/binary.ts";
+import { BINARY, installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { dailyLines, dailyText, fakeCollector } from "../support/collector.ts";
 import { call, failure, never } from "../support/fake-model.ts";
@@ -196,4 +196,17 @@ test.each([
   await server.kill("SIGTERM");
   await server.exited;
   expect(/^\d{4}-\S+Z INFO listening on/m.test(server.stderr)).toBe(shown);
+});
+
+test("the last log line reaches stderr when that is a file", async () => {
+  const path = join(tempDir(), "stderr");
+  const athena = installation({ env: { ATHENA_LOG: "info" } });
+  athena.model.script(failure(402, "Insufficient credits"));
+  await Bun.spawn([BINARY, "default", "Hello"], {
+    env: athena.environment(),
+    cwd: athena.home,
+    stdout: "ignore",
+    stderr: Bun.file(path),
+  }).exited;
+  expect(await Bun.file(path).text()).toMatch(/a model call failed.*a turn failed.*error: Out of credit/s);
 });
