@@ -46,7 +46,7 @@ export class Toolbox {
 
   readonly #loader = defineTool({
     name: "load_tools",
-    description: "Open features from the list in the system prompt, to use their tools.",
+    description: "Open features by their names in the system prompt's list, to get their tools. It is not a search.",
     schema: v.strictObject({ features: v.pipe(v.array(v.string()), v.minLength(1)) }),
     effect: "read",
     offer: "always",
