@@ -1,0 +1,31 @@
+import { messageOf } from "../../base/errors.ts";
+import type { Config } from "../../config.ts";
+import type { Finding } from "../../engine/feature.ts";
+import type { Backend } from "../../sandbox/sandbox.ts";
+import { credentialsOf } from "./credentials.ts";
+import { programFile, versionIn } from "./program.ts";
+import { NO_NETWORK } from "./volumes.ts";
+
+const name = "Claude Code";
+
+async function installedVersion(config: Config, backend: Backend): Promise<string> {
+  const sandbox = await backend.start({ volumes: [], shown: [programFile(config)], network: NO_NETWORK });
+  return versionIn(sandbox).finally(() => sandbox.stop());
+}
+
+/** Runs the program in a sandbox, and spends nothing. */
+export async function checkProgram(config: Config, backend: Backend): Promise<Finding> {
+  const credentials = credentialsOf(config).map((credential) => credential.name);
+  if (credentials.length === 0) {
+    const fix = "Set ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN or CLAUDE_CODE_OAUTH_TOKEN";
+    return { name, status: "failed", detail: "no credential is set", fix };
+  }
+  try {
+    const version = await installedVersion(config, backend);
+    const where = backend.guardsNetwork ? "kept outside" : "shared with";
+    return { name, status: "ok", detail: `${version}; ${credentials.join(", ")} ${where} the sandbox` };
+  } catch (error) {
+    const fix = "Set ATHENA_CLAUDE_PATH to Claude Code's native Linux program";
+    return { name, status: "failed", detail: messageOf(error), fix };
+  }
+}

@@ -1,0 +1,59 @@
+import { messageOf } from "../../base/errors.ts";
+import type { Feature } from "../../engine/feature.ts";
+import type { Services } from "../../engine/services.ts";
+import type { Computers } from "../../sandbox/computers.ts";
+import { Jobs } from "./jobs.ts";
+import { managing } from "./managing.ts";
+import { launchTool, startTool } from "./tools.ts";
+import { Volumes } from "./volumes.ts";
+
+export type Needs = Pick<Services, "config" | "clock" | "store" | "engine" | "peers" | "log">;
+
+const GRANT = "claude-code";
+
+export function workingParts(
+  services: Needs,
+  computers: Pick<Computers, "backend" | "taint">,
+): Omit<Feature, "name" | "summary"> {
+  const { config, store, clock, engine, log } = services;
+  const jobs = new Jobs(store.db, clock);
+  const volumes = new Volumes(services, computers.backend);
+  const needs = { ...services, computers, jobs, volumes };
+
+  /** Saving goes on after a stop, and the database must stay open for it. */
+  const unfinished = new Set<Promise<unknown>>();
+  const seeThrough = <T>(work: Promise<T>): Promise<T> => {
+    unfinished.add(work);
+    return work.finally(() => unfinished.delete(work));
+  };
+  const tidy = (): void =>
+    void seeThrough(volumes.tidy()).catch((error: unknown) => log.warn(`Claude Code: ${messageOf(error)}`));
+
+  return {
+    ...managing(needs, tidy),
+    guide:
+      "Keep one job for each project, and pass on what the user asked in full. task_list and task_stop cover jobs.",
+    allows: (user) => user.isOwner || store.users.hasGrant(user, GRANT),
+    tools: [
+      startTool(needs),
+      launchTool((order, context) => {
+        const job = order.fresh ? undefined : jobs.named(context.session.parentId, order.job);
+        return seeThrough(import("./launch.ts").then(({ Launch }) => new Launch(needs, order, context, job).run()));
+      }),
+    ],
+    onRunEnd({ status }, { kind, name, parentId, tainted }) {
+      const chat = kind === "job" && parentId !== null && store.sessions.find(parentId);
+      if (!chat) return;
+      // Even with no result to carry it: the chat's next launch resumes what this one read.
+      if (tainted) store.sessions.taint(chat.id);
+      // Otherwise the model would go on believing that it runs.
+      if (status === "stopped") engine.post(chat, { text: `${name} was stopped. What it did so far stays done.` });
+      store.db.afterCommit(tidy);
+    },
+    onSessionDeleted: tidy,
+    onUserDeleted: () => volumes.tidy(),
+    background: async () => tidy(),
+    check: async () => [await (await import("./check.ts")).checkProgram(config, computers.backend)],
+    close: async () => void (await Promise.allSettled(unfinished)),
+  };
+}

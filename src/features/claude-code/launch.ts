@@ -1,0 +1,199 @@
+// One run of the program, in a sandbox of its own over the user's workspace.
+import { join } from "node:path";
+import { HOUR } from "../../base/clock.ts";
+import { AthenaError, messageOf, notFound } from "../../base/errors.ts";
+import type { Services } from "../../engine/services.ts";
+import type { ToolContext, ToolResult } from "../../engine/tool.ts";
+import type { Computers } from "../../sandbox/computers.ts";
+import { type Sandbox, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
+import { absolute } from "../../sandbox/scripts.ts";
+import { Forwarder } from "./forwarder.ts";
+import { conversationId, type Job, type Jobs } from "./jobs.ts";
+import { Meter, type ResponseMeter } from "./meter.ts";
+import { MAX_LAUNCH_MS, type Order, outputCheck } from "./order.ts";
+import { asInput, commandLine, environment, FORWARD_PORT, programFile, runProgram, versionIn } from "./program.ts";
+import { progressReporter } from "./progress.ts";
+import { activity, eventReader, type ProgramEvent, type Result } from "./stream.ts";
+import { CONFIG_DIR } from "./transcripts.ts";
+import { authenticationFault, judgeExit, judgeResult, limit, report, type Verdict } from "./verdict.ts";
+import { type Volumes, volumeOf } from "./volumes.ts";
+
+/** It goes with the sandbox. */
+const FRESH_CONFIG_DIR = "/tmp/claude";
+const OFFLINE =
+  "It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to open it, then send the job on.";
+
+export interface Needs extends Pick<Services, "config" | "clock" | "store" | "engine"> {
+  computers: Pick<Computers, "backend" | "taint">;
+  jobs: Jobs;
+  volumes: Volumes;
+}
+
+export class Launch {
+  readonly #id: string;
+  readonly #meter: Meter;
+  readonly #notes = new Set<string>();
+  readonly #halting = new AbortController();
+  #halted: Verdict | undefined;
+  #began = false;
+  #result: Result | undefined;
+  /** Without a forwarder, the answer that the program is echoing. */
+  #echo: ResponseMeter | undefined;
+
+  /** A fresh launch has no `job`. */
+  constructor(
+    private readonly needs: Needs,
+    private readonly order: Order,
+    private readonly context: ToolContext,
+    private job: Job | undefined,
+  ) {
+    const { store, engine, jobs } = needs;
+    const { user } = context;
+    const pay = (model: string, costUsd: number, tokens: number): void =>
+      store.db.transaction(() => {
+        engine.budget.charge(user, { kind: "claude_code", model, tokens, costUsd });
+        if (job) jobs.addCost(job, costUsd);
+      });
+    this.#id = job ? conversationId(job) : context.session.id;
+    this.#meter = new Meter({ left: () => engine.budget.left(user), pay }, order.max_budget_usd ?? Infinity);
+  }
+
+  /** It goes on after a stop, to save the conversation. */
+  async run(): Promise<ToolResult> {
+    const { store, engine, volumes } = this.needs;
+    const spent = this.#meter.refusal;
+    const verdict = spent
+      ? limit(spent)
+      : await this.#withVolume(volumes).catch((error: unknown) => this.#onError(error));
+    const warning =
+      !this.context.signal.aborted && store.db.transaction(() => engine.budget.takeWarning(this.context.user));
+    return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
+  }
+
+  #onError(error: unknown): Verdict {
+    return this.#halted ?? { fault: this.#began ? "exit" : "launch", text: messageOf(error) };
+  }
+
+  #halt(verdict: Verdict): void {
+    this.#halted ??= verdict;
+    this.#halting.abort();
+  }
+
+  async #withVolume(volumes: Volumes): Promise<Verdict> {
+    await volumes.acquire(this.#id, !this.job, this.context.signal);
+    try {
+      // Acquiring may have saved what a crash left.
+      this.job &&= this.needs.jobs.reread(this.job);
+      return await this.#withSandbox();
+    } finally {
+      const why = await volumes.release(this.#id).then((saved) => !saved && "it left no transcript", messageOf);
+      if (why && this.job && this.#began) this.#notes.add(`This part of the conversation is not saved: ${why}.`);
+    }
+  }
+
+  async #withSandbox(): Promise<Verdict> {
+    const { config, computers, volumes } = this.needs;
+    const { backend, taint } = computers;
+    const { user, session } = this.context;
+    const shown = [programFile(config)];
+    taint.enter(session);
+    // Decided once, as for a command: otherwise its first download would cut off the second.
+    const online = taint.online(session.id);
+    if (!backend.guardsNetwork) {
+      if (!online)
+        throw new AthenaError("forbidden", "the internet is now closed for this chat; ask again to open it.");
+      taint.received(session.id);
+    }
+    const onLimit = (reason: string): void => this.#halt(limit(reason));
+    const socket = join(config.home, "run", `claude-${session.id.slice(-12)}`);
+    const forwarder = backend.guardsNetwork && new Forwarder(socket, { config, meter: this.#meter, online, onLimit });
+    let sandbox: Sandbox | undefined;
+    try {
+      sandbox = await backend.start({
+        volumes: [workspaceOf(user), ...(this.job ? [volumeOf(this.#id)] : [])],
+        shown,
+        forwards: forwarder ? [{ socket, port: FORWARD_PORT }] : [],
+        network: {
+          allows: () => {
+            if (!online) this.#notes.add(OFFLINE);
+            return online;
+          },
+          onConnect: () => taint.received(session.id),
+        },
+      });
+      volumes.track(this.#id, sandbox);
+      return await this.#converse(sandbox, await this.#prepare(sandbox));
+    } finally {
+      await Promise.all([forwarder && forwarder.close(), sandbox?.stop()]);
+      this.#echo?.end();
+      // Another session may have tainted the workspace meanwhile.
+      taint.enter(session);
+    }
+  }
+
+  /** Checks all that can be checked for free, restores the conversation, and gives the folder to work in. */
+  async #prepare(sandbox: Sandbox): Promise<string> {
+    const { store, jobs, volumes } = this.needs;
+    const { job } = this;
+    const workdir = absolute(this.order.workdir ?? job?.workdir ?? WORKSPACE);
+    const [version, folder] = await Promise.all([versionIn(sandbox), sandbox.exec(["test", "-d", workdir])]);
+    if (folder.exitCode !== 0) throw notFound(`there is no folder ${workdir}; name another as workdir.`);
+    if (!job) return workdir;
+    if (job.hash && job.version && job.version !== version) {
+      throw new AthenaError(
+        "conflict",
+        `version ${job.version} saved this conversation, and ${version} is installed. Send /jobs upgrade ${job.name} to carry it on with ${version}, or /jobs reset ${job.name} to start over, then ask again.`,
+      );
+    }
+    if (job.hash) await volumes.transcripts.restore(sandbox, job);
+    store.db.transaction(() => {
+      jobs.launched(job, version, workdir);
+      volumes.markAhead(this.#id, job);
+    });
+    return workdir;
+  }
+
+  async #converse(sandbox: Sandbox, cwd: string): Promise<Verdict> {
+    const { order, job, needs, context } = this;
+    const check = await outputCheck(order);
+    const show = progressReporter(needs, context);
+    const conversation = job && { id: this.#id, exists: job.hash !== null };
+    const deadline = setTimeout(() => this.#halt(limit(`it ran for ${MAX_LAUNCH_MS / HOUR} hours`)), MAX_LAUNCH_MS);
+    try {
+      const exit = await runProgram(sandbox, commandLine(order, this.#meter.cap, conversation), {
+        cwd,
+        stdin: asInput(order.prompt),
+        env: environment(needs.config, needs.computers.backend.guardsNetwork, job ? CONFIG_DIR : FRESH_CONFIG_DIR),
+        signal: AbortSignal.any([context.signal, this.#halting.signal]),
+        onStdout: eventReader((event) => {
+          this.#onEvent(event);
+          const doing = activity(event);
+          if (doing) show(doing);
+        }),
+      });
+      return this.#halted ?? (this.#result ? judgeResult(this.#result, check) : judgeExit(exit, this.#began));
+    } finally {
+      clearTimeout(deadline);
+    }
+  }
+
+  #onEvent(event: ProgramEvent): void {
+    this.#began = true;
+    if (event.type === "result") {
+      this.#result = event;
+      this.#meter.raiseTo(event.total_cost_usd - (this.job?.cost_usd ?? 0));
+    } else if (event.type === "system") {
+      // The program would go on trying a refused credential for minutes.
+      const refused = authenticationFault(event.error_status);
+      if (refused) this.#halt(refused);
+    } else if (event.type === "stream_event" && !this.needs.computers.backend.guardsNetwork) {
+      if (event.event.type === "message_start") {
+        const spent = this.#meter.refusal;
+        if (spent) this.#halt(limit(spent));
+        this.#echo?.end();
+        this.#echo = this.#meter.response();
+      }
+      this.#echo?.take(event.event);
+    }
+  }
+}

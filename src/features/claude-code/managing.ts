@@ -1,0 +1,91 @@
+// Listing and resetting jobs, from a chat and over HTTP.
+import { invalid, notFound } from "../../base/errors.ts";
+import { count, dollars, excerpt } from "../../base/text.ts";
+import type { Feature, SlashCommand } from "../../engine/feature.ts";
+import { route } from "../../engine/route.ts";
+import type { Services } from "../../engine/services.ts";
+import { shortId } from "../../store/tasks.ts";
+import type { User } from "../../store/users.ts";
+import { conversationId, type Job, type Jobs } from "./jobs.ts";
+
+interface Needs extends Pick<Services, "store" | "engine"> {
+  jobs: Jobs;
+}
+
+export function managing(
+  { store, engine, jobs }: Needs,
+  tidy: () => void,
+): Pick<Feature, "commands" | "routes" | "export"> {
+  const runningTask = ({ task_id: id }: Job): string | undefined => (id && store.runs.live(id) ? id : undefined);
+
+  const list = (user: User): object[] =>
+    jobs.of(user).map((job) => {
+      const { id, session_id, name, generation, workdir, version, launches, cost_usd, updated_at } = job;
+      const state = { conversation_id: conversationId(job), running: runningTask(job) !== undefined };
+      return { id, session_id, name, generation, ...state, workdir, version, launches, cost_usd, updated_at };
+    });
+
+  const reset = (job: Job): void =>
+    store.db.transaction(() => {
+      if (job.task_id) engine.stop(job.task_id);
+      jobs.reset(job);
+      store.db.afterCommit(tidy);
+    });
+
+  const describe = (job: Job): string => {
+    const facts = [runningTask(job) && "running", count(job.launches, "prompt"), dollars(job.cost_usd), job.workdir];
+    return `${job.name}: ${facts.filter(Boolean).join(", ")}`;
+  };
+
+  const command: SlashCommand = {
+    name: "jobs",
+    usage: "[reset|upgrade NAME]",
+    summary: "List this chat's Claude Code jobs, or start one over",
+    run({ user, session, args }) {
+      if (args === "") {
+        const here = jobs.of(user).filter(({ session_id: id }) => id === session.id);
+        return {
+          text: here.map(describe).join("\n") || "This chat has no Claude Code jobs.",
+          buttons: here.flatMap((job) => {
+            const task = runningTask(job);
+            return task ? { label: `Stop ${job.name}`, command: `/tasks stop ${shortId(task)}` } : [];
+          }),
+        };
+      }
+      const [, verb, name] = /^(reset|upgrade)\s+(.+)$/is.exec(args) ?? [];
+      if (!verb || !name) throw invalid("use /jobs, /jobs reset NAME or /jobs upgrade NAME");
+      const job = jobs.named(session.id, name);
+      if (!job) throw notFound(`this chat has no job "${excerpt(name, 60)}"; /jobs lists them`);
+      if (verb.toLowerCase() === "upgrade") {
+        store.db.transaction(() => jobs.upgrade(job));
+        return { text: `${job.name} will carry on with the Claude Code that is installed.` };
+      }
+      reset(job);
+      return { text: `${job.name} is reset: its next prompt starts a new conversation. Its files are untouched.` };
+    },
+  };
+
+  return {
+    commands: [command],
+    export: list,
+    routes: [
+      route({
+        method: "GET",
+        path: "/jobs",
+        summary: "List Claude Code jobs",
+        handle: ({ user }) => ({ jobs: list(user) }),
+      }),
+      route({
+        method: "POST",
+        path: "/jobs/:id/reset",
+        summary: "Stop a Claude Code job and forget its conversation",
+        handle({ user, param }) {
+          const job = jobs.of(user).find(({ id }) => String(id) === param("id"));
+          if (!job) throw notFound("no such job");
+          reset(job);
+          return { generation: job.generation + 1 };
+        },
+      }),
+    ],
+  };
+}

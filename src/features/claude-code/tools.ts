@@ -1,0 +1,76 @@
+// `claude_code` only starts a task. That task's one call, which no model can make, is the launch.
+import { MINUTE } from "../../base/clock.ts";
+import { AthenaError, invalid } from "../../base/errors.ts";
+import type { Services } from "../../engine/services.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tool.ts";
+import { openingConsent } from "../../engine/way-out.ts";
+import type { Computers } from "../../sandbox/computers.ts";
+import { shortId } from "../../store/tasks.ts";
+import { refuseWithoutCredential } from "./credentials.ts";
+import type { Jobs } from "./jobs.ts";
+import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck } from "./order.ts";
+
+const LAUNCH = "claude_code_launch";
+/** For each user. Each is a sandbox, with a few hundred megabytes in it. */
+const MAX_RUNNING = 3;
+
+interface Needs extends Pick<Services, "config" | "store" | "engine"> {
+  computers: Pick<Computers, "backend" | "taint">;
+  jobs: Jobs;
+}
+
+export function startTool({ config, store, engine, computers, jobs }: Needs): Tool {
+  const refuseIfImpossible = (order: Order, { user, session }: ToolContext): void => {
+    if (session.kind !== "chat") throw invalid("this conversation is not kept, so a result would be lost");
+    refuseWithoutCredential(config, order.bare);
+    const taskId = !order.fresh && jobs.named(session.id, order.job)?.task_id;
+    if (taskId && store.runs.live(taskId)) {
+      const ways = `Wait for its result, or stop task ${shortId(taskId)} first.`;
+      throw new AthenaError("conflict", `the job "${order.job}" is still running. ${ways}`);
+    }
+    if (jobs.running(user) >= MAX_RUNNING)
+      throw new AthenaError("limit", `${MAX_RUNNING} jobs are already running; wait for one, or stop one`);
+  };
+
+  return defineTool({
+    name: "claude_code",
+    description:
+      "Give coding work in /workspace to Claude Code. It runs in the background and its result is posted to this chat, so do not wait or poll.",
+    schema: Order,
+    effect: "store",
+    chatOnly: true,
+    async consent(order, context) {
+      refuseIfImpossible(order, context);
+      await outputCheck(order);
+      const summary = describeOrder(order);
+      // Such a back end cannot keep a launch off the internet.
+      if (!computers.backend.guardsNetwork && !computers.taint.online(context.session.id))
+        return openingConsent(summary);
+      return context.tainted ? { summary } : undefined;
+    },
+    run(order, context) {
+      refuseIfImpossible(order, context);
+      const { session, traceparent } = context;
+      const job = order.fresh ? undefined : jobs.named(session.id, order.job);
+      const title = `Claude Code: ${job?.name ?? order.job}${order.fresh ? " (fresh)" : ""}`;
+      const work = { tool: LAUNCH, arguments: order };
+      const task = engine.startTask({ parent: session, kind: "job", title, work, traceparent });
+      if (!order.fresh) jobs.assign(session.id, order.job, task.id);
+      return { id: shortId(task.id), status: "running", conversation: job?.launches ? "continued" : "new" };
+    },
+  });
+}
+
+export function launchTool(launch: (order: Order, context: ToolContext) => Promise<ToolResult>): Tool {
+  return defineTool({
+    name: LAUNCH,
+    description: "Run Claude Code.",
+    schema: Order,
+    effect: "external",
+    offer: "never",
+    // A launch ends itself first, and says why.
+    timeoutMs: MAX_LAUNCH_MS + 10 * MINUTE,
+    maxResultBytes: 64 * 1024,
+    run: launch,
+  });
+}

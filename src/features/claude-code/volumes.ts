@@ -1,0 +1,111 @@
+// A launch's CLAUDE_CONFIG_DIR is a volume, so that a crash loses nothing. Afterwards it is saved and erased.
+// Holding a volume is also the lock that keeps a job to one launch at a time, across processes.
+import { pause } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Services } from "../../engine/services.ts";
+import type { Backend, Sandbox, Volume } from "../../sandbox/sandbox.ts";
+import type { Db } from "../../store/db.ts";
+import type { Job } from "./jobs.ts";
+import { CONFIG_DIR, Transcripts } from "./transcripts.ts";
+
+/** Only a launch that follows a stop or a crash ever waits, and only for the saving. */
+const RETRY_MS = 50;
+const UNOWNED = "(owner IS NULL OR owner NOT IN (SELECT id FROM processes))";
+
+export const NO_NETWORK = { allows: () => false, onConnect() {} };
+
+/** `id` is the conversation's. */
+export function volumeOf(id: string): Volume {
+  return { name: `claude-${id}`, at: CONFIG_DIR };
+}
+
+export class Volumes {
+  readonly transcripts: Transcripts;
+  readonly #db: Db;
+
+  constructor(
+    private readonly services: Pick<Services, "store" | "peers" | "config" | "log">,
+    private readonly backend: Backend,
+  ) {
+    this.#db = services.store.db;
+    this.transcripts = new Transcripts(this.#db, services.config.secrets);
+  }
+
+  #write(sql: string, ...values: Array<string | number | null>): number {
+    return this.#db.transaction(() => this.#db.run(sql, ...values));
+  }
+
+  /** Resolves once this process holds the volume, empty, and whatever an earlier launch left in it is saved. */
+  async acquire(id: string, fresh: boolean, signal: AbortSignal): Promise<void> {
+    const insert = "INSERT OR IGNORE INTO claude_volumes (name, owner, fresh) VALUES (?, ?, ?)";
+    while (this.#write(insert, id, this.services.peers.id, Number(fresh)) === 0) {
+      if (this.#takeOver(id)) await this.release(id);
+      else await pause(RETRY_MS, signal);
+      signal.throwIfAborted();
+    }
+  }
+
+  #takeOver(id: string): boolean {
+    return (
+      this.#write(`UPDATE claude_volumes SET owner = ? WHERE name = ? AND ${UNOWNED}`, this.services.peers.id, id) > 0
+    );
+  }
+
+  /** A remote sandbox outlives a crash, and must then be found and stopped. */
+  track(id: string, sandbox: Sandbox): void {
+    this.#write("UPDATE claude_volumes SET handle = ? WHERE name = ?", sandbox.handle() ?? null, id);
+  }
+
+  /** From here on the volume is newer than the database. Until then it may hold half of a restore. */
+  markAhead(id: string, job: Job): void {
+    this.#write(
+      "UPDATE claude_volumes SET job_id = (SELECT id FROM claude_jobs WHERE id = ? AND generation = ?) WHERE name = ?",
+      job.id,
+      job.generation,
+      id,
+    );
+  }
+
+  /** Saves and erases a volume, and says whether it held a conversation. One that cannot be saved is kept for a later try. */
+  async release(id: string): Promise<boolean> {
+    try {
+      const {
+        handle,
+        fresh,
+        job_id: jobId,
+      } = this.#db.one<{ handle: string | null; fresh: 0 | 1; job_id: number | null }>(
+        "SELECT handle, fresh, job_id FROM claude_volumes WHERE name = ?",
+        id,
+      );
+      if (handle) await (await this.backend.resume(handle))?.stop();
+      const saved = jobId !== null && (await this.#capture(id));
+      this.#write("UPDATE claude_volumes SET job_id = NULL, handle = NULL WHERE name = ?", id);
+      if (!fresh) await this.backend.erase(volumeOf(id).name);
+      this.#write("DELETE FROM claude_volumes WHERE name = ?", id);
+      return saved;
+    } catch (error) {
+      this.#write("UPDATE claude_volumes SET owner = NULL WHERE name = ?", id);
+      throw error;
+    }
+  }
+
+  /** In a sandbox of its own: the launch's may have been killed, and here nothing is still writing. */
+  async #capture(id: string): Promise<boolean> {
+    const sandbox = await this.backend.start({ volumes: [volumeOf(id)], network: NO_NETWORK });
+    try {
+      return await this.transcripts.capture(sandbox, id);
+    } finally {
+      await sandbox.stop();
+    }
+  }
+
+  /** Releases what dead processes and failed saves have left. */
+  async tidy(): Promise<void> {
+    for (const { name } of this.#db.all<{ name: string }>(`SELECT name FROM claude_volumes WHERE ${UNOWNED}`)) {
+      if (!this.#takeOver(name)) continue;
+      await this.release(name).catch((error: unknown) =>
+        this.services.log.warn(`cannot save a Claude Code conversation yet: ${messageOf(error)}`),
+      );
+    }
+  }
+}
