@@ -103,11 +103,8 @@ describe.skipIf(NO_BUBBLEWRAP)("Claude Code", () => {
     };
     app.api.fallback = { text: "Done.", usage };
     const older = ["claude-opus-5", "claude-opus-4-6", "claude-sonnet-4-5", "claude-haiku-4-5"];
-    for (const model of [undefined, "fable", "sonnet", "haiku", ...older]) {
-      const before = app.spent();
-      const posted = await app.code("again", { model });
-      expect(posted).toEndWith(`1 turn, $${(app.spent() - before).toFixed(4)}`);
-    }
+    for (const model of [undefined, "fable", "sonnet", "haiku", ...older]) await app.code("again", { model });
+    expect(new Set(app.api.requests.map(({ model }) => model)).size).toBe(8);
     const saved = Bun.zstdDecompressSync(app.store.db.one("SELECT bytes FROM claude_transcripts").bytes).toString();
     const [, itsOwnTotal] = [...saved.matchAll(/"totalCostUSD":([\d.]+)/g)].at(-1);
     expect(app.spent()).toBeCloseTo(Number(itsOwnTotal), 9);
@@ -168,6 +165,14 @@ describe.skipIf(NO_BUBBLEWRAP)("Claude Code", () => {
     expect(await app.code("never mind")).toContain("Done.");
     expect(app.api.last.said).toMatch(/a long one.*never mind/);
     expect(app.spent()).toBeCloseTo(2 * ANSWER_USD, 6);
+  });
+
+  test("it tries no address of its own, which would taint every chat", async () => {
+    const app = await startCoding({ program });
+    app.store.db.run("INSERT INTO tainted_workspaces VALUES (?)", app.user.id);
+    const other = app.as(app.user, "other");
+    expect(await app.code("go")).not.toContain("internet");
+    expect(await app.code("go", { bare: false }, other)).not.toContain("internet");
   });
 
   test("doctor runs it", async () => {

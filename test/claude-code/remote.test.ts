@@ -34,8 +34,10 @@ describe.skipIf(NO_BUBBLEWRAP)("on OpenSandbox", () => {
     await app.settled();
     expect(app.posts().at(-1)).toContain("*".repeat(ANTHROPIC_KEY.length));
 
-    const capped = await app.code(`${ECHO}; ${ECHO}; sleep 600`, { max_budget_usd: 0.001 });
-    expect(capped).toContain("A limit was reached: it spent its max_budget_usd");
+    await app.start(`${ECHO}; ${ECHO}; sleep 600`, { max_budget_usd: 0.001 });
+    await approve(app);
+    await app.settled();
+    expect(app.posts().at(-1)).toContain("A limit was reached: it spent its max_budget_usd");
     expect(app.spent()).toBeCloseTo(0.009, 9);
     expect(server.sandboxes.size).toBe(0);
   });

@@ -5,7 +5,7 @@ import { eventReader } from "../../src/features/claude-code/stream.ts";
 test("events are read however the output is cut, and whatever lies between them", () => {
   const junk = fc.oneof(fc.string({ unit: "grapheme" }), fc.json());
   const lines = fc.array(fc.tuple(junk, fc.string({ unit: "binary" })));
-  fc.assert(
+  return fc.assert(
     fc.property(lines, fc.integer({ min: 1, max: 50 }), (pairs, size) => {
       const events = pairs.map(([, text]) => ({ type: "assistant", message: { content: [{ text }] } }));
       const bytes = Buffer.from(pairs.map(([other], index) => `${other}\n${JSON.stringify(events[index])}\n`).join(""));

@@ -54,6 +54,8 @@ export function workingParts(
     onUserDeleted: () => volumes.tidy(),
     background: async () => tidy(),
     check: async () => [await (await import("./check.ts")).checkProgram(config, computers.backend)],
-    close: async () => void (await Promise.allSettled(unfinished)),
+    async close() {
+      await Promise.allSettled(unfinished);
+    },
   };
 }

@@ -1,6 +1,4 @@
 // A launch's way to the Messages API. It adds the real credential and counts what passes, for any process in the sandbox.
-import { mkdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { messageOf } from "../../base/errors.ts";
 import { isRecord, tryJson } from "../../base/parse.ts";
@@ -71,11 +69,9 @@ export class Forwarder {
   readonly #inFlight = new Set<Promise<void>>();
 
   constructor(
-    readonly socket: string,
+    socket: string,
     private readonly terms: Terms,
   ) {
-    mkdirSync(dirname(socket), { recursive: true, mode: 0o700 });
-    rmSync(socket, { force: true });
     this.#server = Bun.serve({
       unix: socket,
       maxRequestBodySize: MAX_REQUEST_BYTES,
@@ -139,6 +135,5 @@ export class Forwarder {
   async close(): Promise<void> {
     this.#closing.abort();
     await Promise.all([this.#server.stop(true), ...this.#inFlight]);
-    rmSync(this.socket, { force: true });
   }
 }

@@ -1,5 +1,4 @@
 // One run of the program, in a sandbox of its own over the user's workspace.
-import { join } from "node:path";
 import { HOUR } from "../../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../../base/errors.ts";
 import type { Services } from "../../engine/services.ts";
@@ -105,7 +104,7 @@ export class Launch {
       taint.received(session.id);
     }
     const onLimit = (reason: string): void => this.#halt(limit(reason));
-    const socket = join(config.home, "run", `claude-${session.id.slice(-12)}`);
+    const socket = volumes.socketOf(this.#id);
     const forwarder = backend.guardsNetwork && new Forwarder(socket, { config, meter: this.#meter, online, onLimit });
     let sandbox: Sandbox | undefined;
     try {

@@ -1,9 +1,11 @@
 // A launch's CLAUDE_CONFIG_DIR is a volume, so that a crash loses nothing. Afterwards it is saved and erased.
 // Holding a volume is also the lock that keeps a job to one launch at a time, across processes.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Services } from "../../engine/services.ts";
-import type { Backend, Sandbox, Volume } from "../../sandbox/sandbox.ts";
+import type { Backend, NetworkGuard, Sandbox, Volume } from "../../sandbox/sandbox.ts";
 import type { Db } from "../../store/db.ts";
 import type { Job } from "./jobs.ts";
 import { CONFIG_DIR, Transcripts } from "./transcripts.ts";
@@ -12,7 +14,7 @@ import { CONFIG_DIR, Transcripts } from "./transcripts.ts";
 const RETRY_MS = 50;
 const UNOWNED = "(owner IS NULL OR owner NOT IN (SELECT id FROM processes))";
 
-export const NO_NETWORK = { allows: () => false, onConnect() {} };
+export const NO_NETWORK: NetworkGuard = { allows: () => false, onConnect() {} };
 
 /** `id` is the conversation's. */
 export function volumeOf(id: string): Volume {
@@ -51,6 +53,11 @@ export class Volumes {
     );
   }
 
+  /** Where the forwarder of the launch that holds it listens. */
+  socketOf(id: string): string {
+    return join(this.services.config.home, "run", `claude-${id.slice(-12)}`);
+  }
+
   /** A remote sandbox outlives a crash, and must then be found and stopped. */
   track(id: string, sandbox: Sandbox): void {
     this.#write("UPDATE claude_volumes SET handle = ? WHERE name = ?", sandbox.handle() ?? null, id);
@@ -77,6 +84,7 @@ export class Volumes {
         "SELECT handle, fresh, job_id FROM claude_volumes WHERE name = ?",
         id,
       );
+      rmSync(this.socketOf(id), { force: true });
       if (handle) await (await this.backend.resume(handle))?.stop();
       const saved = jobId !== null && (await this.#capture(id));
       this.#write("UPDATE claude_volumes SET job_id = NULL, handle = NULL WHERE name = ?", id);
