@@ -11,6 +11,7 @@ import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
 import { browserFeature } from "./features/browser/index.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
+import { claudeCodeFeature } from "./features/claude-code/index.ts";
 import { computerFeature } from "./features/computer/index.ts";
 import { mcpFeature } from "./features/mcp/index.ts";
 import { compactionFeature } from "./features/memory/compaction/index.ts";
@@ -46,6 +47,7 @@ async function buildFeatures(
     webFeature(services),
     computerFeature(services, computers),
     browserFeature({ ...services, findServer: () => findServer(services) }, computers),
+    await claudeCodeFeature(services, computers),
     skills,
     await mcpFeature(services),
     memoryFeature(services),
