@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
+import * as v from "valibot";
+import { defineTool } from "../../src/engine/tool.ts";
 import { startApp } from "../support/app.ts";
 import { apiClient, events, installation } from "../support/binary.ts";
-import { call, failure, said } from "../support/fake-model.ts";
+import { call, failure, never, said } from "../support/fake-model.ts";
 import { pacedAnswer } from "../support/paced.ts";
 import { until } from "../support/wait.ts";
 import { startServer } from "./server.ts";
@@ -107,6 +109,16 @@ test("a reminder is plain text, and a task's result Markdown", async () => {
     { type: "notice", text: "2*3*4" },
     { type: "assistant", text: "**Done**" },
   ]);
+});
+
+test("a running job is in the state until it is stopped from anywhere", async () => {
+  const wait = defineTool({ name: "wait", description: "Wait", schema: v.object({}), effect: "read", run: never });
+  const { api, engine, session } = await startServer({ tools: [wait] });
+  const job = engine.startTask({ parent: session, kind: "job", title: "Job", work: { tool: "wait", arguments: {} } });
+  const feed = await listen(api, `/sessions/${session.id}/events`);
+  engine.stop(job.id);
+  await until(() => feed.all("state").length === 2);
+  expect(feed.all("state").map(({ jobs }) => jobs)).toEqual([[job.id], []]);
 });
 
 test("a failure, an undo and a deletion reach the feed", async () => {

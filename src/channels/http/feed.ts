@@ -72,12 +72,17 @@ function liveState({ engine, store }: FeedServices, user: User, sessionId: strin
     WAITING_SHOWN_CHARS,
     sessionId,
   );
+  const jobs = store.db.all<{ id: string }>(
+    "SELECT id FROM runs JOIN sessions ON id = session_id WHERE status = 'running' AND kind = 'job' AND parent_id = ?",
+    sessionId,
+  );
   return {
     status: run?.status ?? "idle",
     error: run?.error ?? null,
     draft: engine.events.draft(sessionId),
     waiting: waiting.map(({ text }) => text),
     approvals: engine.approvals(user).map(({ id }) => id),
+    jobs: jobs.map(({ id }) => id),
   };
 }
 
@@ -89,6 +94,7 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
   let next = from;
   /** A long backlog goes out a part at a time. */
   let isBehind = false;
+  let jobs: readonly string[] = [];
 
   const sync = (): void =>
     feed.whileAllowed(() => {
@@ -97,8 +103,10 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
       for (const item of itemsOf(store.transcript.range(sessionId, next, end - 1))) feed.send("item", item, item.seq);
       next = end;
       isBehind = end < nextSeq;
-      if (isBehind) setTimeout(sync);
-      else feed.send("state", liveState(services, user, sessionId));
+      if (isBehind) return void setTimeout(sync);
+      const state = liveState(services, user, sessionId);
+      jobs = state.jobs;
+      feed.send("state", state);
     });
   const relay = (event: SessionEvent): void => {
     if (isBehind) return;
@@ -108,6 +116,8 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
   };
   feed.holds(
     engine.events.watch(sessionId, relay),
+    // A job that is stopped posts nothing to its chat.
+    engine.events.watchAll((event) => event.type === "ended" && jobs.includes(event.sessionId) && sync()),
     peers.on(CHANGED, (userId) => userId === user.id && sync()),
     peers.on(PEER_LOST, sync),
   );

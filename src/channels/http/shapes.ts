@@ -85,4 +85,6 @@ export interface LiveState {
   waiting: string[];
   /** The ids of the user's approvals that can still be answered. */
   approvals: number[];
+  /** The sessions of the Claude Code jobs that this chat has running. */
+  jobs: string[];
 }

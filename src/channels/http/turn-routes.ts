@@ -94,7 +94,7 @@ export function turnRoutes({
       method: "POST",
       path: "/sessions/:id/stop",
       summary: "Stop the turn in progress",
-      handle: ({ user, param }) => ({ stopped: engine.stop(store.sessions.owned(user, param("id")).id) }),
+      handle: ({ user, param }) => ({ stopped: engine.stopWithJobs(store.sessions.owned(user, param("id")).id) }),
     }),
     route({
       method: "GET",

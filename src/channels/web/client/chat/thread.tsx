@@ -100,12 +100,17 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
             <Ending live={live} run={run} />
           </div>
           {live.draft && <Markdown text={live.draft} />}
-          {isRunning && (
+          {(isRunning || live.jobs.length > 0) && (
             <p class="working muted" role="status">
               <i />
               <i />
               <i />
-              <span class={progress ? undefined : "visually-hidden"}>{progress || "Working"}</span>
+              <span class={isRunning && !progress ? "visually-hidden" : undefined}>
+                {progress || (isRunning ? "Working" : "A job is running")}
+              </span>
+              {!isRunning && (
+                <IconButton icon="stop" label="Stop the job" onClick={() => attempt(() => run("/stop"))} />
+              )}
             </p>
           )}
           {live.waiting.map((text) => (

@@ -5,7 +5,7 @@ import { subscribe } from "../stream.ts";
 
 /** How many rows follow a search hit on its page. */
 const ROWS_AFTER_HIT = 30;
-const AT_REST: LiveState = { status: "idle", error: null, draft: "", waiting: [], approvals: [] };
+const AT_REST: LiveState = { status: "idle", error: null, draft: "", waiting: [], approvals: [], jobs: [] };
 
 export interface SessionView {
   timeline?: Timeline;
