@@ -61,7 +61,8 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
 
   const create = defineTool({
     name: "reminder_create",
-    description: "Schedule a message to the user, or a task. Tell them the next_run.",
+    description:
+      'Set a reminder or a scheduled task, when the user says "remind me" or gives a schedule. Tell them the next_run.',
     schema: Creation,
     effect: "store",
     offer: "always",
