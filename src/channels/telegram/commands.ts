@@ -38,7 +38,7 @@ export class Commands {
     const session = store.sessions.current(user);
     // A message that is still being fetched is a turn too, as the user sees it.
     if (invocation.name === "stop" && this.gatherer.drop(address)) {
-      engine.stop(session.id);
+      engine.stopWithJobs(session.id);
       return notify(this.app, address, "Stopped.");
     }
     const id = this.journal.beginCommand(address, invocation.name);
