@@ -1,6 +1,7 @@
 // Takes a chat's messages to the engine, in order. Those that must wait are held on disk, and no chat waits for another.
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
+import { Busy } from "../../engine/admission.ts";
 import type { Services } from "../../engine/services.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { isStorageFault } from "../../store/db.ts";
@@ -50,8 +51,12 @@ export class Gatherer {
   /** Inside a transaction. The session is fixed now, so a later /switch does not move the message. */
   take(user: User, message: Message, isFollowed: boolean): void {
     const address = addressOf(message);
-    if (!isFollowed && quietAfter(message) === 0 && !hasMedia(message) && !this.journal.holdsAny(address))
-      return this.takeNow(user, message);
+    try {
+      if (!isFollowed && quietAfter(message) === 0 && !hasMedia(message) && !this.journal.holdsAny(address))
+        return this.takeNow(user, message);
+    } catch (error) {
+      if (!(error instanceof Busy)) throw error;
+    }
     this.journal.hold(address, this.services.store.sessions.current(user).id, message);
     this.services.store.db.afterCommit(() => this.#wake(address));
   }
@@ -113,19 +118,34 @@ export class Gatherer {
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
     const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
-    await store.db.commit(() => {
-      signal.throwIfAborted();
+    await this.#commitPatiently(signal, () => {
       // Their session may have been deleted in the meantime.
       if (!this.journal.release(address, last.id)) return;
       const problems = new Set(pieces.flatMap(({ problem }) => problem ?? []));
       try {
         if (pieces.some(({ problem }) => problem === undefined)) this.#accept(user, session.id, pieces);
       } catch (error) {
-        if (isStorageFault(error)) throw error;
+        if (error instanceof Busy || isStorageFault(error)) throw error;
         problems.add(apology(error, log));
       }
       if (problems.size > 0) notify(this.services, address, [...problems].join("\n"));
     });
+  }
+
+  /** Waits out a busy engine or a full disk here, so that nothing is downloaded, or transcribed and paid for, again. */
+  async #commitPatiently(signal: AbortSignal, work: () => void): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.services.store.db.commit(() => {
+          signal.throwIfAborted();
+          work();
+        });
+      } catch (error) {
+        if (!(error instanceof Busy || isStorageFault(error))) throw error;
+        if (tries === 1) this.services.log.info(`Telegram: a message is held: ${error.message}`);
+        await pause(error instanceof Busy ? error.retrySeconds * SECOND : RETRY_MS, signal);
+      }
+    }
   }
 
   async #prepare(user: User, message: Message, signal: AbortSignal): Promise<Piece> {
