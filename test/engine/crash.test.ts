@@ -12,7 +12,7 @@ test.each(["before", "after"])(
     for (let commit = 1, finished = false; !finished; commit++) {
       const tag = `turn-${commit}`;
       const id = (await run(["sessions", "new", tag])).stdout.trim().split("\t")[1];
-      const doomed = await serve({ env: { DIE_AT: `${when}:${commit}` } }).catch(() => undefined);
+      const doomed = await serve({ env: { DIE_AT: `commit:${when}:${commit}` } }).catch(() => undefined);
       finished = (await doomed?.api.say(id, tag, keyed(tag)).catch(() => undefined))?.status === 200;
       await doomed?.kill();
       const heir = await serve();
@@ -28,7 +28,7 @@ test.each(["before", "after"])(
 
 test("under load and random kills, every acknowledged message is answered without being sent again", async () => {
   const random = seeded(7);
-  const { serve, query, expectIntact } = mortalInstallation();
+  const { serve, query, settled, expectIntact } = mortalInstallation();
   let server = await serve();
   const sessions = await Promise.all(Array.from({ length: 8 }, () => server.api.newSession()));
   const acknowledged = [];
@@ -52,10 +52,7 @@ test("under load and random kills, every acknowledged message is answered withou
     await ended;
     server = await serve();
   }
-  await until(
-    () =>
-      query("SELECT 1 FROM runs WHERE status = 'running' UNION SELECT 1 FROM inbox WHERE run_id IS NULL").length === 0,
-  );
+  await settled();
   const stored = query("SELECT content FROM messages WHERE role = 'user'").map(({ content }) => content);
   expect(acknowledged.filter((tag) => !stored.includes(tag))).toEqual([]);
   expect(query("SELECT DISTINCT status FROM runs")).toEqual([{ status: "ok" }]);

@@ -1,11 +1,12 @@
 // A turn with every kind of effect, and what must hold however often its process is killed.
 import { expect } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "../../scripts/build.ts";
 import { installation } from "./binary.ts";
 import { tempDir } from "./cleanup.ts";
-import { said } from "./fake-model.ts";
+import { call, said } from "./fake-model.ts";
+import { until } from "./wait.ts";
 
 let built;
 
@@ -19,21 +20,27 @@ const meal = (description) => ({
   args: { meal: { description, consumed_date: "2027-01-01", source: "user" } },
 });
 
-/** Answers from the request alone, as a model does, so a resumed turn gets the same plan. The user's text is the turn's tag. */
-export function multiToolTurn({ messages }) {
-  const start = messages.findLastIndex((message) => message.role === "user" && /^turn-/.test(said(message)));
-  const tag = said(messages[start]);
-  const steps = messages.slice(start).filter(({ role }) => role === "assistant").length;
+/** The tag that a user's message opens with, or the one in a reply's calls, with the steps that it has taken. */
+function tagIn(message) {
+  if (message.role === "user") return /^((?:turn|ask)-\d+)/.exec(said(message));
+  return /((?:turn|ask)-\d+)(?:\/(\d))?/.exec(JSON.stringify(message.tool_calls ?? []));
+}
+
+/**
+ * Answers from the request alone, as a model does, so a resumed turn gets the same plan.
+ * `turn-N` takes two steps of tools, and `ask-N` makes one call that needs approval.
+ */
+export function multiToolTurn({ messages, toolNames }) {
+  if (toolNames.length === 0) return "A summary.";
+  const isApproved = (message) => said(message).includes("ring_if_approved has now run");
+  const latest = messages.findLast((message) => tagIn(message) || isApproved(message));
+  if (isApproved(latest)) return "It rang.";
+  const [, tag, steps = 0] = tagIn(latest);
+  if (tag.startsWith("ask")) return latest.role === "user" ? call("ring_if_approved", { tag }) : `done ${tag}`;
+  const ring = (step) => ({ name: "ring", args: { tag: `${tag}/${step}` } });
   const plan = [
-    {
-      calls: [
-        { name: "now" },
-        { name: "add", args: { a: 1, b: 2 } },
-        meal(`${tag}/1`),
-        { name: "ring", args: { tag: `${tag}/1` } },
-      ],
-    },
-    { calls: [{ name: "ring", args: { tag: `${tag}/2` } }, meal(`${tag}/2`)] },
+    { calls: [{ name: "now" }, { name: "add", args: { a: 1, b: 2 } }, meal(`${tag}/1`), ring(1)] },
+    { calls: [ring(2), meal(`${tag}/2`)] },
   ];
   return plan[steps] ?? `done ${tag}`;
 }
@@ -42,34 +49,54 @@ export function mortalInstallation(env = {}) {
   const home = tempDir();
   const effects = join(home, "effects");
   writeFileSync(effects, "");
-  const athena = installation({ home, binary: mortalBinary(), env: { EFFECTS_FILE: effects, ...env } });
+  // A rebuild must not change the program under test.
+  const binary = join(tempDir(), "athena");
+  copyFileSync(mortalBinary(), binary);
+  const athena = installation({ home, binary, env: { EFFECTS_FILE: effects, ...env } });
   athena.model.fallback = multiToolTurn;
 
-  /** Each of these turns was asked once and finished, each meal was stored once, and no bell rang twice or unrecorded. */
-  const expectIntact = (tags) => {
-    const column = (sql) =>
-      athena
-        .query(sql)
-        .map((row) => Object.values(row)[0])
-        .sort();
-    const steps = tags.flatMap((tag) => [`${tag}/1`, `${tag}/2`]).sort();
+  const column = (sql, ...params) =>
+    athena
+      .query(sql, ...params)
+      .map((row) => Object.values(row)[0])
+      .sort();
+  const rung = () => readFileSync(effects, "utf8").split("\n").filter(Boolean);
+
+  /** Resolves once no run is going and no input waits. */
+  const settled = () =>
+    until(
+      () =>
+        column("SELECT 1 FROM runs WHERE status = 'running' UNION SELECT 1 FROM inbox WHERE run_id IS NULL").length ===
+        0,
+      "every turn to end",
+    );
+
+  /**
+   * Each of these turns was asked once and finished, each meal was stored once, and no bell rang twice or unrecorded.
+   * Turns that were `givenUp` need not have finished.
+   */
+  const expectIntact = (tags, givenUp = []) => {
+    const kept = (values) => values.filter((value) => !givenUp.includes(value.split("/")[0]));
+    const steps = kept(tags.flatMap((tag) => [`${tag}/1`, `${tag}/2`])).sort();
     expect(column("SELECT content FROM messages WHERE role = 'user' AND content LIKE 'turn-%'")).toEqual(
       tags.toSorted(),
     );
     expect(
       column("SELECT substr(content, 6) FROM messages WHERE role = 'assistant' AND content LIKE 'done turn-%'"),
-    ).toEqual(tags.toSorted());
-    expect(column("SELECT description FROM calorie_logs")).toEqual(steps);
-    const rung = readFileSync(effects, "utf8").split("\n").filter(Boolean);
-    expect(rung).toEqual([...new Set(rung)]);
+    ).toEqual(kept(tags).sort());
+    const meals = column("SELECT description FROM calorie_logs");
+    expect(kept(meals)).toEqual(steps);
+    for (const effect of [meals, rung()]) expect(effect).toEqual([...new Set(effect)]);
     const results = column(
-      "SELECT coalesce(detail ->> 'status', 'ran') FROM messages WHERE detail ->> 'name' = 'ring'",
+      `SELECT coalesce(detail ->> 'status', 'ran') FROM messages JOIN runs USING (run_id)
+       WHERE detail ->> 'name' = 'ring' AND runs.status = 'ok'`,
     );
     expect(results).toHaveLength(steps.length);
     expect(results).not.toContain("failed");
-    expect(rung.length).toBeGreaterThanOrEqual(results.filter((status) => status === "ran").length);
+    const ran = results.filter((status) => status === "ran").length;
+    expect(kept(rung()).filter((tag) => tag.startsWith("turn")).length).toBeGreaterThanOrEqual(ran);
     expect(column("PRAGMA integrity_check")).toEqual(["ok"]);
-    return { unknown: results.filter((status) => status === "unknown").length };
+    return { unknown: results.length - ran };
   };
-  return { ...athena, expectIntact };
+  return { ...athena, column, rung, settled, expectIntact };
 }
