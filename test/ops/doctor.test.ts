@@ -24,6 +24,7 @@ test("with only a model nothing is wrong, every part is named, and no model runs
     "✓ +Model",
     "– +Backups",
     "– +Telegram",
+    "– +Sandbox",
     "MCP",
     "Skills",
   ])

@@ -51,6 +51,8 @@ test("a turn in flight finishes first, and every service on the database is held
   athena.model.script(() => slow.promise);
   const turn = server.api.say(await server.api.newSession(), "take your time");
   await until(() => athena.model.requests.length === 1);
+  // An open page keeps a stream, which must not hold up the upgrade.
+  expect((await server.api.raw("GET", `/sessions/${await server.api.newSession()}/events`)).status).toBe(200);
   const upgrade = athena.spawn(["upgrade", nextBuild()]);
   await until(() => server.stderr.includes("stopping for an upgrade"));
   expect((await athena.run(["sessions", "new", "meanwhile"])).stderr).toContain("an upgrade or a restore is under way");
