@@ -71,6 +71,7 @@ export const SETTINGS = v.object({
   ATHENA_DAILY_USD: v.optional(number(0, Infinity), "5"),
   ATHENA_TOTAL_DAILY_USD: v.optional(number(0, Infinity)),
   ATHENA_MAX_STEPS: v.optional(whole(1), "50"),
+  ATHENA_MESSAGES_PER_MINUTE: v.optional(whole(1), "3000"),
   ATHENA_TAINT: v.optional(flag, "on"),
 
   ATHENA_COMPACT_AT: v.optional(number(0.3, 0.95), "0.8"),

@@ -49,6 +49,7 @@ export function athena(extra: Record<string, string> = {}): Contestant {
         ATHENA_HOME: home,
         ATHENA_ADDR: `127.0.0.1:${port}`,
         ATHENA_API_TOKEN: TOKEN,
+        ATHENA_MESSAGES_PER_MINUTE: "1000000000",
         ATHENA_CONTEXT_TOKENS: "100000000",
         ATHENA_COMPACT_TOKENS: "100000000",
         OPENROUTER_BASE_URL: modelUrl,

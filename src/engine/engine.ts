@@ -6,6 +6,7 @@ import type { Output } from "../store/entries.ts";
 import type { Address, Input, Origin } from "../store/inbox.ts";
 import type { Session, SessionKind } from "../store/sessions.ts";
 import type { User } from "../store/users.ts";
+import { Admission, type Size } from "./admission.ts";
 import { retryInput, type Undone, undoTurn } from "./amend.ts";
 import { type Answer, answerApproval, type Card, cardOf, typedAnswer } from "./approvals.ts";
 import { Budget } from "./budget.ts";
@@ -23,8 +24,6 @@ import { trustOf } from "./tool-context.ts";
 import { Toolbox } from "./toolbox.ts";
 
 export const MAX_TEXT_BYTES = 2 * 1024 * 1024;
-export const MAX_WAITING_INPUTS = 100;
-export const MAX_ACTIVE_RUNS = 2000;
 
 export interface Message {
   user: User;
@@ -62,6 +61,7 @@ export class Engine {
   readonly toolbox = new Toolbox();
   readonly #core: Core;
   readonly #runner: Runner;
+  readonly #admission: Admission;
   #closedBecause: string | undefined = "Athena is starting";
 
   constructor(foundations: Foundations) {
@@ -77,6 +77,7 @@ export class Engine {
       toolbox: this.toolbox,
     };
     this.#runner = new Runner(this.#core);
+    this.#admission = new Admission(this.#core, config.ATHENA_MESSAGES_PER_MINUTE, () => this.#runner.activeRuns);
   }
 
   /** Starts taking inputs, and adopts what dead processes left in the sessions that `adopts` picks. */
@@ -117,18 +118,9 @@ export class Engine {
     if (this.#closedBecause) throw new AthenaError("unavailable", `${this.#closedBecause}; send it again in a moment`);
   }
 
-  #admit(user: User, sessionId: string): void {
+  #admit(user: User, sessionId: string, size?: Size): void {
     this.#refuseIfClosed();
-    const refusal = this.budget.refusal(user);
-    if (refusal) throw new AthenaError("limit", refusal);
-    if (this.#core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS) {
-      throw new AthenaError(
-        "limit",
-        `${MAX_WAITING_INPUTS} messages are already waiting in this session; send this one again later`,
-      );
-    }
-    if (this.#runner.activeRuns >= MAX_ACTIVE_RUNS)
-      throw new AthenaError("limit", `${MAX_ACTIVE_RUNS} turns are already running; send this one again later`);
+    this.#admission.admit(user, sessionId, size);
   }
 
   /** Stores a message for its turn. `submit` is the same, sharing its commit with others. */
@@ -147,11 +139,15 @@ export class Engine {
     const earlier = key === undefined ? undefined : store.inbox.withKey(sessionId, key);
     if (earlier !== undefined) return { sessionId, inputId: earlier };
     if (text.trim() === "" && !context && attachments.length === 0) throw invalid("the text must not be empty");
-    if (Buffer.byteLength(text) > MAX_TEXT_BYTES) throw new AthenaError("too_large", "the text is over 2 MB");
+    const textBytes = Buffer.byteLength(text);
+    if (textBytes > MAX_TEXT_BYTES) throw new AthenaError("too_large", "the text is over 2 MB");
     const answer = typedAnswer(text);
     const confirmed = answer && this.#answer(user, answer, origin, key).follow;
     if (confirmed) return confirmed;
-    this.#admit(user, sessionId);
+    this.#admit(user, sessionId, {
+      textBytes: textBytes + Buffer.byteLength(context ?? ""),
+      hasFiles: attachments.length > 0,
+    });
     const files =
       attachments.length > 0 ? attachments.map((file) => store.blobs.addPassing(sessionId, file)) : undefined;
     const said = {

@@ -26,6 +26,7 @@ export interface Session {
 
 export const DEFAULT_SESSION = "default";
 const MAX_NAME_BYTES = 200;
+const MAX_CHATS = 10_000;
 
 const COLUMNS = `id, user_id AS userId, kind, coalesce(name, title, '') AS name, parent_id AS parentId, tainted,
   network_open AS networkOpen, next_seq AS nextSeq, message_count AS messages, revision, created_at AS createdAt, updated_at AS updatedAt`;
@@ -80,6 +81,8 @@ export class Sessions {
   create(user: User, name: string): Session {
     return this.db.transaction(() => {
       this.#refuseTaken(user, name);
+      // Unprompted output must always have a place to go.
+      if (name !== DEFAULT_SESSION) this.#refuseIfFull(user);
       return this.#insert(user.id, "chat", cleanName(name), null, null);
     });
   }
@@ -120,6 +123,12 @@ export class Sessions {
       title,
       this.clock.now(),
     );
+  }
+
+  #refuseIfFull(user: User): void {
+    const sql = "SELECT count(*) AS chats FROM sessions WHERE user_id = ? AND name IS NOT NULL";
+    if (this.db.one<{ chats: number }>(sql, user.id).chats >= MAX_CHATS)
+      throw new AthenaError("limit", `you have ${MAX_CHATS} sessions, the most allowed; delete one first`);
   }
 
   #refuseTaken(user: User, name: string): void {

@@ -36,6 +36,7 @@ export async function startApp({
     ATHENA_TIMEZONE: "UTC",
     ATHENA_LOG: "off",
     ATHENA_SANDBOX: "off",
+    ATHENA_MESSAGES_PER_MINUTE: "1000000000",
     PATH: process.env.PATH,
     ...model.env,
     ...env,
