@@ -16,6 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: docker build --tag athena-sandbox sandbox-image
+      - run: bash sandbox-image/check.sh athena-sandbox
       - name: Publish
         if: github.event_name != 'pull_request' && github.ref == 'refs/heads/main'
         env:
