@@ -62,17 +62,11 @@ export function browserFeature(
 ): Feature {
   const signIns = new SignIns(services.store.db, services.clock);
   // Saved sign-ins can be listed and forgotten even while there is no browser.
-  if (!(computers instanceof Computers)) return { name, summary, tools: [], ...savedSignIns(signIns, undefined) };
-  const saved = savedSignIns(signIns, computers);
+  const saved = savedSignIns(signIns, computers instanceof Computers ? computers : undefined);
+  const off = (detail: string, fix?: string): Feature => ({ name, summary, tools: [], ...saved, check: async () => [{ name, status: "off", detail, fix }] });
+  if (!(computers instanceof Computers)) return off("it needs a sandbox");
   const fix = lack(computers, services.config);
-  if (fix)
-    return {
-      name,
-      summary,
-      tools: [],
-      ...saved,
-      check: async () => [{ name, status: "off", detail: "not installed", fix }],
-    };
+  if (fix) return off("not installed", fix);
   const needs = { ...services, computers, signIns };
   return {
     name,

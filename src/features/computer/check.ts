@@ -8,6 +8,10 @@ const FIXES = {
   opensandbox: "Check OPEN_SANDBOX_URL, OPEN_SANDBOX_API_KEY and ATHENA_SANDBOX_IMAGE.",
 };
 
+const UBUNTU_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+const APPARMOR_FIX = `echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap
+sudo apparmor_parser -r /etc/apparmor.d/bwrap`;
+
 /** Starts a real sandbox, and looks for Python in it. */
 export async function checkSandbox(backend: Backend): Promise<Finding[]> {
   const name = "sandbox";
@@ -23,6 +27,8 @@ export async function checkSandbox(backend: Backend): Promise<Finding[]> {
       { name: "python", status: "off", detail: "run_code has no python3", fix: "sudo apt install python3" },
     ];
   } catch (error) {
+    const restricted = backend.name === "bubblewrap" && (await Bun.file(UBUNTU_SWITCH).text().catch(() => "")).trim() === "1";
+    if (restricted) return [{ name, status: "failed", detail: "AppArmor keeps bubblewrap from making user namespaces", fix: APPARMOR_FIX }];
     return [{ name, status: "failed", detail: messageOf(error), fix: FIXES[backend.name] }];
   }
 }

@@ -3,6 +3,7 @@ import type { Feature } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import type { NoBackend } from "../../sandbox/backend.ts";
 import { Computers } from "../../sandbox/computers.ts";
+import { workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Marker } from "../../store/entries.ts";
 import { commandTools } from "./commands.ts";
 import { fileTools } from "./files.ts";
@@ -52,6 +53,7 @@ export function computerFeature(services: Pick<Services, "store" | "log">, compu
       if (session.parentId !== null && !awaitsAnswer()) computers.discard(session.id);
     },
     onSessionDeleted: ({ id }) => computers.discard(id),
+    onUserDeleted: (user) => computers.backend.erase(workspaceOf(user).name),
     check: async () => (await import("./check.ts")).checkSandbox(computers.backend),
     close: () => computers.close(),
   };

@@ -109,12 +109,14 @@ export class Interpreter {
     const interrupt = (attempt = 0): void => {
       for (const pid of processes.descendants(program.pid, earlier)) doomed.add(pid);
       if (attempt === INTERRUPTS) return void this.init.kill(program);
-      // Bash forgets a SIGINT that its program caught, so the interpreter gets a signal of its own.
-      this.init.signal("USR1", [program.pid]);
       this.init.signal("INT", [...doomed]);
       insisting = setTimeout(interrupt, INTERRUPT_MS, attempt + 1);
     };
-    const onAbort = (): void => interrupt();
+    const onAbort = (): void => {
+      // Bash forgets a SIGINT that its program caught, so the interpreter gets a signal of its own.
+      this.init.signal("USR1", [program.pid]);
+      interrupt();
+    };
     signal.addEventListener("abort", onAbort);
     program.connection.write(request);
     try {
