@@ -10,8 +10,9 @@ import { MIB } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
 
 const timeoutMs = 90 * SECOND;
+const MAX_FILE_BYTES = 8 * MIB;
 /** Its settings and cache stay out of the workspace. */
-export const BROWSER_HOME = "/tmp/browser";
+const BROWSER_HOME = "/tmp/browser";
 
 /** `browser` names the live Chromium's process, if there is one. */
 const PRELUDE = `mkdir -p ${BROWSER_HOME}
@@ -56,6 +57,21 @@ export class Browser {
     const { output } = await this.computer.run({ type: "program", argv: bash(PROBE), timeoutMs, maxBytes: 4096 });
     const words = output.split(/\s+/);
     return { lost: words.includes("lost"), holds: (id) => words.includes(`loaded-${id}`) };
+  }
+
+  /** Every cookie, and the storage of the open page. */
+  async state(): Promise<unknown> {
+    // A second connection knows of no earlier origin. The first would visit each again, and can hang on that.
+    const script = `${PRELUDE}${BROWSER_PROGRAM} --session saver --cdp "$(${BROWSER_PROGRAM} get cdp-url)" state save ~/state.json`;
+    const { exitCode } = await this.computer.run({ type: "program", argv: bash(script), timeoutMs, maxBytes: 4096 });
+    if (exitCode !== 0) throw new AthenaError("unavailable", "the browser did not hand over its sign-in; try again");
+    return tryJson(Buffer.from(await this.computer.read(`${BROWSER_HOME}/state.json`, MAX_FILE_BYTES)).toString());
+  }
+
+  async screenshot(): Promise<Uint8Array> {
+    const path = `${BROWSER_HOME}/screen.png`;
+    await this.batch(["screenshot", path]);
+    return this.computer.read(path, MAX_FILE_BYTES);
   }
 
   /** False if the browser would not take it. */

@@ -1,12 +1,10 @@
 // The user's hands on a browser of their own. It runs in a clean sandbox that no session's command can reach.
 import * as v from "valibot";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
-import { tryJson } from "../../base/parse.ts";
 import { webAddress } from "../../base/web-address.ts";
-import { MIB } from "../../sandbox/sandbox.ts";
 import type { Session } from "../../store/sessions.ts";
 import { type Control, controlsOf, fieldKind } from "./controls.ts";
-import { BROWSER_HOME, Browser } from "./driver.ts";
+import { Browser } from "./driver.ts";
 import type { BrowserNeeds } from "./needs.ts";
 import { seal } from "./seal.ts";
 import { type Link, labelOf } from "./sign-ins.ts";
@@ -15,7 +13,6 @@ import { siteOf, stateOf } from "./site.ts";
 /** A phone's, so that sites serve their phone layout. */
 const VIEWPORT = { width: 390, height: 700 };
 const SETTLE_MS = 4000;
-const MAX_FILE_BYTES = 8 * MIB;
 
 const Address = v.object({ url: v.string() });
 const Attribute = v.object({ value: v.nullish(v.string()) });
@@ -102,12 +99,7 @@ export class HandOff {
   }
 
   async screen(): Promise<{ png: Uint8Array; origin: string }> {
-    const path = `${BROWSER_HOME}/screen.png`;
-    const [, address] = await this.#browser.batch(["screenshot", path], ["get", "url"]);
-    return {
-      png: await this.#browser.computer.read(path, MAX_FILE_BYTES),
-      origin: placeOf(v.parse(Address, address).url).origin,
-    };
+    return { png: await this.#browser.screenshot(), origin: placeOf(await this.#address()).origin };
   }
 
   /** `x` and `y` are shares of the picture's width and height. */
@@ -144,12 +136,7 @@ export class HandOff {
     const { config, store, signIns, engine, computers } = this.needs;
     await this.#requireOrigin(shownOrigin);
     const { site } = placeOf(shownOrigin);
-    const path = `${BROWSER_HOME}/state.json`;
-    await this.#browser.batch(["state", "save", path]);
-    const state = stateOf(
-      site,
-      tryJson(Buffer.from(await this.#browser.computer.read(path, MAX_FILE_BYTES)).toString()),
-    );
+    const state = stateOf(site, await this.#browser.state());
     if (state === undefined) throw invalid("this site has stored nothing in the browser, so you are not signed in yet");
     const { session } = this;
     const sealed = await seal(config.home, labelOf(session.userId, site), state);

@@ -13,7 +13,7 @@ import { SignIns } from "./sign-ins.ts";
 
 const name = "browser";
 const summary = "a real browser, for pages that need scripts, clicks or a sign-in";
-const GUIDE = `Read ["skills","get","core"] first. After a click that loads a page, run ["wait","--load","networkidle"]. Check each outcome, and look at screenshots with view_image. At a sign-in page call browser_login_link: never ask for a password.`;
+const GUIDE = `Read ["skills","get","core"] first. After a click that loads a page, run ["wait","--load","networkidle","--timeout","5000"]. Check each outcome, and look at screenshots with view_image. At a sign-in page call browser_login_link: never ask for a password.`;
 /** The first call may have to start a sandbox, which may pull an image. */
 const timeoutMs = 7 * MINUTE;
 
@@ -63,7 +63,13 @@ export function browserFeature(
   const signIns = new SignIns(services.store.db, services.clock);
   // Saved sign-ins can be listed and forgotten even while there is no browser.
   const saved = savedSignIns(signIns, computers instanceof Computers ? computers : undefined);
-  const off = (detail: string, fix?: string): Feature => ({ name, summary, tools: [], ...saved, check: async () => [{ name, status: "off", detail, fix }] });
+  const off = (detail: string, fix?: string): Feature => ({
+    name,
+    summary,
+    tools: [],
+    ...saved,
+    check: async () => [{ name, status: "off", detail, fix }],
+  });
   if (!(computers instanceof Computers)) return off("it needs a sandbox");
   const fix = lack(computers, services.config);
   if (fix) return off("not installed", fix);

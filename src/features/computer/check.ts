@@ -27,8 +27,17 @@ export async function checkSandbox(backend: Backend): Promise<Finding[]> {
       { name: "python", status: "off", detail: "run_code has no python3", fix: "sudo apt install python3" },
     ];
   } catch (error) {
-    const restricted = backend.name === "bubblewrap" && (await Bun.file(UBUNTU_SWITCH).text().catch(() => "")).trim() === "1";
-    if (restricted) return [{ name, status: "failed", detail: "AppArmor keeps bubblewrap from making user namespaces", fix: APPARMOR_FIX }];
+    const restricted =
+      backend.name === "bubblewrap" &&
+      (
+        await Bun.file(UBUNTU_SWITCH)
+          .text()
+          .catch(() => "")
+      ).trim() === "1";
+    if (restricted)
+      return [
+        { name, status: "failed", detail: "AppArmor keeps bubblewrap from making user namespaces", fix: APPARMOR_FIX },
+      ];
     return [{ name, status: "failed", detail: messageOf(error), fix: FIXES[backend.name] }];
   }
 }

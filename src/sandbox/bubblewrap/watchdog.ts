@@ -10,11 +10,12 @@ export const WATCH_MS = 250;
 
 /** Why the sandbox must stop, if so. The kernel's own cap on tasks does not bind a sandbox that root started. */
 export function overuse(processes: ProcessTable, memoryMb: number): string | undefined {
+  const tooMany = `it ran more than ${MAX_TASKS} processes`;
+  if (processes.pids().length > MAX_TASKS) return tooMany;
   const all = processes.all();
   if (all.reduce((sum, { memoryKib }) => sum + memoryKib, 0) > memoryMb * 1024)
     return `it used more than ${memoryMb} MB of memory`;
-  if (all.reduce((sum, { threads }) => sum + threads, 0) > MAX_TASKS) return `it ran more than ${MAX_TASKS} processes`;
-  return undefined;
+  return all.reduce((sum, { threads }) => sum + threads, 0) > MAX_TASKS ? tooMany : undefined;
 }
 
 /** Adding up a volume is slow, so it is done when its disk has changed by enough to matter, and otherwise rarely. */
