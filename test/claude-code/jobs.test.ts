@@ -160,11 +160,15 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
       lines.push(text);
       clock.advance(20_000);
     });
-    await app.code('for n in 1 2 3; do step "make $n"; done; result ok');
-    expect(lines).toEqual([1, 2, 3].map((n) => `Claude Code: site: Bash: make ${n}`));
-    expect(app.entries().flatMap(({ output }) => output?.text ?? [])).toEqual([
-      "Claude Code: site is at work (1 step; /stop ends it).\nBash: make 1",
-    ]);
+    const notices = () => app.entries().flatMap(({ output }) => output?.text ?? []);
+    await app.start("step one; until [[ -e go ]]; do sleep 0.01; done; step two; step three; sleep 600");
+    await until(() => notices().length);
+    writeFileSync(app.inWorkspace("go"), "");
+    await until(() => lines.length === 3);
+    await app.slash("/stop");
+    await app.settled();
+    expect(lines).toEqual(["one", "two", "three"].map((step) => `Claude Code: site: Bash: ${step}`));
+    expect(notices()).toEqual(["Claude Code: site is at work (1 step; /stop ends it).\nBash: one"]);
   });
 
   test("outlasts a killed Athena, is not run again, and is listed, stopped and reset over HTTP", async () => {

@@ -11,7 +11,7 @@ import { conversationId, type Job, type Jobs } from "./jobs.ts";
 import { Meter, type ResponseMeter } from "./meter.ts";
 import { MAX_LAUNCH_MS, type Order, outputCheck } from "./order.ts";
 import { asInput, commandLine, environment, FORWARD_PORT, programFile, runProgram, versionIn } from "./program.ts";
-import { progressReporter } from "./progress.ts";
+import { Progress } from "./progress.ts";
 import { activity, eventReader, type ProgramEvent, type Result } from "./stream.ts";
 import { CONFIG_DIR } from "./transcripts.ts";
 import { authenticationFault, judgeExit, judgeResult, limit, report, type Verdict } from "./verdict.ts";
@@ -22,7 +22,7 @@ const FRESH_CONFIG_DIR = "/tmp/claude";
 const OFFLINE =
   "It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to open it, then send the job on.";
 
-export interface Needs extends Pick<Services, "config" | "clock" | "store" | "engine"> {
+export interface Needs extends Pick<Services, "config" | "clock" | "store" | "engine" | "log"> {
   computers: Pick<Computers, "backend" | "taint">;
   jobs: Jobs;
   volumes: Volumes;
@@ -155,7 +155,7 @@ export class Launch {
   async #converse(sandbox: Sandbox, cwd: string): Promise<Verdict> {
     const { order, job, needs, context } = this;
     const check = await outputCheck(order);
-    const show = progressReporter(needs, context);
+    const progress = new Progress(needs, context);
     const conversation = job && { id: this.#id, exists: job.hash !== null };
     const deadline = setTimeout(() => this.#halt(limit(`it ran for ${MAX_LAUNCH_MS / HOUR} hours`)), MAX_LAUNCH_MS);
     try {
@@ -167,12 +167,13 @@ export class Launch {
         onStdout: eventReader((event) => {
           this.#onEvent(event);
           const doing = activity(event);
-          if (doing) show(doing);
+          if (doing) progress.step(doing);
         }),
       });
       return this.#halted ?? (this.#result ? judgeResult(this.#result, check) : judgeExit(exit, this.#began));
     } finally {
       clearTimeout(deadline);
+      progress.end();
     }
   }
 

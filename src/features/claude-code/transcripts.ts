@@ -9,7 +9,7 @@ export const CONFIG_DIR = "/claude";
 const ARCHIVE = "/tmp/projects.tar";
 const MAX_ARCHIVE_MIB = 128;
 /** Each is a commit of its own, so that a long conversation holds up nothing else. */
-const PART_BYTES = 2 * MIB;
+const PART_BYTES = MIB;
 const NO_TRANSCRIPT = 3;
 
 /** A launch that is killed as it starts leaves a transcript with no message, which the program refuses to resume. */
