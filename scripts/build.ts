@@ -1,40 +1,58 @@
-import { rmSync } from "node:fs";
-import { dirname } from "node:path";
+// `npm run build` passes --native. Without it, this is a quick build for use while working.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { bundleClient } from "../src/channels/web/bundle.ts";
 
 const FLAGS = [
-  // Each command's code stays unread until it runs, and then needs no parsing.
+  // Each command's code stays unread until it runs.
   "--compile",
-  "--bytecode",
   "--format=esm",
   "--splitting",
   "--minify",
   "--keep-names",
-  "--sourcemap",
-  // Leaves out the parts of Bun that Athena never calls. Every end-to-end test runs this build.
+  // Leaves out the parts of Bun, and the locales, that Athena never uses.
   "--trim",
+  "--trim-locales=en",
   // Nothing in the working directory may change what the binary does.
   "--no-compile-autoload-dotenv",
   "--no-compile-autoload-bunfig",
 ];
 
-export function build(
-  outfile: string,
-  { entry = "src/main.ts", flags = [] }: { entry?: string; flags?: string[] } = {},
-): void {
+const MODES = {
+  /** Machine code: less CPU and much less memory, with no JIT at work. Bun makes it only for the machine that it runs on. */
+  native: ["--aot", "--no-compile-function-source"],
+  /** Builds in two seconds, for any target. */
+  bytecode: ["--bytecode", "--sourcemap"],
+};
+
+export interface BuildOptions {
+  mode?: keyof typeof MODES;
+  entry?: string;
+  flags?: string[];
+}
+
+export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts", flags = [] }: BuildOptions): void {
+  const scratch = mkdtempSync(join(tmpdir(), "athena-build-"));
+  const client = join(scratch, "client.json");
+  writeFileSync(client, JSON.stringify(bundleClient()));
+  // A thread's entry point is found at run time, by its path under the root.
+  const entries = [entry, "src/base/documents/worker.ts"];
   const { success, stderr } = Bun.spawnSync([
     process.execPath,
     "build",
     ...FLAGS,
+    ...MODES[mode],
     ...flags,
-    entry,
-    // A thread's entry point is found at run time, by its path under the root.
-    "src/base/documents/worker.ts",
+    `--asset=${client}`,
+    ...entries,
     "--outfile",
     outfile,
   ]);
+  rmSync(scratch, { recursive: true });
   if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
   // The binary holds its own copy of the source maps.
   for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
 }
 
-if (import.meta.main) build("dist/athena");
+if (import.meta.main) build("dist/athena", { mode: process.argv.includes("--native") ? "native" : "bytecode" });

@@ -19,7 +19,10 @@ let checksums = "";
 for (const architecture of asked.length > 0 ? asked : ARCHITECTURES) {
   const name = `athena-linux-${architecture}`;
   const flags = [`--target=bun-linux-${architecture}`, `--define=process.env.ATHENA_RELEASE="${release}"`];
-  build(`${FOLDER}/${name}`, { flags });
+  build(`${FOLDER}/${name}`, {
+    flags,
+    mode: architecture === process.arch && process.platform === "linux" ? "native" : "bytecode",
+  });
   checksums += `${Bun.SHA256.hash(await Bun.file(`${FOLDER}/${name}`).bytes(), "hex")}  ${name}\n`;
 }
 await Bun.write(`${FOLDER}/SHA256SUMS`, checksums);

@@ -1,4 +1,5 @@
-import { bundle, verbatim } from "./bundle.ts" with { type: "macro" };
+import { dirname, join } from "node:path";
+import { bundleClient, type ClientFiles } from "./bundle.ts";
 
 /** Nothing is loaded from, sent to or framed by anywhere else, and no inline script or style runs. */
 const POLICY = [
@@ -31,9 +32,17 @@ function asset(type: string, text: string): (request: Request) => Response {
   };
 }
 
-export const ASSETS = {
-  "/": asset("text/html", await verbatim("index.html")),
-  "/app.js": asset("text/javascript", bundle("main.tsx")),
-  "/app.css": asset("text/css", bundle("styles/app.css")),
-  "/icon.svg": asset("image/svg+xml", await verbatim("icon.svg")),
-};
+export type Assets = Record<"/" | "/app.js" | "/app.css" | "/icon.svg", (request: Request) => Response>;
+
+/** The binary holds the files ready made. */
+export async function loadAssets(): Promise<Assets> {
+  const files: ClientFiles = Bun.isStandaloneExecutable
+    ? await Bun.file(join(dirname(Bun.main), "client.json")).json()
+    : bundleClient();
+  return {
+    "/": asset("text/html", files.page),
+    "/app.js": asset("text/javascript", files.script),
+    "/app.css": asset("text/css", files.styles),
+    "/icon.svg": asset("image/svg+xml", files.icon),
+  };
+}

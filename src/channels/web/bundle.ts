@@ -1,15 +1,24 @@
-// A macro: it runs when the binary is built or, from source, when the page is first asked for.
+// Makes the app's files from their source: when the binary is built or, from source, when the page is first asked for.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** A file of the client with everything that it imports, minified. A macro may not call `Bun.build`. */
-export function bundle(entry: string): string {
+export type ClientFiles = Record<"page" | "script" | "styles" | "icon", string>;
+
+const CLIENT = join(import.meta.dir, "client");
+
+function minified(entry: string): string {
   const { success, stdout, stderr } = Bun.spawnSync([process.execPath, "build", "--production", entry], {
-    cwd: join(import.meta.dir, "client"),
+    cwd: CLIENT,
   });
   if (!success) throw new Error(`cannot bundle ${entry}:\n${stderr.toString()}`);
   return stdout.toString();
 }
 
-export function verbatim(file: string): Promise<string> {
-  return Bun.file(join(import.meta.dir, "client", file)).text();
+export function bundleClient(): ClientFiles {
+  return {
+    page: readFileSync(join(CLIENT, "index.html"), "utf8"),
+    script: minified("main.tsx"),
+    styles: minified("styles/app.css"),
+    icon: readFileSync(join(CLIENT, "icon.svg"), "utf8"),
+  };
 }
