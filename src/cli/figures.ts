@@ -27,6 +27,8 @@ export function cost(usd: number | null | undefined): string {
   return typeof usd === "number" ? dollars(usd) : "-";
 }
 
+const AMOUNT_OR_NONE = /^(-?|\$?[\d,.]+(%| ms| s| min)?)$/;
+
 type Cell = string | number | null;
 
 /** Each column is a heading and how to fill it. Counts and amounts line up on the right. */
@@ -35,11 +37,9 @@ export function table<Row>(rows: readonly Row[], fields: Record<string, (row: Ro
     typeof cell === "number" ? cell.toLocaleString("en-US") : printable(cell ?? "-").replace(/[\n\t]/g, " ");
   const filled = Object.entries(fields).map(([heading, fill]) => {
     const cells = rows.map((row) => text(fill(row)));
-    const isNumeric =
-      cells.every((cell) => /^(-?|\$?[\d,.]+(%| ms| s| min)?)$/.test(cell)) &&
-      cells.some((cell) => cell.length > 1 || /\d/.test(cell));
+    const isNumeric = cells.every((cell) => AMOUNT_OR_NONE.test(cell));
     const width = cells.reduce((most, { length }) => Math.max(most, length), heading.length);
-    return [heading.trim(), ...cells].map((cell) => (isNumeric ? cell.padStart(width) : cell));
+    return [heading, ...cells].map((cell) => (isNumeric ? cell.padStart(width) : cell));
   });
   return columns(Array.from({ length: rows.length + 1 }, (_, index) => filled.map((cells) => cells[index] ?? "")));
 }

@@ -13,18 +13,26 @@ export interface Telemetry {
   close(): Promise<void>;
 }
 
+function hasCollector(config: Config): boolean {
+  return Boolean(
+    config.OTEL_EXPORTER_OTLP_ENDPOINT ??
+      config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ??
+      config.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT,
+  );
+}
+
+export function hasSink(config: Config): boolean {
+  return config.ATHENA_TELEMETRY_DIR !== undefined || hasCollector(config);
+}
+
 /** With no sink set, none of OpenTelemetry is loaded. */
 export async function openTelemetry(config: Config, role: Role): Promise<Telemetry> {
   const directory = config.ATHENA_TELEMETRY_DIR;
-  const collector =
-    config.OTEL_EXPORTER_OTLP_ENDPOINT ??
-    config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ??
-    config.OTEL_EXPORTER_OTLP_LOGS_ENDPOINT;
   const sinks = [
     ...(directory
       ? [(await import("./files.ts")).fileSink(directory, role, config.ATHENA_TELEMETRY_RETENTION_DAYS)]
       : []),
-    ...(collector ? [(await import("./otlp.ts")).otlpSink(config)] : []),
+    ...(hasCollector(config) ? [(await import("./otlp.ts")).otlpSink(config)] : []),
   ];
   const scrub = scrubber([...config.secrets, ...sinks.flatMap(({ secrets = [] }) => secrets)]);
   const stderr = stderrWriter({

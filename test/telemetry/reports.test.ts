@@ -51,6 +51,14 @@ test("the cost report adds up by day and model, and keeps what a deleted session
   expect(await json("report", "cost")).toEqual([first, { ...second, runs: 0, failures: 0 }]);
 });
 
+test("an imported run, which the ledger lacks, is counted once and still has a timeline", async () => {
+  const { athena, json, run } = await history();
+  athena.query("DELETE FROM spend WHERE user_id = 1");
+  athena.query("UPDATE runs SET owner = NULL, calls_json = '[{}]' WHERE run_id = ?", run.run_id);
+  expect(await json("report", "cost", "--days", "1")).toMatchObject([{ model_calls: 3, tokens: 3000, cost_usd: 0.75 }]);
+  expect((await json("runs", run.run_id)).steps).toHaveLength(6);
+});
+
 test("with no telemetry files, the tool report reads the database and the sandbox report says what it needs", async () => {
   const { athena, json } = await history();
   expect(await json("report", "tools")).toMatchObject([{ env: null, tool: "add", calls: 2, error_rate: 0.5 }]);

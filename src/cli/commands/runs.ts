@@ -6,6 +6,7 @@ import { count, excerpt, printable } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
 import { findRun, type ListedRun, listRuns, SHORT_ID_LENGTH, type Step, timeline } from "../../ops/reports/runs.ts";
 import { OWNER, parseIdentity } from "../../store/users.ts";
+import { hasSink } from "../../telemetry/index.ts";
 import { traceIdOfRun } from "../../telemetry/tracer.ts";
 import { type Command, command } from "../command.ts";
 import { bar, cost, duration, table } from "../figures.ts";
@@ -47,7 +48,7 @@ function runTable(all: readonly ListedRun[], zone: string): string {
   });
 }
 
-function overview(run: ListedRun, zone: string): string {
+function overview(run: ListedRun, zone: string, isTraced: boolean): string {
   const facts = {
     run: run.run_id,
     status: `${run.status}${run.resumed > 0 ? `, resumed ${count(run.resumed, "time")}` : ""}`,
@@ -57,7 +58,7 @@ function overview(run: ListedRun, zone: string): string {
     model: `${run.model}, ${count(run.model_calls, "call")}`,
     tokens: `${run.input_tokens} in (${run.cached_input_tokens} cached), ${run.output_tokens} out`,
     cost: cost(run.cost_usd),
-    trace: run.purpose === "turn" && traceIdOfRun(run.run_id, run.traceparent),
+    trace: isTraced && run.purpose === "turn" && traceIdOfRun(run.run_id, run.traceparent),
   };
   return printable(columns(Object.entries(facts).flatMap(([name, fact]) => (fact ? [[name, fact]] : []))));
 }
@@ -96,7 +97,8 @@ export function runs(host: Host): Command {
         const run = findRun(store.db, args.id);
         const steps = timeline(store, run);
         if (args.json) return print(JSON.stringify({ ...run, steps }, null, 2));
-        return print(`${overview(run, zone)}\n\n${stepTable(steps, Math.max(1, took(run)))}`);
+        const facts = overview(run, zone, hasSink(await host.config()));
+        return print(`${facts}\n\n${stepTable(steps, Math.max(1, took(run)))}`);
       }
       const userId = await onlyUser(host);
       const sessionId = args.session === undefined ? null : (await existingSession(host, args.session)).id;

@@ -13,13 +13,14 @@ export interface CostRow {
 
 /**
  * Calls, tokens and cost come from the ledger, which also has failed tries, voice, search and deleted sessions.
- * Imported runs are older than the ledger, so their own totals stand in.
+ * Imported runs, known by their untimed calls, are not in it, so their own totals stand in.
  */
 const BY_DAY_AND_MODEL = `
   WITH ran AS (
     SELECT date(started_at / 1000, 'unixepoch') AS day, model, count(*) AS runs, sum(status = 'error') AS failures,
-      sum(model_calls * old) AS calls, sum((input_tokens + output_tokens) * old) AS tokens, sum(iif(old, cost_usd, NULL)) AS cost
-    FROM (SELECT runs.*, started_at < (SELECT coalesce(min(at), 1 << 62) FROM spend) AND owner IS NULL AS old
+      sum(model_calls * imported) AS calls, sum((input_tokens + output_tokens) * imported) AS tokens,
+      sum(iif(imported, cost_usd, NULL)) AS cost
+    FROM (SELECT runs.*, owner IS NULL AND calls_json ->> '$[0].ms' IS NULL AS imported
           FROM runs JOIN sessions ON sessions.id = session_id WHERE started_at >= ?1 AND (?2 IS NULL OR user_id = ?2))
     GROUP BY day, model),
   paid AS (
