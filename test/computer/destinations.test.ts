@@ -48,7 +48,7 @@ test("with the internet off, no other name is even resolved", async () => {
 
 test("an entry is read or refused by name", () =>
   fc.assert(
-    fc.property(fc.string({ unit: fc.constantFrom(..."a.1:=[]/*") }), (entry) => {
+    fc.property(fc.string({ unit: fc.constantFrom("a", ".", "1", ":", "=", "[", "]", "/", "*") }), (entry) => {
       try {
         destinations([entry]);
         expect(entry).not.toMatch(/[/*]/);

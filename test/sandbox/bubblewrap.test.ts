@@ -2,6 +2,7 @@ import { test as anyTest, describe, expect } from "bun:test";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { isolation } from "../../src/sandbox/bubblewrap/layout.ts";
 import { MarkerScanner } from "../../src/sandbox/bubblewrap/output.ts";
 import { defer, tempDir } from "../support/cleanup.ts";
 import { localSite, NO_BUBBLEWRAP, testBackend } from "../support/sandbox.ts";
@@ -79,6 +80,11 @@ describe("isolation", () => {
       await says("for at in / /usr /etc /dev /run/athena /proc/sys/kernel/hostname; do test -w $at && echo $at; done"),
     ).toBe("");
     expect(await says("grep CapEff /proc/self/status")).toEndWith("0000000000000000");
+  });
+
+  anyTest("Athena's own files are masked if they are in a system folder", () => {
+    const options = isolation({ home: "/usr/share", database: "/usr/bin/env" }).join(" ");
+    expect(options).toMatch(/--ro-bind \/usr \/usr .*--ro-bind \/dev\/null \/usr\/bin\/env .*--tmpfs \/usr\/share/);
   });
 
   test("a link to a host file leads nowhere", async () => {

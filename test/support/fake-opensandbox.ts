@@ -6,7 +6,8 @@ import { testBackend } from "./sandbox.ts";
 export const SANDBOX_KEY = "opensandbox-key-0123456789";
 
 const LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-const CREATE_FIELDS = ["image", "entrypoint", "timeout", "resourceLimits", "env", "metadata", "volumes", "extensions"];
+const CREATE_FIELDS =
+  "image entrypoint timeout resourceLimits env metadata volumes extensions networkPolicy secureAccess".split(" ");
 /** Marks what Python displays, which execd sends as a result and not as output. */
 const DISPLAY = `import sys; sys.displayhook = lambda value: value is None or print("\\x1e" + repr(value))`;
 
@@ -94,7 +95,9 @@ function execd({ sandbox }, dialect) {
 
   const answer = async (request, path, query) => {
     const route = `${request.method} ${path}`;
-    const body = request.headers.get("content-type")?.includes("json") ? await request.json() : {};
+    const body = request.headers.get("content-type")?.includes("json")
+      ? JSON.parse((await request.text()) || "{}")
+      : {};
     const id = crypto.randomUUID();
     const [, , named] = path.split("/");
     if (route === "POST /command") return shell(id, body.command, body.envs, "\n");

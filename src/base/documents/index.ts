@@ -46,11 +46,14 @@ export function isPdf(bytes: Uint8Array): boolean {
 }
 
 /** Undefined for what is not text. */
-export function decodeText({ bytes, contentType = "" }: Document): string | undefined {
-  const encoding = sniffEncoding(bytes, {
+export function decodeText({ bytes, contentType = "", url }: Document): string | undefined {
+  const hints = {
     transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],
     defaultEncoding: isUtf8(bytes) ? "UTF-8" : "windows-1252",
-  });
+    // A <meta> in a text file is only text.
+    maxPrescanBytes: url === undefined ? 0 : undefined,
+  };
+  const encoding = sniffEncoding(bytes, hints);
   // oxlint-disable-next-line typescript/consistent-type-assertions -- Bun decodes every WHATWG encoding, though its types name few
   const text = new TextDecoder(encoding as Bun.Encoding).decode(bytes);
   return text.includes("\0") ? undefined : text;

@@ -37,7 +37,7 @@ export function computerFeature(services: Pick<Services, "store" | "log">, compu
     summary,
     guide: "Paths are relative to /workspace. Send a file when it serves better than text.",
     tools: [...commandTools(computers), ...fileTools(computers)],
-    commands: [workspaceCommand(computers)],
+    commands: [workspaceCommand(computers, services.store.db)],
     beforeModelCall(next) {
       // Told before the model writes a command that counts on its old folder.
       const loss = computers.takeLossNote(next.session.id);

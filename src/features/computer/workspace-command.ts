@@ -2,6 +2,8 @@ import { invalid } from "../../base/errors.ts";
 import type { SlashCommand } from "../../engine/feature.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { workspaceOf } from "../../sandbox/sandbox.ts";
+import type { Db } from "../../store/db.ts";
+import { isUnfinished, tasksOf } from "../../store/tasks.ts";
 
 const CLEAN = "Your workspace holds nothing from outside.";
 const TAINTED = `Your workspace may hold files from outside: downloads, attachments, or the work of a chat that read a web page. A chat that uses it therefore asks before it uses the internet.
@@ -10,7 +12,7 @@ const TAINTED = `Your workspace may hold files from outside: downloads, attachme
 /workspace erase deletes them.`;
 const AFTERWARDS = "New chats start clean, until a chat that has read text from outside uses the workspace again.";
 
-export function workspaceCommand(computers: Computers): SlashCommand {
+export function workspaceCommand(computers: Computers, db: Db): SlashCommand {
   const { taint, backend } = computers;
   return {
     name: "workspace",
@@ -28,6 +30,9 @@ export function workspaceCommand(computers: Computers): SlashCommand {
       }
       if (action !== "trust" && action !== "erase everything")
         throw invalid("send /workspace, /workspace trust or /workspace erase");
+      // Its sandbox is its own, which `stopAll` does not reach.
+      if (tasksOf(db, user, Date.now()).some((task) => task.kind === "job" && isUnfinished(task)))
+        throw invalid("Claude Code is at work in your workspace. Wait for it, or stop it with /tasks");
       const erases = action !== "trust";
       // A job left running could write again at once.
       await computers.stopAll(

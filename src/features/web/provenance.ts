@@ -18,15 +18,19 @@ function withoutFragment(url: URL | undefined): string | undefined {
 export function mentions(text: string, url: URL): boolean {
   const wanted = withoutFragment(url);
   const isInternational = url.hostname.includes("xn--");
-  return text.split(/[\s<>"`“”]+|\]\(/).some((word) => {
-    if (!isInternational && !word.toLowerCase().includes(url.hostname)) return false;
-    let candidate = word.replace(/^.*?(?=https?:\/\/)/i, "").replace(/^[([*_'‘]+/, "");
-    for (let trimmed = 0; trimmed <= MAX_TRAILING; trimmed++) {
-      if (withoutFragment(tryWebAddress(candidate)) === wanted) return true;
-      candidate = candidate.replace(/[.,;:!?)\]*_'’。]$/, "");
-    }
-    return false;
-  });
+  const mayHold = (part: string): boolean => isInternational || part.toLowerCase().includes(url.hostname);
+  return (
+    mayHold(text) &&
+    text.split(/[\s<>"`“”]+|\]\(/).some((word) => {
+      if (!mayHold(word)) return false;
+      let candidate = word.replace(/^.*?(?=https?:\/\/)/i, "").replace(/^[([*_'‘]+/, "");
+      for (let trimmed = 0; trimmed <= MAX_TRAILING; trimmed++) {
+        if (withoutFragment(tryWebAddress(candidate)) === wanted) return true;
+        candidate = candidate.replace(/[.,;:!?)\]*_'’。]$/, "");
+      }
+      return false;
+    })
+  );
 }
 
 /** A task's prompt is written by the model, so only a chat has words of the user's. */

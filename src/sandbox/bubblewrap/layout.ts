@@ -50,8 +50,8 @@ export function tmpfs(path: string, megabytes: number): string[] {
 }
 
 /** Covers Athena's own files, should the operator keep them in a system folder. */
-function masks({ home, database, envFile }: Config): string[] {
-  return [database, `${database}-wal`, envFile, home]
+function masks({ home, database, envFile, ATHENA_MCP_CONFIG, ATHENA_TELEMETRY_DIR }: Config): string[] {
+  return [database, `${database}-wal`, envFile, ATHENA_MCP_CONFIG, ATHENA_TELEMETRY_DIR, home]
     .flatMap((path) => (path && existsSync(path) ? [realpathSync(path)] : []))
     .filter((path) => SYSTEM_FOLDERS.some((folder) => path.startsWith(`${folder}/`)))
     .flatMap((path) => (statSync(path).isDirectory() ? tmpfs(path, 1) : ["--ro-bind", "/dev/null", path]));
