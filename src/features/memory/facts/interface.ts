@@ -31,7 +31,8 @@ export function factTools(facts: Facts): Tool[] {
   return [
     defineTool({
       name: "memory_save",
-      description: "Keep one short lasting fact about the user (allergy, person, preference) for all sessions.",
+      description:
+        'Remember one short lasting fact about the user (allergy, person, preference), when they say "remember" or tell you one.',
       schema: v.strictObject({ text }),
       effect: "store",
       offer: "always",
