@@ -4,7 +4,7 @@ import type { Allowance } from "../../engine/budget.ts";
 import type { SlashCommand } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import { ModelError } from "../../model/errors.ts";
-import type { SessionUsage } from "../../store/runs.ts";
+import { type SessionUsage, usageOf } from "../../store/usage.ts";
 
 const LISTED = 30;
 const RESET = "default";
@@ -37,8 +37,8 @@ export function spendingCommands({
     {
       name: "usage",
       summary: "Tokens and cost for each session",
-      run({ user }) {
-        const all = store.runs.usage(user.id).sort((a, b) => b.input_tokens - a.input_tokens);
+      async run({ user }) {
+        const all = (await usageOf(store.db, user.id)).sort((a, b) => b.input_tokens - a.input_tokens);
         const rest = all.length > LISTED ? [`…and ${all.length - LISTED} smaller ones`] : [];
         return {
           text: [
