@@ -153,3 +153,10 @@ test.skipIf(NO_BUBBLEWRAP)("the ways to fail are told apart", async () => {
   const lost = await startCoding({ program: join(app.home, "absent") });
   expect(await lost.code("true")).toMatch(/It could not start: ATHENA_CLAUDE_PATH names .*absent/);
 });
+
+test.skipIf(NO_BUBBLEWRAP)("a workspace is neither trusted nor erased under a running job", async () => {
+  const app = await startCoding();
+  await app.start("sleep 600");
+  for (const action of ["trust", "erase everything"])
+    expect((await app.slash(`/workspace ${action}`)).text).toContain("Claude Code is at work");
+});

@@ -40,7 +40,11 @@ export class Transcripts {
     if (exitCode === NO_TRANSCRIPT) return false;
     if (exitCode !== 0) throw new AthenaError("storage", `the conversation could not be packed: ${stderr.trim()}`);
     const { bytes, size } = await sandbox.readFile(ARCHIVE, MAX_ARCHIVE_MIB * MIB);
-    if (size > bytes.length) throw new AthenaError("too_large", `the conversation is over ${MAX_ARCHIVE_MIB} MB, so the job must be reset (/jobs)`);
+    if (size > bytes.length)
+      throw new AthenaError(
+        "too_large",
+        `the conversation is over ${MAX_ARCHIVE_MIB} MB, so the job must be reset (/jobs)`,
+      );
     const archive = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     blankOut(archive, this.secrets);
     const [hash, packed] = await Promise.all([hashOf(archive), Bun.zstdCompress(archive, { level: 1 })]);
