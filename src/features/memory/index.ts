@@ -1,7 +1,6 @@
 import type { Feature } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Marker } from "../../store/entries.ts";
-import { hasCopiesToErase } from "./facts/erasure.ts";
 import { Facts } from "./facts/facts.ts";
 import { factControls, factTools } from "./facts/interface.ts";
 import { profileMarkers } from "./facts/profile.ts";
@@ -12,6 +11,8 @@ export function memoryFeature({ store, clock, log }: Pick<Services, "store" | "c
   const facts = new Facts(store.db, clock);
   const upkeep = new Upkeep(store, log);
   const controls = factControls(store, facts, upkeep);
+  /** Sessions whose run may have forgotten a fact. Such a run is cleaned as soon as it has ended. */
+  const toClean = new Set<string>();
   return {
     name: "memory",
     summary: "change or forget saved facts",
@@ -19,14 +20,18 @@ export function memoryFeature({ store, clock, log }: Pick<Services, "store" | "c
     commands: [searchCommand(store, upkeep), controls.command],
     routes: [searchRoute(store, upkeep), ...controls.routes],
     beforeModelCall(next) {
-      const profile = (): Marker[] => profileMarkers(facts, store.users, next);
-      return upkeep.redact()?.then(profile) ?? profile();
+      const standing = facts.standing(next.user, next.session);
+      if (!standing.isErasing) return profileMarkers(facts, store.users, next, standing);
+      toClean.add(next.session.id);
+      const profile = (): Marker[] => profileMarkers(facts, store.users, next, facts.standing(next.user, next.session));
+      return upkeep.redact(next.user)?.then(profile) ?? profile();
     },
-    onRunEnd() {
-      if (hasCopiesToErase(store.db)) setImmediate(() => upkeep.erase());
+    onRunEnd(_run, session) {
+      if (toClean.delete(session.id)) setImmediate(() => upkeep.erase());
       upkeep.schedule();
     },
     onSessionDeleted: () => upkeep.erase(),
+    onUserDeleted: async () => upkeep.erase(),
     background: async () => upkeep.schedule(),
     export: (user) => ({ facts: facts.list(user) }),
     close: () => upkeep.close(),

@@ -3,16 +3,21 @@
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Store } from "../../store/index.ts";
+import { hasRemains, sweepSome } from "../../store/remains.ts";
+import type { User } from "../../store/users.ts";
 import type { Log } from "../../telemetry/log.ts";
 import { eraseSomeCopies, hasCopiesToErase } from "./facts/erasure.ts";
-import { holdsDeleted, indexSome, isBehind, unindexSome } from "./search/indexer.ts";
+import { indexSome, isBehind, rewindCursor } from "./search/indexer.ts";
 import { hasStaleQuotes, removeStaleQuote } from "./search/quotes.ts";
+import { holdsDeleted, unindexSome } from "./search/unindexer.ts";
 
 /** Lets the turns of a busy moment share one batch. */
 const DELAY_MS = 2 * SECOND;
-/** How long one transaction goes on taking steps, and the pause after it, in which other processes get the lock. */
+/** How long one transaction goes on taking steps, and the pause after it. */
 const SLICE_MS = 10;
-const PAUSE_MS = 4;
+const PAUSE_MS = 2;
+/** A process that waits for the lock tries after 8, 18 and 33 ms and then ever more rarely, so it needs a real gap. */
+const SHARED_PAUSE_MS = 16;
 /** When nobody waits for the work. */
 const IDLE_PAUSE_MS = 40;
 
@@ -25,12 +30,10 @@ interface Chore {
 
 export class Upkeep {
   readonly #indexing: Chore;
-  /** These two keep what was deleted out of later requests. */
-  readonly #redacting: Chore[];
-  readonly #unindexing: Chore;
+  readonly #erasures: Chore[];
   readonly #closing = new AbortController();
   #timer: Timer | undefined;
-  #erasing: Promise<unknown> = Promise.resolve();
+  #erasing: Promise<void> | undefined;
 
   constructor(
     private readonly store: Store,
@@ -38,26 +41,45 @@ export class Upkeep {
   ) {
     const { db } = store;
     this.#indexing = { isDue: () => isBehind(db), step: () => indexSome(db), erases: false };
-    this.#redacting = [
-      { isDue: () => hasCopiesToErase(db), step: () => eraseSomeCopies(store), erases: true },
-      { isDue: () => hasStaleQuotes(db), step: () => removeStaleQuote(store), erases: true },
+    const sweep = (): void => {
+      sweepSome(db);
+      rewindCursor(db);
+    };
+    this.#erasures = [
+      ...this.#redacting(null),
+      { isDue: () => hasRemains(db), step: sweep, erases: true },
+      { isDue: () => holdsDeleted(db), step: () => unindexSome(db), erases: true },
     ];
-    this.#unindexing = { isDue: () => holdsDeleted(db), step: () => unindexSome(db), erases: true };
+  }
+
+  /** These keep what was deleted out of later requests: one user's, or everyone's. */
+  #redacting(userId: number | null): Chore[] {
+    const { store } = this;
+    return [
+      { isDue: () => hasCopiesToErase(store.db, userId), step: () => eraseSomeCopies(store, userId), erases: true },
+      { isDue: () => hasStaleQuotes(store.db), step: () => removeStaleQuote(store), erases: true },
+    ];
+  }
+
+  /** How long to leave the database to others after a slice. */
+  #pauseAfter(sliceMs: number): number {
+    const isShared = this.store.db.get("SELECT 1 FROM processes LIMIT 1 OFFSET 1") !== undefined;
+    return isShared ? Math.max(SHARED_PAUSE_MS, sliceMs) : PAUSE_MS;
   }
 
   /** The first slice runs before this returns, which is all of it unless there is much to do. */
-  async #finish(chores: readonly Chore[], pauseMs = PAUSE_MS): Promise<void> {
+  async #finish(chores: readonly Chore[], pauseMs?: number): Promise<void> {
     const { db } = this.store;
     const { signal } = this.#closing;
     const next = (): Chore | undefined => (signal.aborted ? undefined : chores.find((chore) => chore.isDue()));
     for (let chore = next(); chore; chore = next()) {
       const { isDue, step, erases } = chore;
-      const deadline = performance.now() + SLICE_MS;
+      const start = performance.now();
       db.transaction(() => {
         do step();
-        while (isDue() && performance.now() < deadline);
+        while (isDue() && performance.now() < start + SLICE_MS);
       });
-      if (isDue()) await pause(pauseMs, signal);
+      if (isDue()) await pause(pauseMs ?? this.#pauseAfter(performance.now() - start), signal);
       else if (erases) db.scrub();
     }
   }
@@ -70,22 +92,25 @@ export class Upkeep {
     return this.#finish([this.#indexing]);
   }
 
-  /** Resolves once no transcript holds a copy of what was deleted. As a rule none does, and it gives nothing. */
-  redact(): Promise<void> | undefined {
-    return this.#redacting.some((chore) => chore.isDue()) ? this.#finish(this.#redacting) : undefined;
+  /** Resolves once none of the user's transcripts holds a copy of what was deleted. If none does, it gives nothing. */
+  redact(user: User): Promise<void> | undefined {
+    const chores = this.#redacting(user.id);
+    return chores.some((chore) => chore.isDue()) ? this.#finish(chores) : undefined;
   }
 
-  /** Starts erasing at once. */
+  /** Starts erasing at once, unless that is under way. */
   erase(): void {
-    const work = this.#finish([...this.#redacting, this.#unindexing]).catch(this.#report);
-    this.#erasing = Promise.all([this.#erasing, work]);
+    if (this.#erasing && Bun.peek.status(this.#erasing) === "pending") return;
+    this.#erasing = this.#finish(this.#erasures);
+    this.#erasing.catch(this.#report);
   }
 
   /** Has everything done shortly. The timer keeps no process alive. */
   schedule(): void {
     if (this.#timer || this.#closing.signal.aborted) return;
     this.#timer = setTimeout(() => {
-      void this.#finish([...this.#redacting, this.#unindexing, this.#indexing], IDLE_PAUSE_MS)
+      void Promise.allSettled([this.#erasing])
+        .then(() => this.#finish([...this.#erasures, this.#indexing], IDLE_PAUSE_MS))
         .catch(this.#report)
         .finally(() => (this.#timer = undefined));
     }, DELAY_MS).unref();
@@ -94,7 +119,7 @@ export class Upkeep {
   /** Finishes the erasing that this process began, and does a slice of any other. Indexing can wait for the next process. */
   async close(): Promise<void> {
     clearTimeout(this.#timer);
-    await this.#erasing;
+    await Promise.allSettled([this.#erasing]);
     this.erase();
     this.#closing.abort();
   }

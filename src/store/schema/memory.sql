@@ -1,3 +1,12 @@
+-- A cascade through a long session's messages, inbox and runs would hold the write lock for seconds. So only
+-- what could still run goes with the session, and the rest is swept afterwards; see remains.ts.
+CREATE TABLE deleted_sessions (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TRIGGER leave_remains AFTER DELETE ON sessions BEGIN
+  DELETE FROM runs WHERE session_id = old.id AND status = 'running';
+  DELETE FROM inbox WHERE session_id = old.id AND run_id IS NULL;
+  INSERT INTO deleted_sessions VALUES (old.id);
+END;
+
 -- `earlier` is a JSON list of its former wordings, which go with it when it is forgotten.
 -- `revision` orders a user's changes, so that a session can be told of those that it has missed.
 CREATE TABLE facts (
@@ -9,17 +18,21 @@ CREATE TABLE facts (
   revision INTEGER NOT NULL,
   created_at INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX facts_by_user ON facts (user_id, revision);
+CREATE INDEX facts_by_user ON facts (user_id, revision, session_id);
+CREATE INDEX facts_by_session ON facts (session_id);
 
--- A forgotten fact whose copies are still to be taken out of transcripts:
--- those among the messages below `before_id`, then those of the run that forgot it.
+-- A forgotten fact whose copies are still to be taken out of transcripts: those among the user's messages below
+-- `before_id`, from `next_seq` of `session_id` on, and once that is null those of the run that forgot it.
 CREATE TABLE forgotten_facts (
   id INTEGER PRIMARY KEY,
   user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
   wordings TEXT NOT NULL,
   before_id INTEGER NOT NULL,
+  session_id TEXT DEFAULT '',
+  next_seq INTEGER NOT NULL DEFAULT 0,
   run_id TEXT
 ) STRICT;
+CREATE INDEX sessions_by_user ON sessions (user_id, id);
 
 -- A run that recalled messages of another session. With no `source_id`, that session is gone and its quotes must follow.
 CREATE TABLE quotes (
@@ -36,6 +49,7 @@ CREATE TABLE passages (
   user_id INTEGER NOT NULL,
   session_id TEXT REFERENCES sessions ON DELETE SET NULL,
   size INTEGER NOT NULL,
+  terms INTEGER NOT NULL DEFAULT 0,
   last_seq INTEGER NOT NULL,
   tainted INTEGER NOT NULL,
   first_at INTEGER NOT NULL,
@@ -50,13 +64,15 @@ CREATE VIRTUAL TABLE search_index USING fts5 (
   tokenize = 'porter ascii', detail = none, columnsize = 0
 );
 INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1);
+-- With this, the `merge` command never stops short of finishing a merge that has begun.
+INSERT INTO search_index (search_index, rank) VALUES ('usermerge', 2);
 
 -- The last message that the index has whole, and how many characters of the next one.
--- SQLite reuses the highest ids after a delete, so it steps back with them.
-CREATE TABLE search_cursor (message_id INTEGER NOT NULL, next_offset INTEGER NOT NULL) STRICT;
-INSERT INTO search_cursor VALUES (0, 0);
-CREATE TRIGGER rewind_search_cursor AFTER DELETE ON sessions BEGIN
-  UPDATE search_cursor SET next_offset = 0, message_id = min(message_id, (SELECT coalesce(max(id), 0) FROM messages));
+-- `rewrite` is due or begun while the index holds texts that are only marked as gone.
+CREATE TABLE search_cursor (message_id INTEGER NOT NULL, next_offset INTEGER NOT NULL, rewrite TEXT) STRICT;
+INSERT INTO search_cursor VALUES (0, 0, NULL);
+CREATE TRIGGER restart_next_message AFTER DELETE ON sessions BEGIN
+  UPDATE search_cursor SET next_offset = 0;
 END;
 
 -- Deleting a row undoes that compaction: its marker becomes one that changes nothing.

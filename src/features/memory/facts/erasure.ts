@@ -60,51 +60,77 @@ interface Pending {
   userId: number;
   wordings: string;
   beforeId: number;
+  sessionId: string | null;
+  nextSeq: number;
   runId: string | null;
 }
 
+interface Place {
+  sessionId: string;
+  seq: number;
+}
+
 /** The user must get to see what was forgotten, so the run that says so is cleaned only once it has ended. */
-function nextPending(db: Db): Pending | undefined {
+function nextPending(db: Db, userId: number | null): Pending | undefined {
   return db.get(
-    `SELECT id, user_id AS userId, wordings, before_id AS beforeId, run_id AS runId FROM forgotten_facts AS fact
-     WHERE before_id > 0 OR NOT EXISTS (SELECT 1 FROM runs WHERE runs.run_id = fact.run_id AND status = 'running') LIMIT 1`,
+    `SELECT id, user_id AS userId, wordings, before_id AS beforeId, session_id AS sessionId, next_seq AS nextSeq, run_id AS runId
+     FROM forgotten_facts AS fact WHERE user_id = coalesce(?, user_id) AND (session_id IS NOT NULL
+       OR NOT EXISTS (SELECT 1 FROM runs WHERE runs.run_id = fact.run_id AND status = 'running')) LIMIT 1`,
+    userId,
   );
 }
 
-export function hasCopiesToErase(db: Db): boolean {
-  return nextPending(db) !== undefined;
+/** With no `userId`, anyone's. */
+export function hasCopiesToErase(db: Db, userId: number | null): boolean {
+  return nextPending(db, userId) !== undefined;
 }
 
 const MAY_HOLD_A_COPY = `(role = 'marker' AND detail ->> 'type' IN ('note', 'output', 'summary')
   OR role = 'assistant' AND instr(detail, '"${TOOL_PREFIX}'))`;
 
+/** Moves on by one stretch of the user's own sessions, and gives the rows there that may hold a copy. */
+function takeStretch(db: Db, { id, userId, beforeId, sessionId, nextSeq }: Pending): Place[] {
+  const [session, following] = db.all<{ id: string; end: number }>(
+    "SELECT id, next_seq AS end FROM sessions WHERE user_id = ? AND id >= ? ORDER BY id LIMIT 2",
+    userId,
+    sessionId,
+  );
+  const from = session?.id === sessionId ? nextSeq : 0;
+  const to = from + ROWS_PER_STEP;
+  const next = session && to < session.end ? [session.id, to] : [following?.id ?? null, 0];
+  db.run("UPDATE forgotten_facts SET session_id = ?, next_seq = ? WHERE id = ?", ...next, id);
+  return db.all(
+    `SELECT session_id AS sessionId, seq FROM messages
+     WHERE session_id = ? AND seq >= ? AND seq < ? AND +id < ? AND ${MAY_HOLD_A_COPY}
+       AND (content <> '' OR instr(detail, ?) OR instr(detail, '"${TOOL_PREFIX}'))`,
+    session?.id ?? null,
+    from,
+    to,
+    beforeId,
+    ` fact ${id}: `,
+  );
+}
+
+/** The last step: the markers that were written since the forgetting run began, in its session and that one's chat. */
+function takeRun(db: Db, { id, runId }: Pending): Place[] {
+  db.run("DELETE FROM forgotten_facts WHERE id = ?", id);
+  return db.all(
+    `SELECT sessions.id AS sessionId, seq FROM runs JOIN sessions AS own ON own.id = runs.session_id
+     JOIN sessions ON sessions.id IN (own.id, own.parent_id) CROSS JOIN messages ON messages.session_id = sessions.id
+     WHERE runs.run_id = ? AND role = 'marker' AND seq >= iif(sessions.id = own.id, first_seq, 0) AND messages.created_at >= started_at`,
+    runId,
+  );
+}
+
 /** One short step, inside a transaction. */
-export function eraseSomeCopies({ db, transcript }: Store): void {
-  const pending = nextPending(db);
+export function eraseSomeCopies({ db, transcript }: Store, userId: number | null): void {
+  const pending = nextPending(db, userId);
   if (!pending) return;
-  const { id, userId, beforeId, runId } = pending;
-  const fact = { id, wordings: v.parse(v.array(v.string()), JSON.parse(pending.wordings)) };
-  const select = "SELECT messages.session_id AS sessionId, seq";
-  const places =
-    beforeId > 0
-      ? db.all<{ sessionId: string; seq: number }>(
-          `${select} FROM messages CROSS JOIN sessions ON sessions.id = session_id
-           WHERE messages.id >= ?1 - ${ROWS_PER_STEP} AND messages.id < ?1 AND ${MAY_HOLD_A_COPY} AND user_id = ?2`,
-          beforeId,
-          userId,
-        )
-      : db.all<{ sessionId: string; seq: number }>(
-          `${select} FROM runs JOIN sessions ON sessions.id = runs.session_id
-           CROSS JOIN messages ON messages.session_id IN (sessions.id, parent_id)
-           WHERE runs.run_id = ? AND role = 'marker' AND messages.created_at >= started_at`,
-          runId,
-        );
-  for (const { sessionId, seq } of places) {
+  const fact = { id: pending.id, wordings: v.parse(v.array(v.string()), JSON.parse(pending.wordings)) };
+  for (const { sessionId, seq } of pending.sessionId === null ? takeRun(db, pending) : takeStretch(db, pending)) {
     for (const { entry } of transcript.range(sessionId, seq, seq)) {
       const clean = cleaned(entry, fact);
       if (!Bun.deepEquals(clean, entry)) transcript.redact(sessionId, seq, clean);
     }
   }
-  if (beforeId > 0) db.run("UPDATE forgotten_facts SET before_id = before_id - ? WHERE id = ?", ROWS_PER_STEP, id);
-  else db.run("DELETE FROM forgotten_facts WHERE id = ?", id);
 }

@@ -19,6 +19,15 @@ export interface Fact {
   created_at: number;
 }
 
+export interface Standing {
+  /** Rises with each change that leaves a fact. It is 0 for a user who has none. */
+  revision: number;
+  /** The same, of what other sessions wrote. */
+  elsewhere: number;
+  /** A transcript may still hold a copy of something deleted. */
+  isErasing: 0 | 1;
+}
+
 const SELECT = `SELECT facts.id, text, coalesce(chat.name, 'a deleted session') AS source, facts.created_at FROM facts
   LEFT JOIN sessions AS own ON own.id = session_id LEFT JOIN sessions AS chat ON chat.id = coalesce(own.parent_id, own.id)
   WHERE facts.user_id = ?`;
@@ -47,12 +56,15 @@ export class Facts {
     return this.list(user).find((fact) => fact.text.toLowerCase() === text.toLowerCase());
   }
 
-  /** Rises with each change that leaves a fact. It is 0 for a user who has none. */
-  revision(user: User): number {
-    return this.db.one<{ revision: number }>(
-      "SELECT coalesce(max(revision), 0) AS revision FROM facts WHERE user_id = ?",
+  /** All that a model call needs to know when nothing has changed, in one query. */
+  standing(user: User, session: Session): Standing {
+    return this.db.one(
+      `SELECT coalesce((SELECT max(revision) FROM facts WHERE user_id = ?1), 0) AS revision,
+         coalesce((SELECT max(revision) FROM facts WHERE user_id = ?1 AND session_id IS NOT ?2), 0) AS elsewhere,
+         EXISTS (SELECT 1 FROM forgotten_facts WHERE user_id = ?1) OR EXISTS (SELECT 1 FROM quotes WHERE source_id IS NULL) AS isErasing`,
       user.id,
-    ).revision;
+      session.id,
+    );
   }
 
   /** What other sessions have written since `revision`. */

@@ -89,7 +89,7 @@ export function factControls(
 ): { routes: Route[]; command: SlashCommand } {
   const forget = async (user: User, ids: readonly number[]): Promise<string[]> => {
     const gone = db.transaction(() => ids.map((each) => noticeHead("Forgot", each) + facts.forget(user, each).text));
-    await upkeep.redact();
+    await upkeep.redact(user);
     return gone;
   };
   const listing = (user: User): string => {

@@ -4,7 +4,7 @@ import { localDate } from "../../../base/time.ts";
 import type { NextCall } from "../../../engine/feature.ts";
 import type { Marker } from "../../../store/entries.ts";
 import type { Users } from "../../../store/users.ts";
-import type { Fact, Facts } from "./facts.ts";
+import type { Fact, Facts, Standing } from "./facts.ts";
 
 export const FACTS_TOPIC = "facts";
 const Shown = v.fallback(v.number(), 0);
@@ -23,10 +23,14 @@ function noteText(heading: string, facts: readonly Fact[], zone: string): string
  * While the provider has counted none of the context, as at a session's start or after a compaction, it has cached
  * none either, so all the facts are pinned in front. Later, only what other sessions changed is added, at the end.
  */
-export function profileMarkers(facts: Facts, users: Users, { user, session, context, rows }: NextCall): Marker[] {
+export function profileMarkers(
+  facts: Facts,
+  users: Users,
+  { user, session, context, rows }: NextCall,
+  { revision, elsewhere }: Standing,
+): Marker[] {
   const { steering, size } = context;
   if (size.reported && rows.some(({ entry }) => entry.role === "tool")) return [];
-  const revision = facts.revision(user);
   if (revision === 0) return [];
   const note = { role: "marker", type: "note", topic: FACTS_TOPIC, data: revision } as const;
   if (!size.reported) {
@@ -34,7 +38,7 @@ export function profileMarkers(facts: Facts, users: Users, { user, session, cont
     return content === steering.pinned.get(FACTS_TOPIC)?.content ? [] : [{ ...note, content, pinned: true }];
   }
   const shown = v.parse(Shown, steering.lastNote(FACTS_TOPIC)?.data);
-  const missed = revision > shown ? facts.missedBy(user, session, shown) : [];
+  const missed = elsewhere > shown ? facts.missedBy(user, session, shown) : [];
   if (missed.length === 0) return [];
   return [{ ...note, content: noteText("Facts saved or changed in other sessions:", missed, users.zone(user)) }];
 }

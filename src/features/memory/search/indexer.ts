@@ -1,15 +1,18 @@
 // Keeps the index level with the transcripts, a short step at a time. Call each step inside a transaction.
 import { HOUR } from "../../../base/clock.ts";
 import type { Db } from "../../../store/db.ts";
-import { keyOf, PASSAGE_SIZE, rowidOf, rowidRange } from "./keys.ts";
+import { keyOf, PASSAGE_SIZE, rowidOf } from "./keys.ts";
 import { CONTEXT, IS_SAID, type Said, textOf } from "./said.ts";
 import { termsOf } from "./terms.ts";
 
-const ROWS_PER_STEP = 200;
+const ROWS_PER_STEP = 100;
+const TERMS_PER_STEP = 2000;
+const LONG_BYTES = 12_000;
 /** A long message is indexed in parts, which overlap so that each word is whole in one of them. In characters. */
 const PART = 3000;
 const OVERLAP = 64;
-const CHARACTERS_PER_STEP = 4 * PART;
+/** Taking a part out again costs by the term, and an unspaced script has two for each character. */
+const MAX_PART_TERMS = 600;
 /** After such a pause, a conversation is about something else. */
 const PASSAGE_GAP_MS = 6 * HOUR;
 
@@ -22,7 +25,10 @@ interface Unindexed extends Omit<Said, "role" | "runId"> {
 interface Passage {
   id: number;
   size: number;
+  terms: number;
   tainted: number;
+  lastSeq: number;
+  firstAt: number;
   lastAt: number;
 }
 
@@ -30,89 +36,99 @@ export function isBehind(db: Db): boolean {
   return db.get("SELECT 1 FROM messages WHERE id > (SELECT message_id FROM search_cursor) LIMIT 1") !== undefined;
 }
 
-/** The message after `id`. Only what was said in a chat has any text. */
-function messageAfter(db: Db, id: number): Unindexed | undefined {
-  return db.get(
+/** SQLite reuses the highest ids after a delete, so the cursor must step back with them. */
+export function rewindCursor(db: Db): void {
+  const last = "(SELECT coalesce(max(id), 0) FROM messages)";
+  db.run(`UPDATE search_cursor SET message_id = ${last} WHERE message_id > ${last}`);
+}
+
+/** The next messages after `id`, up to the first long one. Only what was said in a chat has any text. */
+function messagesAfter(db: Db, id: number): Unindexed[] {
+  return db.all(
     `SELECT messages.id, seq, session_id AS sessionId, user_id AS userId, tainted, messages.created_at AS createdAt,
        iif(kind = 'chat' AND ${IS_SAID}, content, '') AS content, iif(kind = 'chat', ${CONTEXT}, NULL) AS context
-     FROM messages CROSS JOIN sessions ON sessions.id = session_id WHERE messages.id > ? ORDER BY messages.id LIMIT 1`,
+     FROM messages LEFT JOIN sessions ON sessions.id = session_id
+     WHERE messages.id > ?1 AND messages.id <= coalesce((
+       SELECT min(id) FROM messages
+       WHERE id > ?1 AND (id >= ?1 + ${ROWS_PER_STEP} OR octet_length(content) + octet_length(detail) > ${LONG_BYTES})
+     ), ?1 + ${ROWS_PER_STEP}) ORDER BY messages.id`,
     id,
   );
 }
 
-/** Moves the cursor on by one step's worth, and gives the text that it passed. */
-function takeNext(db: Db): Array<{ message: Unindexed; text: string }> {
+/** The terms of the part of a text that begins at `offset`, and where the next begins, if there is one. */
+function partAt(text: string, offset: number, length = PART): { terms: string[]; next: number | undefined } {
+  const end = offset + length + OVERLAP;
+  const terms = termsOf(text.slice(offset, end));
+  if (terms.length > MAX_PART_TERMS && length > OVERLAP) {
+    const fitting = Math.floor((0.8 * Math.min(length, text.length - offset) * MAX_PART_TERMS) / terms.length);
+    return partAt(text, offset, Math.max(OVERLAP, fitting));
+  }
+  return { terms, next: end < text.length ? offset + length : undefined };
+}
+
+/** Moves the cursor on by one step's worth, and gives the terms that it passed. */
+function takeNext(db: Db): Array<{ message: Unindexed; terms: string[] }> {
   let { id, offset } = db.one<{ id: number; offset: number }>(
     "SELECT message_id AS id, next_offset AS offset FROM search_cursor",
   );
   const parts = [];
-  for (let room = CHARACTERS_PER_STEP; room > 0 && parts.length < ROWS_PER_STEP; ) {
-    const message = messageAfter(db, id);
-    if (!message) break;
-    const whole = textOf(message);
-    const text = whole.slice(offset, offset + PART + OVERLAP);
-    parts.push({ message, text });
-    room -= text.length;
-    [id, offset] = offset + text.length < whole.length ? [id, offset + PART] : [message.id, 0];
+  let room = TERMS_PER_STEP;
+  for (const message of messagesAfter(db, id)) {
+    const text = textOf(message);
+    while (room > 0 && id !== message.id) {
+      const { terms, next } = partAt(text, offset);
+      if (terms.length > 0) parts.push({ message, terms });
+      room -= terms.length;
+      [id, offset] = next === undefined ? [message.id, 0] : [id, next];
+    }
   }
   db.run("UPDATE search_cursor SET message_id = ?, next_offset = ?", id, offset);
   return parts;
 }
 
-/** Gives a text its place, in its session's last passage or a new one. */
-function place(db: Db, { sessionId, userId, seq, tainted, createdAt }: Unindexed): { passage: number; index: number } {
-  const open = db.get<Passage>(
-    "SELECT id, size, tainted, last_at AS lastAt FROM passages WHERE session_id = ? ORDER BY id DESC LIMIT 1",
+function lastPassage(db: Db, sessionId: string): Passage | undefined {
+  return db.get(
+    `SELECT id, size, terms, tainted, last_seq AS lastSeq, first_at AS firstAt, last_at AS lastAt
+     FROM passages WHERE session_id = ? ORDER BY id DESC LIMIT 1`,
     sessionId,
   );
+}
+
+/** Adds a text to `open` if it belongs there, or else to a new passage. The caller saves what it gives. */
+function place(db: Db, open: Passage | undefined, { sessionId, userId, seq, tainted, createdAt }: Unindexed): Passage {
   const hasRoom = open && open.size < PASSAGE_SIZE && open.tainted === tainted;
-  if (!hasRoom || Math.abs(createdAt - open.lastAt) > PASSAGE_GAP_MS) {
-    const passage = db.insert(
-      "INSERT INTO passages (user_id, session_id, size, last_seq, tainted, first_at, last_at) VALUES (?1, ?2, 1, ?3, ?4, ?5, ?5)",
-      userId,
-      sessionId,
-      seq,
-      tainted,
-      createdAt,
-    );
-    return { passage, index: 0 };
+  if (hasRoom && Math.abs(createdAt - open.lastAt) <= PASSAGE_GAP_MS) {
+    const [firstAt, lastAt] = [Math.min(open.firstAt, createdAt), Math.max(open.lastAt, createdAt)];
+    return { ...open, size: open.size + 1, lastSeq: seq, firstAt, lastAt };
   }
-  db.run(
-    `UPDATE passages SET size = size + 1, last_seq = ?1, first_at = min(first_at, ?2), last_at = max(last_at, ?2) WHERE id = ?3`,
+  const id = db.insert(
+    "INSERT INTO passages (user_id, session_id, size, last_seq, tainted, first_at, last_at) VALUES (?1, ?2, 1, ?3, ?4, ?5, ?5)",
+    userId,
+    sessionId,
     seq,
+    tainted,
     createdAt,
-    open.id,
   );
-  return { passage: open.id, index: open.size };
+  return { id, size: 1, terms: 0, tainted, lastSeq: seq, firstAt: createdAt, lastAt: createdAt };
 }
 
 export function indexSome(db: Db): void {
-  const entries = takeNext(db).flatMap(({ message, text }) => {
-    const terms = termsOf(text);
-    if (terms.length === 0) return [];
-    const { passage, index } = place(db, message);
-    const rowid = rowidOf(message.userId, keyOf(passage, index, terms.length));
-    return { rowid, seq: message.seq, terms: [...new Set(terms)].join(" ") };
+  const open = new Map<string, Passage>();
+  const grown = new Map<number, Passage>();
+  const entries = takeNext(db).map(({ message, terms }) => {
+    const { sessionId, userId, seq } = message;
+    const passage = place(db, open.get(sessionId) ?? lastPassage(db, sessionId), message);
+    passage.terms += terms.length;
+    open.set(sessionId, passage);
+    grown.set(passage.id, passage);
+    const rowid = rowidOf(userId, keyOf(passage.id, passage.size - 1, terms.length));
+    return { rowid, seq, terms: [...new Set(terms)].join(" ") };
   });
+  const save = "UPDATE passages SET size = ?, terms = ?, last_seq = ?, first_at = ?, last_at = ? WHERE id = ?";
+  for (const { id, size, terms, lastSeq, firstAt, lastAt } of grown.values())
+    db.run(save, size, terms, lastSeq, firstAt, lastAt, id);
   // FTS5 starts a new segment whenever a rowid falls.
   for (const { rowid, seq, terms } of entries.sort((a, b) => Number(a.rowid - b.rowid)))
     db.run("INSERT INTO search_index (rowid, seq, terms) VALUES (?, ?, ?)", rowid, seq, terms);
-}
-
-function deletedPassage(db: Db): { id: number; userId: number } | undefined {
-  return db.get("SELECT id, user_id AS userId FROM passages WHERE session_id IS NULL LIMIT 1");
-}
-
-export function holdsDeleted(db: Db): boolean {
-  return deletedPassage(db) !== undefined;
-}
-
-/** Takes one text of a deleted session out. That rewrites a page for each of its terms. */
-export function unindexSome(db: Db): void {
-  const passage = deletedPassage(db);
-  if (!passage) return;
-  const range = rowidRange(passage.userId, passage.id, passage.id);
-  const first = "SELECT rowid FROM search_index WHERE rowid BETWEEN ? AND ? LIMIT 1";
-  db.run(`DELETE FROM search_index WHERE rowid IN (${first})`, ...range);
-  if (!db.get(first, ...range)) db.run("DELETE FROM passages WHERE id = ?", passage.id);
 }
