@@ -85,8 +85,10 @@ export class Inbox {
     return this.db.get(sql, sessionId, owner) !== undefined;
   }
 
+  /** It reads back from the table's end, which is quick for a session that is busy. */
   newest(sessionId: string): number | null {
-    return this.db.one<{ id: number | null }>("SELECT max(id) AS id FROM inbox WHERE session_id = ?", sessionId).id;
+    const sql = "SELECT id FROM inbox NOT INDEXED WHERE session_id = ? ORDER BY id DESC LIMIT 1";
+    return this.db.get<{ id: number }>(sql, sessionId)?.id ?? null;
   }
 
   assign(id: number, runId: string): void {

@@ -61,17 +61,6 @@ export interface CallRecord {
   raw?: unknown;
 }
 
-export interface SessionUsage {
-  session_id: string;
-  name: string;
-  runs: number;
-  model_calls: number;
-  input_tokens: number;
-  output_tokens: number;
-  cached_input_tokens: number;
-  cost_usd: number | null;
-}
-
 export const RUN_COLUMNS = `run_id, session_id, status, error, model, first_seq, last_seq, model_calls, input_tokens, output_tokens,
   input_tokens + output_tokens AS total_tokens, cached_input_tokens, reasoning_tokens, cost_usd, started_at, ended_at`;
 const RECORD_BY_ID = `SELECT ${RUN_COLUMNS} FROM runs WHERE run_id = ?`;
@@ -219,20 +208,6 @@ export class Runs {
       failure?.kind ?? null,
       this.clock.now(),
       id,
-    );
-  }
-
-  /** Totals for each chat that has a run, its tasks included, by name. */
-  usage(userId: number): SessionUsage[] {
-    return this.db.all(
-      `SELECT chat.id AS session_id, chat.name, count(*) AS runs, sum(model_calls) AS model_calls, sum(input_tokens) AS input_tokens,
-         sum(output_tokens) AS output_tokens, sum(cached_input_tokens) AS cached_input_tokens, sum(cost_usd) AS cost_usd
-       FROM sessions AS own
-       JOIN sessions AS chat ON chat.id = coalesce(own.parent_id, own.id)
-       JOIN runs ON runs.session_id = own.id
-       WHERE own.user_id = ? AND chat.name IS NOT NULL
-       GROUP BY chat.id ORDER BY chat.name`,
-      userId,
     );
   }
 }

@@ -146,7 +146,7 @@ export class Sessions {
     });
   }
 
-  /** Takes everything under it. `Engine.deleteSession` also stops its runs. */
+  /** Takes everything under it, the bulk later (see remains.ts). `Engine.deleteSession` also stops its runs. */
   delete(id: string): void {
     this.db.run("DELETE FROM sessions WHERE id = ?", id);
   }

@@ -17,6 +17,8 @@ export class Spend {
   #all = 0;
   #lastId = 0;
   #summedAt = -Infinity;
+  /** For a model that has no recent price, when that was last found. Earlier rows need no second look. */
+  readonly #unpricedAt = new Map<string, number>();
 
   constructor(
     private readonly db: Db,
@@ -71,11 +73,14 @@ export class Spend {
 
   /** The dollars per token of this model's last priced call within a day. */
   recentRate(model: string): number | undefined {
-    return this.db.get<{ rate: number }>(
-      "SELECT cost_usd / tokens AS rate FROM spend WHERE at > ? AND model = ? AND cost_usd IS NOT NULL AND tokens > 0 ORDER BY at DESC LIMIT 1",
-      this.clock.now() - DAY,
+    const now = this.clock.now();
+    const rate = this.db.get<{ rate: number }>(
+      "SELECT cost_usd / tokens AS rate FROM spend WHERE at >= ? AND model = ? AND cost_usd IS NOT NULL AND tokens > 0 ORDER BY at DESC LIMIT 1",
+      Math.max(now - DAY, Math.min(now, this.#unpricedAt.get(model) ?? 0)),
       model,
     )?.rate;
+    if (rate === undefined) this.#unpricedAt.set(model, now);
+    return rate;
   }
 
   /** The models of the latest few hundred turns, last used first. */

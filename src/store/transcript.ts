@@ -81,9 +81,11 @@ export class Transcript {
       .map(toRow);
   }
 
+  /** Those that steer the context. */
   markers(sessionId: string): Row[] {
+    const steers = "role = 'marker' AND detail ->> 'type' NOT IN ('started', 'output')";
     return this.db
-      .all<Columns>(`${SELECT} INDEXED BY markers WHERE session_id = ? AND role = 'marker' ORDER BY seq`, sessionId)
+      .all<Columns>(`${SELECT} INDEXED BY markers WHERE session_id = ? AND ${steers} ORDER BY seq`, sessionId)
       .map(toRow);
   }
 

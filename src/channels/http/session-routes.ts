@@ -4,6 +4,7 @@ import { wholeText } from "../../base/fields.ts";
 import { type Route, route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Transcript } from "../../store/transcript.ts";
+import { usageOf } from "../../store/usage.ts";
 import { messageView, sessionView } from "./views.ts";
 
 export const MAX_PAGE = 1000;
@@ -23,7 +24,7 @@ async function allMessages(transcript: Transcript, sessionId: string, end: numbe
 }
 
 export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engine">): Route[] {
-  const { db, sessions, transcript, runs, blobs } = store;
+  const { db, sessions, transcript, blobs } = store;
   return [
     route({
       method: "POST",
@@ -78,7 +79,7 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       method: "GET",
       path: "/usage",
       summary: "Tokens and cost for each session",
-      handle: ({ user }) => ({ usage: runs.usage(user.id) }),
+      handle: async ({ user }) => ({ usage: await usageOf(db, user.id) }),
     }),
     route({
       method: "GET",

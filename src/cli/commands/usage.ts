@@ -1,3 +1,4 @@
+import { usageOf } from "../../store/usage.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { printRows } from "../print.ts";
@@ -6,7 +7,7 @@ export function usage(host: Host): Command {
   return command({
     summary: "Tokens and cost for each session, tab-separated. The cost is - where the provider reported none",
     async run() {
-      const totals = (await host.store()).runs.usage((await host.user()).id);
+      const totals = await usageOf((await host.store()).db, (await host.user()).id);
       printRows([
         ["session", "runs", "calls", "in", "out", "cached", "cost_usd"],
         ...totals.map((row) => [

@@ -59,10 +59,11 @@ CREATE TABLE sessions (
 ) STRICT;
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
 
+-- Messages, inbox and runs go after their session, not by cascade; see `deleted_sessions` in memory.sql.
 -- `detail` is the rest of the entry as JSON; see entries.ts.
 CREATE TABLE messages (
   id INTEGER PRIMARY KEY,
-  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  session_id TEXT NOT NULL,
   seq INTEGER NOT NULL,
   run_id TEXT,
   role TEXT NOT NULL,
@@ -71,7 +72,8 @@ CREATE TABLE messages (
   created_at INTEGER NOT NULL,
   UNIQUE (session_id, seq)
 ) STRICT;
-CREATE INDEX markers ON messages (session_id, seq) WHERE role = 'marker';
+-- The markers that steer a context. The two kinds left out are most of a long session's.
+CREATE INDEX markers ON messages (session_id, seq) WHERE role = 'marker' AND detail ->> 'type' NOT IN ('started', 'output');
 
 -- A process has a row while it lives, or until another finds it dead.
 CREATE TABLE processes (
@@ -85,7 +87,7 @@ CREATE TABLE processes (
 -- An input waits until it has a run; its payload then lives in the transcript instead.
 CREATE TABLE inbox (
   id INTEGER PRIMARY KEY,
-  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  session_id TEXT NOT NULL,
   key TEXT,
   owner TEXT NOT NULL,
   payload TEXT,
@@ -96,7 +98,7 @@ CREATE INDEX inbox_waiting ON inbox (session_id, id) WHERE run_id IS NULL;
 
 CREATE TABLE runs (
   run_id TEXT PRIMARY KEY,
-  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  session_id TEXT NOT NULL,
   purpose TEXT NOT NULL DEFAULT 'turn',
   status TEXT NOT NULL,
   error TEXT,
