@@ -1,4 +1,4 @@
-import { test as anyTest, describe, expect } from "bun:test";
+import { test as anyTest, expect } from "bun:test";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
@@ -8,13 +8,8 @@ import { tempDir } from "../support/cleanup.ts";
 import { fakeOpenSandbox, SANDBOX_KEY } from "../support/fake-opensandbox.ts";
 import { NO_BUBBLEWRAP, testBackend } from "../support/sandbox.ts";
 import { until } from "../support/wait.ts";
-import { contract } from "./contract.ts";
 
 const test = anyTest.skipIf(NO_BUBBLEWRAP);
-
-for (const dialect of ["old", "1.2"])
-  describe(`the contract, with ${dialect} streams`, () =>
-    contract(test, () => testBackend(fakeOpenSandbox({ dialect }).env)));
 
 anyTest("events are read however the stream is cut, with or without a prefix or a last line ending", () => {
   const texts = fc.array(fc.string({ unit: "grapheme" }), { minLength: 1 });

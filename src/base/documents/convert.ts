@@ -16,13 +16,15 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
 
 /** An article shorter than this share of its page is a list or a front page, which is given whole. */
 const MIN_ARTICLE_SHARE = 0.25;
+/** Looking for an article in a larger page takes too long. */
+const MAX_ARTICLE_ELEMENTS = 30_000;
 const UNREAD = "head, title, script, style, noscript, template, svg, iframe, [hidden]";
 
 interface Markup {
+  previousElementSibling: Markup | null;
+  parentNode: Markup;
   nodeName: string;
-  previousElementSibling: unknown;
   children: ArrayLike<unknown>;
-  closest(selector: string): { querySelector(selector: string): unknown } | null;
 }
 
 async function toMarkdown(html: string): Promise<string> {
@@ -40,7 +42,8 @@ async function toMarkdown(html: string): Promise<string> {
   turndown.addRule("row", {
     filter: "tr",
     replacement(content, row: Markup) {
-      const isFirst = row.closest("table")?.querySelector("tr") === row;
+      const above = row.previousElementSibling ?? row.parentNode.previousElementSibling;
+      const isFirst = !above || above.nodeName === "CAPTION" || above.nodeName === "COLGROUP";
       return `\n|${content}\n${isFirst ? `|${" --- |".repeat(row.children.length)}\n` : ""}`;
     },
   });
@@ -65,7 +68,8 @@ export async function pageMarkdown(html: string, url: string): Promise<string> {
   }
   const whole: string = document.body.innerHTML;
   const length: number = document.body.textContent.replace(/\s+/g, "").length;
-  const article = new Readability(document).parse();
+  const article =
+    document.querySelectorAll("*").length <= MAX_ARTICLE_ELEMENTS ? new Readability(document).parse() : null;
   const share = (article?.textContent?.replace(/\s+/g, "").length ?? 0) / length;
   const markdown = await toMarkdown(article?.content && share >= MIN_ARTICLE_SHARE ? article.content : whole);
   return [title && `# ${title}`, markdown || "(The page has no text without its scripts.)"]
