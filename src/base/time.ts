@@ -1,6 +1,7 @@
 // Temporal resolves wall-clock times and date-fns-tz formats them. The latter is only right
 // around daylight saving when the process itself is in UTC, which `loadConfig` sees to.
 import { formatInTimeZone } from "date-fns-tz/formatInTimeZone";
+import { MINUTE } from "./clock.ts";
 
 export function formatLocal(at: number, zone: string, pattern: string): string {
   return formatInTimeZone(at, zone, pattern);
@@ -10,9 +11,15 @@ export function localDate(at: number, zone: string): string {
   return formatLocal(at, zone, "yyyy-MM-dd");
 }
 
-/** The time as the model reads it beside each user message. */
+let lastStamp = { minute: 0, zone: "", text: "" };
+
+/** The time as the model reads it beside each user message. Formatting is slow, so the last one is kept. */
 export function stamp(at: number, zone: string): string {
-  return `${formatLocal(at, zone, "EEE yyyy-MM-dd HH:mm")} ${zone}`;
+  const minute = Math.floor(at / MINUTE);
+  if (lastStamp.minute !== minute || lastStamp.zone !== zone) {
+    lastStamp = { minute, zone, text: `${formatLocal(at, zone, "EEE yyyy-MM-dd HH:mm")} ${zone}` };
+  }
+  return lastStamp.text;
 }
 
 export function isCalendarDate(text: string): boolean {

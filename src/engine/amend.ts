@@ -11,8 +11,7 @@ import { Steering } from "./steering.ts";
 const UNDO_DEPTH = 200;
 
 function refuseIfBusy({ store }: Core, session: Session): void {
-  if (store.runs.live(session.id) || store.inbox.next(session.id))
-    throw new AthenaError("conflict", "a turn is in progress; /stop ends it");
+  if (store.inbox.isBusy(session.id)) throw new AthenaError("conflict", "a turn is in progress; /stop ends it");
 }
 
 /** The input that continues a turn that failed, hit a limit or was stopped. */

@@ -107,11 +107,8 @@ export class Engine {
     return this.#core.store.db.transaction(work);
   }
 
-  #enqueue(sessionId: string, input: Input, key?: string): Receipt {
-    const { store, peers } = this.#core;
-    const inputId = store.inbox.add(sessionId, key, peers.id, input);
-    this.#runner.claim(sessionId);
-    return { sessionId, inputId };
+  #enqueue(session: Session, input: Input, key?: string): Receipt {
+    return { sessionId: session.id, inputId: this.#runner.enqueue(session, input, key) };
   }
 
   #refuseIfClosed(): void {
@@ -134,8 +131,8 @@ export class Engine {
 
   #accept({ user, sessionId, origin, text, context, taints, attachments = [], key, steers, sentAt }: Message): Receipt {
     const { store, clock } = this.#core;
-    if (store.sessions.owned(user, sessionId).parentId !== null)
-      throw invalid("a task takes no messages; write to its chat");
+    const session = store.sessions.owned(user, sessionId);
+    if (session.parentId !== null) throw invalid("a task takes no messages; write to its chat");
     const earlier = key === undefined ? undefined : store.inbox.withKey(sessionId, key);
     if (earlier !== undefined) return { sessionId, inputId: earlier };
     if (text.trim() === "" && !context && attachments.length === 0) throw invalid("the text must not be empty");
@@ -158,7 +155,7 @@ export class Engine {
     };
     // A file is someone else's text as far as Athena can tell.
     return this.#enqueue(
-      sessionId,
+      session,
       { kind: "message", origin, ...said, taints: taints || files !== undefined, steers },
       key,
     );
@@ -171,8 +168,8 @@ export class Engine {
 
   /** The session's newest input, if it has not finished yet. */
   unfinished(sessionId: string): Receipt | undefined {
-    const { inbox, runs } = this.#core.store;
-    const inputId = runs.live(sessionId) || inbox.next(sessionId) ? inbox.newest(sessionId) : null;
+    const { inbox } = this.#core.store;
+    const inputId = inbox.isBusy(sessionId) ? inbox.newest(sessionId) : null;
     return inputId === null ? undefined : { sessionId, inputId };
   }
 
@@ -195,9 +192,10 @@ export class Engine {
 
   retry(user: User, sessionId: string, origin: Origin): Receipt {
     return this.#transaction(() => {
-      const input = retryInput(this.#core, this.#core.store.sessions.owned(user, sessionId), origin);
+      const session = this.#core.store.sessions.owned(user, sessionId);
+      const input = retryInput(this.#core, session, origin);
       this.#admit(user, sessionId);
-      return this.#enqueue(sessionId, input);
+      return this.#enqueue(session, input);
     });
   }
 
@@ -236,7 +234,10 @@ export class Engine {
   #answer(user: User, answer: Answer, origin: Origin, key?: string): { card: Card; follow?: Receipt } {
     this.#refuseIfClosed();
     const { approval, input } = answerApproval(this.#core, user, answer, origin);
-    return { card: cardOf(approval), follow: input && this.#enqueue(approval.sessionId, input, key) };
+    return {
+      card: cardOf(approval),
+      follow: input && this.#enqueue(this.#core.store.sessions.owned(user, approval.sessionId), input, key),
+    };
   }
 
   /** Runs work in a new child session. Its result is posted to the parent. */
@@ -247,7 +248,7 @@ export class Engine {
       if (opensNetwork) store.sessions.openNetwork(task.id);
       const origin = { transport: kind, traceparent };
       this.#enqueue(
-        task.id,
+        task,
         "prompt" in work
           ? { kind: "message", origin, text: work.prompt, sentAt: clock.now() }
           : { kind: "call", origin, tool: work.tool, arguments: JSON.stringify(work.arguments) },

@@ -1,7 +1,7 @@
 // How a run begins, takes in an input and ends. Call each of these inside a transaction.
 import { stamp } from "../base/time.ts";
 import type { Entry } from "../store/entries.ts";
-import type { WaitingInput } from "../store/inbox.ts";
+import type { Input, WaitingInput } from "../store/inbox.ts";
 import type { Failure, LiveRun } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
 import { userWithId } from "../store/users.ts";
@@ -15,22 +15,15 @@ export const SILENCE = "NOTHING_TO_REPORT";
 export const UNKNOWN_OUTCOME =
   "This call was interrupted, and whether it took effect is unknown. Check before you repeat it.";
 
-export function beginRun(core: Core, session: Session, waiting: WaitingInput): LiveRun {
-  const run = core.store.runs.start(
-    session.id,
-    session.nextSeq,
-    core.peers.id,
-    currentModel(core),
-    waiting.input.origin,
-  );
-  takeInput(core, session, run, waiting);
+export function beginRun(core: Core, session: Session, input: Input): LiveRun {
+  const run = core.store.runs.start(session.id, session.nextSeq, core.peers.id, currentModel(core), input.origin);
+  takeInput(core, session, run, input);
   return run;
 }
 
-/** Moves an input from the inbox into the transcript. */
-function takeInput({ store, clock, events }: Core, session: Session, run: LiveRun, { id, input }: WaitingInput): void {
+/** Writes an input into the transcript. */
+function takeInput({ store, clock, events }: Core, session: Session, run: LiveRun, input: Input): void {
   const append = (entry: Entry, at?: number): number => store.transcript.append(session.id, run.id, entry, at);
-  store.inbox.assign(id, run.id);
   if (input.kind === "message") {
     const { text, sentAt, context, attachments } = input;
     append(
@@ -74,7 +67,8 @@ export function steeringInput({ store }: Core, run: LiveRun): WaitingInput | und
 export function takeSteering(core: Core, session: Session, run: LiveRun): void {
   for (let next = steeringInput(core, run); next; next = steeringInput(core, run)) {
     if (next.input.origin.replyTo) core.store.runs.setReplyTo(run.id, next.input.origin.replyTo);
-    takeInput(core, session, run, next);
+    core.store.inbox.assign(next.id, run.id);
+    takeInput(core, session, run, next.input);
   }
 }
 

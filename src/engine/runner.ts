@@ -1,6 +1,7 @@
 // Decides which runs this process drives: those of the inputs that it accepted, and those of dead processes.
 import { HOUR, SECOND } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
+import type { Input } from "../store/inbox.ts";
 import type { LiveRun } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
 import type { Core } from "./core.ts";
@@ -12,6 +13,8 @@ import { Superseded, Turn } from "./turn.ts";
 
 const MAX_DEAD_MS = HOUR;
 const MAX_IDLE_ADOPTIONS = 3;
+/** Made once, since an error with a stack for every run is costly. */
+const ENDED = new Superseded("the run has ended");
 
 export class Runner {
   readonly #driving = new Map<string, AbortController>();
@@ -24,7 +27,7 @@ export class Runner {
   constructor(private readonly core: Core) {
     core.events.watchAll(({ type, sessionId, runId }) => {
       if (type !== "ended") return;
-      if (runId !== null) this.#driving.get(runId)?.abort();
+      if (runId !== null) this.#driving.get(runId)?.abort(ENDED);
       this.#wake(sessionId);
     });
     core.peers.on(PEER_LOST, () => this.#sweep());
@@ -47,17 +50,30 @@ export class Runner {
   #wake(sessionId: string): void {
     const { store, log } = this.core;
     if (this.#abandoned) return;
-    if (!store.inbox.next(sessionId) && !store.runs.live(sessionId)) return this.#setBusy(sessionId, false);
+    if (!store.inbox.isBusy(sessionId)) return this.#setBusy(sessionId, false);
     store.db
-      .commit(() => this.claim(sessionId))
+      .commit(() => this.#claim(sessionId))
       .catch((error: unknown) => {
         log.error(`cannot start a waiting turn yet: ${messageOf(error)}`);
         setTimeout(() => this.#wake(sessionId), 5 * SECOND).unref();
       });
   }
 
+  /** Inside a transaction: stores an input and gives its id. In an idle session its run begins in the same commit. */
+  enqueue(session: Session, input: Input, key: string | undefined): number {
+    const { store, peers } = this.core;
+    if (this.#abandoned || store.inbox.isBusy(session.id)) {
+      const id = store.inbox.add(session.id, key, peers.id, input);
+      this.#claim(session.id);
+      return id;
+    }
+    const run = beginRun(this.core, session, input);
+    store.db.afterCommit(() => void this.#drive(run, session));
+    return store.inbox.addBegun(session.id, key, peers.id, run.id);
+  }
+
   /** Inside a transaction: starts or adopts the session's next run, if that falls to this process. */
-  claim(sessionId: string): void {
+  #claim(sessionId: string): void {
     const { store, peers } = this.core;
     const session = store.sessions.find(sessionId);
     const run = session && !this.#abandoned ? this.#nextRun(session) : undefined;
@@ -77,7 +93,10 @@ export class Runner {
     const live = store.runs.live(session.id);
     if (!live) {
       const next = store.inbox.next(session.id);
-      return next && (next.owner === peers.id || inherits(next.owner)) ? beginRun(this.core, session, next) : undefined;
+      if (!next || (next.owner !== peers.id && !inherits(next.owner))) return undefined;
+      const run = beginRun(this.core, session, next.input);
+      store.inbox.assign(next.id, run.id);
+      return run;
     }
     if (live.owner === peers.id || !inherits(live.owner) || this.#closeIfHopeless(live, session)) return undefined;
     events.emit({ type: "reset", sessionId: session.id, runId: live.id });
@@ -100,6 +119,7 @@ export class Runner {
   async #drive(run: LiveRun, session: Session): Promise<void> {
     const controller = new AbortController();
     this.#driving.set(run.id, controller);
+    this.#busy.add(session.id);
     try {
       await driveRun(new Turn(this.core, run, session, controller.signal));
     } catch (error) {

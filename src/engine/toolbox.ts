@@ -97,9 +97,13 @@ export class Toolbox {
   }
 
   #featuresOf(user: User): Feature[] {
-    return this.#features
-      .filter((feature) => feature.allows?.(user) ?? true)
-      .flatMap((feature) => [feature, ...(feature.parts?.(user) ?? [])]);
+    const features: Feature[] = [];
+    for (const feature of this.#features) {
+      if (feature.allows && !feature.allows(user)) continue;
+      features.push(feature);
+      if (feature.parts) features.push(...feature.parts(user));
+    }
+    return features;
   }
 
   #openable(user: User, session: Session): Feature[] {
@@ -120,10 +124,10 @@ export class Toolbox {
   }
 
   #always(features: readonly Feature[], session: Session): Tool[] {
-    return [
-      this.#loader,
-      ...features.flatMap(({ tools }) => tools.filter((tool) => tool.offer === "always" && usable(tool, session))),
-    ];
+    const always = [this.#loader];
+    for (const { tools } of features)
+      for (const tool of tools) if (tool.offer === "always" && usable(tool, session)) always.push(tool);
+    return always;
   }
 
   /** Past the limit, what was opened longest ago gives way. Its tools can still be called by name. */
@@ -131,6 +135,7 @@ export class Toolbox {
     const features = this.#featuresOf(user);
     const isKept = ({ name }: Tool): boolean => !setAside.has(name);
     const always = this.#always(features, session).filter(isKept);
+    if (opened.size === 0) return always;
     const toolsOf = new Map(
       features
         .filter(({ name }) => opened.has(name))

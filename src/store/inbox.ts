@@ -59,6 +59,24 @@ export class Inbox {
     );
   }
 
+  /** For an input that never had to wait. */
+  addBegun(sessionId: string, key: string | undefined, owner: string, runId: string): number {
+    return this.db.insert(
+      "INSERT INTO inbox (session_id, key, owner, run_id) VALUES (?, ?, ?, ?)",
+      sessionId,
+      key ?? null,
+      owner,
+      runId,
+    );
+  }
+
+  /** Whether the session has a run in progress or an input waiting. */
+  isBusy(sessionId: string): boolean {
+    const sql = `SELECT 1 FROM runs WHERE session_id = ?1 AND status = 'running'
+      UNION ALL SELECT 1 FROM inbox INDEXED BY inbox_waiting WHERE session_id = ?1 AND run_id IS NULL`;
+    return this.db.get(sql, sessionId) !== undefined;
+  }
+
   withKey(sessionId: string, key: string): number | undefined {
     return this.db.get<{ id: number }>("SELECT id FROM inbox WHERE session_id = ? AND key = ?", sessionId, key)?.id;
   }

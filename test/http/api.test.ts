@@ -105,7 +105,7 @@ test("every bad request gets the JSON error shape, before any stream starts", as
   const { serve, model } = installation();
   const { api, url } = await serve();
   const id = await api.newSession();
-  const auth = { authorization: "Bearer operator-token-0123456789" };
+  const auth = { authorization: "Bearer operator-token-0123456789", "content-type": "application/json" };
   const raw = async (path, body) => {
     const response = await fetch(url + path, { method: "POST", headers: auth, body });
     return { status: response.status, body: await response.json() };

@@ -103,12 +103,14 @@ export function serveHttp(app: App, addressText: string): HttpServer {
 
   const handle = tracer ? traced : answer;
   const nowhere = { handle: () => Promise.reject(notFound("no such path, or not with this method")) };
-  const elysia = new Elysia().onError(({ code, error, request }) =>
+  // Generating code for each route would cost megabytes, and these handlers leave it nothing to save.
+  const elysia = new Elysia({ aot: false }).onError(({ code, error, request }) =>
     code === "NOT_FOUND" ? answer(nowhere, { request, query: {} }) : errorResponse(error, log),
   );
   for (const route of [...apiRoutes(app, closing.signal), ...pageRoutes()]) {
     elysia.route(route.method, route.path, ({ request, params, query }) => handle(route, { request, params, query }), {
-      parse: "none",
+      // Each route reads its own body, after authenticating. Elysia reads none for which this gives a value.
+      parse: () => true,
     });
   }
   try {

@@ -6,33 +6,39 @@ const MAX_UNREAD_EVENTS = 10_000;
 export const EVENT_STREAM = "text/event-stream";
 const HEADERS = { "content-type": EVENT_STREAM, "cache-control": "no-store", "x-accel-buffering": "no" };
 
-/** A server-sent event stream. Writing after the client has left does nothing. */
+/** A server-sent event stream, written straight to its socket. Writing after the client has left does nothing. */
 export class EventStream {
   readonly response: Response;
   /** Called once, however the stream ends. */
   onClose: (() => void) | undefined;
-  #controller: ReadableStreamDefaultController<string> | undefined;
+  isOpen = true;
+  #socket: ReadableStreamDirectController | undefined;
+  /** What was written before the response began. The headers are not sent until there is something to follow them. */
+  #early = ":\n\n";
+  #unread = 0;
+  readonly #closed = Promise.withResolvers<void>();
   readonly #keepAlive = setInterval(() => this.write(":\n\n"), KEEP_ALIVE_MS);
 
   constructor() {
-    const body = new ReadableStream<string>({
-      start: (controller) => {
-        this.#controller = controller;
+    const body = new ReadableStream({
+      type: "direct",
+      pull: async (socket) => {
+        this.#socket = socket;
+        void socket.write(this.#early);
+        await this.#closed.promise;
+        void socket.close();
       },
-      cancel: () => this.#release(),
+      cancel: () => this.close(),
     });
     this.response = new Response(body, { headers: HEADERS });
-    // The headers are not sent until there is something to follow them.
-    this.write(":\n\n");
-  }
-
-  get isOpen(): boolean {
-    return this.#controller !== undefined;
   }
 
   write(text: string): void {
-    if ((this.#controller?.desiredSize ?? 0) < -MAX_UNREAD_EVENTS) this.close();
-    this.#controller?.enqueue(text);
+    if (!this.isOpen) return;
+    if (!this.#socket) this.#early += text;
+    // A promise means that the socket's buffer is full.
+    else if (typeof this.#socket.write(text) === "number") this.#unread = 0;
+    else if (++this.#unread > MAX_UNREAD_EVENTS) this.close();
   }
 
   send(event: string, data: object, id?: number): void {
@@ -40,14 +46,10 @@ export class EventStream {
   }
 
   close(): void {
-    this.#controller?.close();
-    this.#release();
-  }
-
-  #release(): void {
-    if (!this.#controller) return;
-    this.#controller = undefined;
+    if (!this.isOpen) return;
+    this.isOpen = false;
     clearInterval(this.#keepAlive);
+    this.#closed.resolve();
     this.onClose?.();
   }
 }
