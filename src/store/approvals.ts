@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Clock } from "../base/clock.ts";
+import { type Clock, DAY } from "../base/clock.ts";
 import { randomCode } from "../base/random.ts";
 import type { Db } from "./db.ts";
 
@@ -29,6 +29,8 @@ export interface Approval {
 type Columns = Omit<Approval, "consent"> & { consent: string };
 
 const CODE_LENGTH = 8;
+/** No request is given over a day, so one with more than this left was made while the clock was wrong. */
+const IN_TIME = `expires_at - ? BETWEEN 1 AND ${2 * DAY}`;
 const COLUMNS =
   "id, user_id AS userId, session_id AS sessionId, tool, arguments, consent, code, expires_at AS expiresAt";
 
@@ -70,7 +72,7 @@ export class Approvals {
   open(userId: number): Approval[] {
     return this.db
       .all<Columns>(
-        `SELECT ${COLUMNS} FROM approvals WHERE user_id = ? AND expires_at > ? ORDER BY id`,
+        `SELECT ${COLUMNS} FROM approvals WHERE user_id = ? AND ${IN_TIME} ORDER BY id`,
         userId,
         this.clock.now(),
       )
@@ -80,7 +82,7 @@ export class Approvals {
   /** Uses the request up. Only its own user can, once, in time, and with the right code if one is given. */
   take(userId: number, id: number, code: string | undefined): Approval | undefined {
     const [row] = this.db.all<Columns>(
-      `DELETE FROM approvals WHERE id = ? AND user_id = ? AND expires_at > ? AND code = coalesce(?, code) RETURNING ${COLUMNS}`,
+      `DELETE FROM approvals WHERE id = ? AND user_id = ? AND ${IN_TIME} AND code = coalesce(?, code) RETURNING ${COLUMNS}`,
       id,
       userId,
       this.clock.now(),

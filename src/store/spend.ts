@@ -59,8 +59,10 @@ export class Spend {
     this.#summedAt = now;
     this.#lastId = this.db.one<{ id: number }>("SELECT coalesce(max(id), 0) AS id FROM spend").id;
     const totals = this.db.all<{ user: number; usd: number }>(
-      "SELECT user_id AS user, total(charged_usd) AS usd FROM spend INDEXED BY spend_by_time WHERE at > ? AND id <= ? GROUP BY user_id",
+      "SELECT user_id AS user, total(charged_usd) AS usd FROM spend INDEXED BY spend_by_time WHERE at > ? AND at < ? AND id <= ? GROUP BY user_id",
       now - DAY,
+      // What was charged while the clock was far ahead must not use up the budget until that date comes.
+      now + DAY,
       this.#lastId,
     );
     for (const { user, usd } of totals) this.#count(user, usd);

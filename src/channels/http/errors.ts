@@ -1,4 +1,5 @@
 import { AthenaError, type ErrorCode, messageOf } from "../../base/errors.ts";
+import { Busy } from "../../engine/admission.ts";
 import { explainStorage } from "../../store/db.ts";
 import type { Log } from "../../telemetry/log.ts";
 
@@ -36,8 +37,8 @@ export function errorBody(thrown: unknown, log: Log): ErrorBody {
 export function errorResponse(thrown: unknown, log: Log): Response {
   const body = errorBody(thrown, log);
   const { code } = body.error;
-  return Response.json(body, {
-    status: STATUS[code],
-    headers: code === "unauthorized" ? { "www-authenticate": "Bearer" } : undefined,
-  });
+  const response = Response.json(body, { status: STATUS[code] });
+  if (code === "unauthorized") response.headers.set("www-authenticate", "Bearer");
+  if (thrown instanceof Busy) response.headers.set("retry-after", String(thrown.retrySeconds));
+  return response;
 }

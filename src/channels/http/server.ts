@@ -1,4 +1,5 @@
 import { Elysia } from "elysia";
+import { pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
 import { openRoute, type Route, templateOf } from "../../engine/route.ts";
 import type { App } from "../../engine/services.ts";
@@ -13,6 +14,9 @@ import { sweepScratchSessions } from "./openai/scratch.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import { timelineRoutes } from "./timeline-routes.ts";
 import { turnRoutes } from "./turn-routes.ts";
+
+/** How long, after the last turn, clients have to take their answers. */
+const LAST_BYTES_MS = 5 * SECOND;
 
 export interface HttpServer {
   url: string;
@@ -129,7 +133,9 @@ export function serveHttp(app: App, addressText: string): HttpServer {
     url,
     async close() {
       closing.abort();
-      await elysia.stop();
+      // A client that has stopped reading or sending would otherwise hold the process up for ever.
+      const patience = app.engine.idle().then(() => pause(LAST_BYTES_MS, new AbortController().signal));
+      await Promise.race([elysia.stop(), patience]);
     },
   };
 }
