@@ -1,5 +1,5 @@
 import { Elysia } from "elysia";
-import { pause, SECOND } from "../../base/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
 import { openRoute, type Route, templateOf } from "../../engine/route.ts";
 import type { App } from "../../engine/services.ts";
@@ -134,7 +134,7 @@ export function serveHttp(app: App, addressText: string): HttpServer {
     async close() {
       closing.abort();
       // A client that has stopped reading or sending would otherwise hold the process up for ever.
-      const patience = app.engine.idle().then(() => pause(LAST_BYTES_MS, new AbortController().signal));
+      const patience = app.engine.idle().then(() => Bun.sleep(LAST_BYTES_MS));
       await Promise.race([elysia.stop(), patience]);
     },
   };

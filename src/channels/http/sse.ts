@@ -1,8 +1,8 @@
 import { SECOND } from "../../base/clock.ts";
 
 const KEEP_ALIVE_MS = 15 * SECOND;
-/** A client that has this many events unread is cut off. What it missed is in the transcript. */
-const MAX_UNREAD_EVENTS = 10_000;
+/** A client that has this much unread is cut off. What it missed is in the transcript. */
+const MAX_UNREAD_CHARS = 8 * 1024 * 1024;
 export const EVENT_STREAM = "text/event-stream";
 const HEADERS = { "content-type": EVENT_STREAM, "cache-control": "no-store", "x-accel-buffering": "no" };
 
@@ -38,7 +38,8 @@ export class EventStream {
     if (!this.#socket) this.#early += text;
     // A promise means that the socket's buffer is full.
     else if (typeof this.#socket.write(text) === "number") this.#unread = 0;
-    else if (++this.#unread > MAX_UNREAD_EVENTS) this.close();
+    else this.#unread += text.length;
+    if (this.#unread > MAX_UNREAD_CHARS) this.close();
   }
 
   send(event: string, data: object, id?: number): void {
