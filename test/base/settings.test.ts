@@ -32,9 +32,9 @@ test("a settings file is read as it was meant", () => {
   });
 });
 
-test("any value that can be saved reads back the same", () => {
-  const value = fc.string({ unit: fc.constantFrom(..."ab #$='\\\t=é😀") });
-  fc.assert(
+test("any value that can be saved reads back the same", async () => {
+  const value = fc.string({ unit: fc.constantFrom(...Array.from("ab #$='\\\t=é😀")) });
+  await fc.assert(
     fc.property(value, (text) => parseEnvFile(envLine("K", text), ".env").K === text),
     { seed: 1 },
   );

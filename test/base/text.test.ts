@@ -8,8 +8,8 @@ const text = fc.string({
   size: "max",
 });
 
-test("a clip fits, is well formed, and leaves what already fits alone", () => {
-  fc.assert(
+test("a clip fits, is well formed, and leaves what already fits alone", async () => {
+  await fc.assert(
     fc.property(text, fc.nat(400), (whole, limit) => {
       const clipped = clip(whole, limit);
       expect(Buffer.byteLength(clipped)).toBeLessThanOrEqual(limit);
@@ -20,8 +20,8 @@ test("a clip fits, is well formed, and leaves what already fits alone", () => {
   );
 });
 
-test("a clip keeps a true start and end, and counts what is between", () => {
-  fc.assert(
+test("a clip keeps a true start and end, and counts what is between", async () => {
+  await fc.assert(
     fc.property(text, fc.integer({ min: 50, max: 200 }), (given, limit) => {
       const whole = given.toWellFormed();
       const [start, missing, end] = clip(whole, limit).split(/\n\[… (\d+) bytes left out …\]\n/);

@@ -26,7 +26,7 @@ export class EventStream {
         this.#socket = socket;
         void socket.write(this.#early);
         await this.#closed.promise;
-        void socket.close();
+        socket.close();
       },
       cancel: () => this.close(),
     });
