@@ -18,7 +18,7 @@ const ENDED = new Superseded("the run has ended");
 
 export class Runner {
   readonly #driving = new Map<string, AbortController>();
-  /** Sessions with an input or a run of this process's. */
+  /** Sessions with an input or a run of this process's, or that it is about to look at. */
   readonly #busy = new Set<string>();
   #adopts: (session: Session) => boolean = () => false;
   #abandoned = false;
@@ -51,6 +51,7 @@ export class Runner {
     const { store, log } = this.core;
     if (this.#abandoned) return;
     if (!store.inbox.isBusy(sessionId)) return this.#setBusy(sessionId, false);
+    this.#busy.add(sessionId);
     store.db
       .commit(() => this.#claim(sessionId))
       .catch((error: unknown) => {
