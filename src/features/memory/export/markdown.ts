@@ -1,12 +1,15 @@
 // The half of an export that is for reading. Whatever was typed or returned stays text in a viewer.
 import { isRecord } from "../../../base/parse.ts";
-import { formatLocal } from "../../../base/time.ts";
+import { wallClock } from "../../../base/time.ts";
 import type { Entry } from "../../../store/entries.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { Row } from "../../../store/transcript.ts";
 import { textOf } from "../search/said.ts";
 
-const TIME = "yyyy-MM-dd HH:mm";
+function when(at: number, zone: string): string {
+  const { day, time } = wallClock(at, zone);
+  return `${day.toString()} ${time}`;
+}
 
 function codeBlock(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
@@ -42,7 +45,7 @@ function entryBlocks(entry: Entry, time: string): string[] {
 }
 
 export function sessionMarkdown(session: Session, rows: readonly Row[], zone: string): string {
-  const blocks = rows.flatMap(({ entry, createdAt }) => entryBlocks(entry, formatLocal(createdAt, zone, TIME)));
+  const blocks = rows.flatMap(({ entry, createdAt }) => entryBlocks(entry, when(createdAt, zone)));
   return `${[`# ${inline(session.name)}`, `Times are in ${zone}.`, ...blocks].join("\n\n")}\n`;
 }
 
@@ -54,7 +57,7 @@ function listLines(value: unknown, zone: string, indent = ""): string[] {
   return members.flatMap(([name, member]) => {
     const label = `${indent}- ${inline(name)}:`;
     if (member === null || member === undefined) return [];
-    if (typeof member === "number" && name.endsWith("_at")) return `${label} ${formatLocal(member, zone, TIME)}`;
+    if (typeof member === "number" && name.endsWith("_at")) return `${label} ${when(Math.trunc(member), zone)}`;
     if (typeof member !== "object") return `${label} ${inline(String(member))}`;
     const nested = listLines(member, zone, `${indent}  `);
     return nested.length > 0 ? [label, ...nested] : `${label} none`;
