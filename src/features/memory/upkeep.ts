@@ -15,6 +15,8 @@ import { holdsDeleted, unindexSome } from "./search/unindexer.ts";
 const DELAY_MS = 2 * SECOND;
 /** How long one transaction goes on taking steps, and the pause after it. */
 const SLICE_MS = 10;
+/** Erasing overwrites many pages, which makes its commit as long again. */
+const ERASING_SLICE_MS = 5;
 const PAUSE_MS = 2;
 /** A process that waits for the lock tries after 8, 18 and 33 ms and then ever more rarely, so it needs a real gap. */
 const SHARED_PAUSE_MS = 16;
@@ -77,7 +79,7 @@ export class Upkeep {
       const start = performance.now();
       db.transaction(() => {
         do step();
-        while (isDue() && performance.now() < start + SLICE_MS);
+        while (isDue() && performance.now() < start + (erases ? ERASING_SLICE_MS : SLICE_MS));
       });
       if (isDue()) await pause(pauseMs ?? this.#pauseAfter(performance.now() - start), signal);
       else if (erases) db.scrub();
