@@ -1,35 +1,13 @@
 // Each calorie and workout tool on ten years of daily entries, from checking its arguments to its JSON, commit included.
 import { addDays } from "../../../src/base/time.ts";
 import { manualClock, startApp } from "../../../test/support/app.ts";
+import { fillLedgers, meal, workout } from "../corpus.ts";
 import { type Measurement, median, type Suite, timings } from "../measure.ts";
 
 const DAYS = 3653;
-const MEALS_A_DAY = 4;
 const TIMES = 50;
 const TODAY = "2027-03-10";
 const EVER = { start_date: "2000-01-01", end_date: TODAY };
-
-const meal = (consumed_date: string): object => ({
-  description: "oats and milk",
-  consumed_date,
-  source: "user",
-  calories: 512.5,
-  protein_g: 31,
-  carbs_g: 60,
-  fat_g: 12,
-});
-
-/** Five lifts of four sets, and a rowing piece. One lift is trained every day. */
-function workout(day: number): object {
-  const sets = [0, 1, 2, 3].map((set) => ({ weight_kg: 60 + (day % 40) + set, reps: 8, target_reps: 8 }));
-  const exercises = [0, 1, 2, 3, 4].map((lift) => ({ name: lift === 0 ? "Squat" : `Lift ${(day + lift) % 30}`, sets }));
-  return {
-    session_date: addDays(TODAY, day - DAYS),
-    day_type: ["push", "pull", "legs"][day % 3],
-    exercises,
-    rowing: { time: `7:${10 + (day % 50)}` },
-  };
-}
 
 export const measure: Suite = async () => {
   const { features, store, user } = await startApp({ clock: manualClock() });
@@ -39,13 +17,7 @@ export const measure: Suite = async () => {
     const run = (): unknown => tool.bind(args).run({ user, sendFile() {} });
     return tool.effect === "store" ? store.db.transaction(run) : run();
   };
-  store.db.transaction(() => {
-    use("calorie_target_set", { calories: 2400 });
-    for (let day = 0; day < DAYS; day++) {
-      use("workout_log", { workout: workout(day) });
-      for (let eaten = 0; eaten < MEALS_A_DAY; eaten++) use("calorie_log", { meal: meal(addDays(TODAY, day - DAYS)) });
-    }
-  });
+  store.db.transaction(() => fillLedgers(use, TODAY, DAYS));
 
   const calls: Array<[tool: string, args: (index: number) => object, note?: string]> = [
     ["calorie_log", () => ({ meal: meal(TODAY) })],
@@ -62,8 +34,11 @@ export const measure: Suite = async () => {
     ["exercise_progress", () => ({ exercise: "none" }), "an unknown lift"],
     ["exercise_progress", () => ({ kind: "rowing", limit: 50 }), "rowing"],
     ["workout_add_sets", () => ({ exercise: "Squat", sets: [{ weight_kg: 100, reps: 5 }] })],
-    ["workout_log", () => ({ workout: workout(DAYS) })],
-    ["workout_update", (index) => ({ id: index + 1, expected_version: 1, workout: workout(index) })],
+    ["workout_log", () => ({ workout: workout(TODAY, DAYS) })],
+    [
+      "workout_update",
+      (index) => ({ id: index + 1, expected_version: 1, workout: workout(addDays(TODAY, index - DAYS), index) }),
+    ],
     ["workout_remove", (index) => ({ id: index + 1, expected_version: 2 })],
     ["workout_rotation_set", () => ({ days: ["push", "pull", "legs"] })],
   ];

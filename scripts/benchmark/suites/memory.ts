@@ -1,44 +1,27 @@
 // --locomo=DIR adds recall on that data set. --messages=N changes the size of the history that is searched.
-import { STOP_WORDS } from "../../../src/features/memory/search/english.ts";
+import { MINUTE } from "../../../src/base/clock.ts";
 import { isBehind } from "../../../src/features/memory/search/indexer.ts";
 import { cacheableShare, firstRequest, MAX_FIRST_REQUEST_TOKENS } from "../../../test/memory/prompt.ts";
 import { searchAs } from "../../../test/memory/support.ts";
 import { startApp } from "../../../test/support/app.ts";
-import { seeded, until } from "../../../test/support/wait.ts";
+import { until } from "../../../test/support/wait.ts";
+import { fillSession, type Writer, writer } from "../corpus.ts";
 import { recallByConversation } from "../locomo.ts";
 import { type Measurement, median, percentile, type Suite, timings } from "../measure.ts";
 
 type App = Awaited<ReturnType<typeof startApp>>;
 
 const SESSION_SIZE = 200;
-const VOCABULARY = 50_000;
 
 function mean(values: readonly number[]): number {
   return values.reduce((total, value) => total + value) / values.length;
 }
 
-/** Made-up sentences whose words are as unevenly common as a language's, with its stop words commonest. */
-function writer(): (words: number) => string {
-  const random = seeded(4);
-  const invented = Array.from({ length: VOCABULARY }, (_, index) => `w${index.toString(36)}x`);
-  const vocabulary = [...STOP_WORDS, ...invented];
-  const word = (): string | undefined => vocabulary[Math.floor(vocabulary.length ** random()) - 1];
-  return (words) => Array.from({ length: Math.ceil(words * (0.5 + random())) }, word).join(" ");
-}
-
 /** All are one user's, which is the slowest case to search. */
-function fillHistory({ store: { db, sessions }, user }: App, messages: number, write: (words: number) => string): void {
+function fillHistory({ store: { db, sessions }, user }: App, messages: number, write: Writer): void {
   db.transaction(() => {
-    for (let first = 0; first < messages; first += SESSION_SIZE) {
-      const { id } = sessions.create(user, `chat ${first}`);
-      db.run(
-        `INSERT INTO messages (session_id, seq, role, content, detail, created_at)
-         SELECT ?, key, iif(key % 2, 'assistant', 'user'), value, '{"stamp":""}', (? + key) * 60000 FROM json_each(?)`,
-        id,
-        first,
-        JSON.stringify(Array.from({ length: SESSION_SIZE }, () => write(16))),
-      );
-    }
+    for (let first = 0; first < messages; first += SESSION_SIZE)
+      fillSession(db, sessions.create(user, `chat ${first}`).id, SESSION_SIZE, write, first * MINUTE);
   });
 }
 
