@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { backoff, MINUTE, pause } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
+import { isStorageFault } from "../store/db.ts";
 import type { Outgoing } from "../store/outbox.ts";
 import type { Role } from "../telemetry/index.ts";
 import type { Core } from "./core.ts";
@@ -29,8 +30,8 @@ export interface Carrier {
   channel: string;
   /** The processes that can send for this channel. The oldest living one does, so nothing goes out twice. */
   roles: readonly Role[];
-  /** Any error other than `Undeliverable` is retried for as long as it takes. */
-  send(row: Outgoing): Promise<void>;
+  /** Any error other than `Undeliverable` is retried for as long as it takes. Sending resumes after the parts marked. */
+  send(row: Outgoing, markSent: (parts: number) => Promise<void>): Promise<void>;
 }
 
 export class Courier {
@@ -65,11 +66,12 @@ export class Courier {
   async #drain(address: string): Promise<void> {
     const { store, log } = this.core;
     const { channel } = this.carrier;
-    const next = (): Outgoing | undefined => store.outbox.next({ channel, address });
     let failures = 0;
     await Promise.resolve();
-    for (let row = next(); row; row = next()) {
+    for (;;) {
       try {
+        const row = store.outbox.next({ channel, address });
+        if (!row) break;
         await this.#deliver(row);
         failures = 0;
       } catch (error) {
@@ -88,13 +90,27 @@ export class Courier {
   async #deliver(row: Outgoing): Promise<void> {
     const { store, log } = this.core;
     try {
-      await this.carrier.send(row);
+      await this.carrier.send(row, (parts) => this.#record(() => store.outbox.setPartsSent(row.id, parts)));
     } catch (error) {
       if (!(error instanceof Undeliverable)) throw error;
       log.warn(`a message was refused for good, and is parked: ${error.message}`, { channel: this.carrier.channel });
-      return store.db.commit(() => store.outbox.park(row.id, error.message));
+      return this.#record(() => store.outbox.park(row.id, error.message));
     }
-    await store.db.commit(() => store.outbox.remove(row.id));
+    await this.#record(() => store.outbox.remove(row.id));
+  }
+
+  /** A full disk or a lock is waited out here, or what has been sent would be sent again at every try. */
+  async #record(progress: () => void): Promise<void> {
+    const { store, log } = this.core;
+    for (let failures = 0; ; failures++) {
+      try {
+        return await store.db.commit(progress);
+      } catch (error) {
+        if (!isStorageFault(error) || this.#closing.signal.aborted) throw error;
+        if (failures === 0) log.error(`a sent message cannot be recorded yet: ${error.message}`);
+        await pause(backoff(failures, FIRST_WAIT_MS, MAX_WAIT_MS), this.#closing.signal);
+      }
+    }
   }
 
   /** Sends what can be sent now. Rows that are waiting out a failure stay for the next start. */

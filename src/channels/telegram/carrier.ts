@@ -49,8 +49,7 @@ export class TelegramCarrier implements Carrier {
     this.#uploads = connect(services.config, 5 * MINUTE);
   }
 
-  async send({ id, address, output, partsSent }: Outgoing): Promise<void> {
-    const { db, outbox } = this.services.store;
+  async send({ address, output, partsSent }: Outgoing, markSent: (parts: number) => Promise<void>): Promise<void> {
     const target = targetOf(address);
     if (!this.door.admits(target.chat_id)) throw new Undeliverable("that Telegram account is not allowed in");
     const parts = this.#parts(output, target);
@@ -59,7 +58,7 @@ export class TelegramCarrier implements Carrier {
         // A topic can be deleted, and the chat is still there.
         const send = target.message_thread_id ? orElse(part, ({ chat_id }) => part({ chat_id })) : part;
         await this.previews.aside(address, () => send(target));
-        if (index < parts.length - 1) await db.commit(() => outbox.setPartsSent(id, index + 1));
+        if (index < parts.length - 1) await markSent(index + 1);
       }
     } catch (error) {
       const wait = retryAfterMs(error);

@@ -44,6 +44,7 @@ function typedText(message: Message): string {
 
 export class Intake {
   readonly #api: Api;
+  #lastBatchFailed = false;
 
   constructor(
     private readonly app: App,
@@ -53,14 +54,18 @@ export class Intake {
     this.#api = connect(app.config, 10 * SECOND);
   }
 
-  receive(batch: readonly unknown[]): Promise<void> {
+  async receive(batch: readonly unknown[]): Promise<void> {
     const updates = batch.flatMap((raw) => {
       const parsed = v.safeParse(Update, raw);
       if (!parsed.success)
         this.app.log.warn(`Telegram: skipped an update with a bad ${v.getDotPath(parsed.issues[0])}`);
       return parsed.success ? { raw, ...parsed.output } : [];
     });
-    return this.app.store.db.commit(() => {
+    const { db } = this.app.store;
+    // A command's slow part, such as a paid summary, outlives a rollback. So a batch comes again only once a write works.
+    if (this.#lastBatchFailed) await db.commit(() => this.parts.journal.writeSomething());
+    this.#lastBatchFailed = true;
+    await db.commit(() => {
       this.stop.throwIfAborted();
       for (const [index, update] of updates.entries()) {
         const chatId = update.message?.chat.id;
@@ -69,6 +74,7 @@ export class Intake {
       }
       this.parts.journal.forgetOld();
     });
+    this.#lastBatchFailed = false;
   }
 
   /** `next` is the chat's next message in this batch. */

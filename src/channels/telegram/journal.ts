@@ -28,6 +28,11 @@ export class Journal {
     return this.db.run("INSERT OR IGNORE INTO telegram_seen (digest, at) VALUES (?, ?)", digest, this.clock.now()) > 0;
   }
 
+  /** For finding out whether the disk takes writes. */
+  writeSomething(): void {
+    this.firstSight(this.clock.newId());
+  }
+
   forgetOld(): void {
     this.db.run("DELETE FROM telegram_seen WHERE at < ?", this.clock.now() - SEEN_MS);
   }
