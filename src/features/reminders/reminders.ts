@@ -1,7 +1,7 @@
 // What a user can do to their reminders, whether by tool, button or route. Each action is one transaction.
 import { invalid } from "../../base/errors.ts";
 import type { Services } from "../../engine/services.ts";
-import type { User } from "../../store/users.ts";
+import { type User, userWithId } from "../../store/users.ts";
 import { Firing } from "./firing.ts";
 import { nextRun } from "./recurrence.ts";
 import { type Changes, type Reminder, ReminderTable, recurrenceOf } from "./table.ts";
@@ -80,6 +80,15 @@ export class Reminders {
     return this.#edit(user, id, ["active", "done"], ({ kind }) => {
       if (kind === "agent_task") throw invalid("a scheduled task cannot be snoozed; pause it, or ask me to move it");
       return { status: "active", again_at: this.needs.clock.now() + ms };
+    });
+  }
+
+  /** Brings back the repeats that a wrong clock sent far ahead. A smaller step back is waited out, so no run is repeated. */
+  followClock(): void {
+    if (this.table.fromTheFuture().length === 0) return;
+    this.needs.store.db.transaction(() => {
+      for (const reminder of this.table.fromTheFuture())
+        this.table.change(reminder, this.#rescheduled(userWithId(reminder.user_id), reminder));
     });
   }
 

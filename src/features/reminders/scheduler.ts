@@ -14,9 +14,12 @@ const BATCH_SIZE = 50;
 
 export async function runScheduler(
   { store, clock, peers, log }: Needs,
-  { table, firing }: Reminders,
+  reminders: Reminders,
   stopping: AbortSignal,
 ): Promise<void> {
+  const { table, firing } = reminders;
+  /** The clock may also have been set back while nothing was running. */
+  let lastSeen = Infinity;
   let alarm = new AbortController();
   const ring = (): void => alarm.abort();
   // A process can die between its commit and its announcement.
@@ -39,7 +42,10 @@ export async function runScheduler(
   while (!stopping.aborted) {
     alarm = new AbortController();
     try {
-      const waitMs = (table.soonest() ?? Infinity) - clock.now();
+      const now = clock.now();
+      if (now < lastSeen) reminders.followClock();
+      lastSeen = now;
+      const waitMs = (table.soonest() ?? Infinity) - now;
       await (waitMs > 0 ? pause(Math.min(waitMs, LONGEST_SLEEP_MS), alarm.signal) : store.db.commit(fireBatch));
     } catch (error) {
       log.error(`due reminders cannot be fired yet: ${messageOf(error)}`);

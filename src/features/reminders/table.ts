@@ -128,6 +128,12 @@ export class ReminderTable {
     return this.db.all(sql, this.clock.now(), limit);
   }
 
+  /** Repeats that were moved on while the clock was over a day ahead of where it is now. */
+  fromTheFuture(): Reminder[] {
+    const sql = "SELECT * FROM reminders WHERE status = 'active' AND recurrence IS NOT NULL AND updated_at > ?";
+    return this.db.all(sql, this.clock.now() + DAY);
+  }
+
   /** When the first active reminder of any user is due. */
   soonest(): number | null {
     return this.db.one<{ at: number | null }>("SELECT min(due_at) AS at FROM reminders WHERE status = 'active'").at;
