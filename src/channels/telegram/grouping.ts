@@ -39,5 +39,6 @@ export function firstGroup(held: readonly Held[], now: number): { group: Held[];
   const last = held.at(-1);
   if (end !== -1 || !last) return { group: held.slice(0, end), waitMs: 0 };
   const quiet = quietAfter(last.message);
-  return { group: [...held], waitMs: Math.min(quiet, last.at + quiet - now) };
+  // The clock may have been set back since.
+  return { group: [...held], waitMs: quiet - Math.abs(now - last.at) };
 }
