@@ -30,7 +30,7 @@ function answer({ messages, toolNames }) {
   return (!hasCalled && CALLS[tag.split("-")[0]]?.(tag)) || `done ${tag} ${PADDING}`;
 }
 
-function gauges({ child: { pid } }) {
+export function gauges({ child: { pid } }) {
   const [, kilobytes] = /RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"));
   return { megabytes: kilobytes / 1024, descriptors: readdirSync(`/proc/${pid}/fd`).length };
 }
