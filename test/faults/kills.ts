@@ -14,7 +14,7 @@ const SESSIONS = ["shared", "second", "third"];
 export const CUES = {
   serve: ["turn", "reminder", "approval", "compaction", "migration", "instant"],
   telegram: ["turn", "reminder", "approval", "compaction", "migration", "delivery", "instant"],
-  repl: ["turn", "approval", "compaction", "migration", "instant"],
+  repl: ["migration", "turn", "approval", "compaction", "instant"],
 };
 /** A life whose cue has not come by then is ended from outside, and counts as `instant`. */
 const PATIENCE_MS = 2500;
