@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AthenaError, systemCode } from "../base/errors.ts";
 import { backUp } from "./backup.ts";
@@ -49,10 +49,17 @@ function migrate(db: Db, path: string, backups: string, migrations: readonly str
     // Read again under the write lock: another process may have got here first.
     const version = checkedVersion(db, migrations.length);
     if (version === migrations.length) return;
-    if (version > 0) backUp(path, join(backups, `before-format-${migrations.length}-${Date.now()}.db`));
-    for (const migration of migrations.slice(version)) db.sqlite.run(migration);
-    if (db.get("PRAGMA foreign_key_check"))
-      throw new AthenaError("storage", "the database has rows that point at nothing");
+    const copy = join(backups, `before-format-${migrations.length}-${Date.now()}.db`);
+    if (version > 0) backUp(path, copy);
+    try {
+      for (const migration of migrations.slice(version)) db.sqlite.run(migration);
+      if (db.get("PRAGMA foreign_key_check"))
+        throw new AthenaError("storage", "the database has rows that point at nothing");
+    } catch (error) {
+      // Nothing has changed, and a service that keeps being restarted would fill the disk with copies.
+      rmSync(copy, { force: true });
+      throw error;
+    }
     db.sqlite.run(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${migrations.length}`);
   });
 }

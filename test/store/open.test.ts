@@ -37,6 +37,7 @@ test("a migration that fails halfway changes nothing", () => {
   expect(() => openDatabase(path, backups, [...MIGRATIONS, "DELETE FROM settings; SELECT nonsense()"])).toThrow(
     "nonsense",
   );
+  expect(readdirSync(backups)).toEqual([]);
   const db = openDatabase(path, backups);
   expect(db.get("SELECT value FROM settings WHERE name = 'kept'")).toEqual({ value: "yes" });
   db.close();
