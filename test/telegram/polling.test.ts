@@ -72,7 +72,7 @@ test("a kill during a download, a turn or a send loses nothing", async () => {
   await killAt(() => telegram.callsTo("sendMessage").length === 1);
   start();
   expect((await chat.next()).text).toBe("got it");
-  expect(heard()).toEqual([expect.stringContaining("a.txt")]);
+  expect(heard()).toEqual([expect.stringContaining(`[Attached: "a.txt"`), expect.stringContaining("web_fetch")]);
 });
 
 test("a command that a kill cut short is owned up to, and not run again", async () => {
