@@ -78,7 +78,20 @@ test("Ctrl-C stops the turn and keeps the REPL", async () => {
   await repl.sees("stopped");
   repl.type("again\r");
   await repl.sees("ok");
+  await repl.sees("> ");
   expect(query("SELECT status FROM runs ORDER BY rowid")).toEqual([{ status: "stopped" }, { status: "ok" }]);
+});
+
+test("what is typed during a turn stays out of the reply, and is shown when its turn comes", async () => {
+  const { terminal, model } = installation();
+  model.script({ chunks: [delta({ content: "Once upon" })], end: "hang" }, "The end.");
+  const repl = terminal([]);
+  await repl.sees("> ");
+  repl.type("a story\r");
+  await repl.sees("Once upon");
+  repl.type("shorter\r\x03");
+  for (const text of ["stopped", "> shorter", "The end."]) await repl.sees(text);
+  expect(repl.screen.split("shorter")).toHaveLength(2);
 });
 
 test("a REPL finishes the turn that a killed one left in its session, and no other", async () => {

@@ -1,13 +1,33 @@
 import { createInterface, type Interface } from "node:readline";
+import { Writable } from "node:stream";
+import { printable } from "../../base/text.ts";
 
 const BRACKETED_PASTE = { on: "\x1b[?2004h", off: "\x1b[?2004l" };
-const CLEAR_LINE = "\r\x1b[K";
+const LINE_UP = "\x1b[A";
+const ERASE_BELOW = "\r\x1b[J";
 
 interface Options {
   history: string[];
   completions: readonly string[];
   /** Ctrl-C. Returns false if there was nothing to interrupt. */
   onInterrupt(): boolean;
+}
+
+/** The terminal as readline sees it. Keys echoed during a turn would land in the middle of the reply. */
+class Echo extends Writable {
+  constructor(private readonly isOn: () => boolean) {
+    super();
+    process.stdout.on("resize", () => this.emit("resize"));
+  }
+
+  get columns(): number {
+    return process.stdout.columns;
+  }
+
+  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
+    if (this.isOn()) process.stdout.write(chunk);
+    done();
+  }
 }
 
 /** Messages from a terminal or a pipe. A paste is one message, and so are lines that end in a backslash. */
@@ -23,7 +43,7 @@ export class LineEditor {
   constructor({ history, completions, onInterrupt }: Options) {
     this.#readline = createInterface({
       input: process.stdin,
-      output: this.interactive ? process.stdout : undefined,
+      output: this.interactive ? new Echo(() => this.#waiting !== undefined) : undefined,
       terminal: this.interactive,
       crlfDelay: Infinity,
       history,
@@ -72,31 +92,36 @@ export class LineEditor {
   }
 
   #prompt(text: string): void {
-    if (!this.interactive || this.#closed) return;
+    if (!this.interactive || this.#closed || !this.#waiting) return;
     this.#readline.setPrompt(text);
+    // Readline redraws a wrapped line by going up to its first row, so it is given those rows.
+    process.stdout.write("\n".repeat(this.#readline.getCursorPos().rows));
     this.#readline.prompt(true);
   }
 
   /** The next message, or nothing at the end of input. */
   async read(): Promise<string | undefined> {
-    return this.#typedAhead.shift() ?? this.ask("> ");
+    const typed = this.#typedAhead.shift();
+    if (typed === undefined) return this.ask(this.#lines.length > 0 ? "… " : "> ");
+    if (this.interactive) process.stdout.write(`> ${printable(typed).replaceAll("\n", "\n… ")}\n`);
+    return typed;
   }
 
   /** Only what is entered after the question counts as its answer. */
   async ask(question: string): Promise<string | undefined> {
     if (this.#closed) return undefined;
-    this.#prompt(question);
     return new Promise((resolve) => {
       this.#waiting = resolve;
+      this.#prompt(question);
     });
   }
 
   /** Prints above the prompt, keeping what has been typed. */
   above(show: () => void): void {
-    const prompting = this.interactive && this.#waiting !== undefined;
-    if (prompting) process.stdout.write(CLEAR_LINE);
+    if (this.interactive && this.#waiting)
+      process.stdout.write(LINE_UP.repeat(this.#readline.getCursorPos().rows) + ERASE_BELOW);
     show();
-    if (prompting) this.#readline.prompt(true);
+    this.#prompt(this.#readline.getPrompt());
   }
 
   close(): void {

@@ -2,16 +2,46 @@ import { printable } from "../../base/text.ts";
 
 const ERASE_BELOW = "\r\x1b[J";
 
+/** Each line, and whether it is part of a fenced block of code. */
+function* linesOf(text: string): Generator<[line: string, isCode: boolean]> {
+  let fence: string | undefined;
+  for (const line of text.split("\n")) {
+    const mark = /^[ >]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
+    yield [line, (fence ?? mark) !== undefined];
+    if (fence === undefined) fence = mark;
+    else if (mark?.startsWith(fence)) fence = undefined;
+  }
+}
+
 /** Where the last finished block ends: at a blank line that is outside any code fence and not followed by indentation. */
 function finishedLength(text: string): number {
   let finished = 0;
-  let fence: string | undefined;
-  for (const { 0: match, 1: mark, index } of text.matchAll(/^ *(`{3,}|~{3,})|\n\n(?=\S)/gm)) {
-    if (mark === undefined) finished = fence ? finished : index + match.length;
-    else if (!fence) fence = mark;
-    else if (mark.startsWith(fence)) fence = undefined;
+  let at = 0;
+  let afterGap = false;
+  for (const [line, isCode] of linesOf(text)) {
+    if (afterGap && /^\S/.test(line)) finished = at;
+    afterGap = line === "" && !isCode;
+    at += line.length + 1;
   }
   return finished;
+}
+
+const CODE_SPAN_IMAGE_OR_ADDRESS = /(`+).*?\1|!(?=\[[^\]]*\]\()|(?<!\S)https?:\/\/[^\s*`|\]]*[\w/]/g;
+
+/** The renderer would drop an image's address, a footnote and a link's definition, and print a bare address twice. */
+function asText(line: string): string {
+  if (/^( {4}|\t|<)/.test(line)) return line;
+  return line.replace(/^( *)(?=\[[^\]]+\]:)/, "$1\\").replace(CODE_SPAN_IMAGE_OR_ADDRESS, (match, ticks?: string) => {
+    if (match === "!") return "";
+    return ticks ? match : match.replace(/[:._@~]/g, "\\$&");
+  });
+}
+
+/** Two spaces make a line's end a break, as it is in every chat. */
+function forTerminal(markdown: string): string {
+  return Array.from(linesOf(markdown), ([line, isCode]) => (isCode || line === "" ? line : `${asText(line)}  `)).join(
+    "\n",
+  );
 }
 
 /** Renders Markdown as it arrives. Finished blocks are written once, and the unfinished one is redrawn below them. */
@@ -24,7 +54,7 @@ export class MarkdownStream {
   #lines(markdown: string): string[] {
     if (markdown.trim() === "") return [];
     const columns = this.terminal.columns || 80;
-    const rendered = Bun.markdown.ansi(printable(markdown), {
+    const rendered = Bun.markdown.ansi(forTerminal(printable(markdown)), {
       columns,
       colors: Bun.enableANSIColors,
       hyperlinks: false,

@@ -35,7 +35,7 @@ export class Screen {
       this.settle();
       this.aside(excerpt(`· ${event.name} ${event.arguments}`, (process.stdout.columns || 120) - 2));
     } else if (event.type === "tool_result" && event.failed) this.aside(`· ${event.name} failed`);
-    else if (event.type === "progress") this.aside(`· ${excerpt(event.text, 200)}`);
+    else if (event.type === "progress" && !this.#streamed) this.aside(`· ${excerpt(event.text, 200)}`);
     else if (event.type === "output") this.output(event.output);
   }
 

@@ -1,0 +1,58 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { MarkdownStream } from "../../src/cli/terminal/markdown-stream.ts";
+
+/** The lines with text that a terminal is left with, once these pieces have streamed. */
+function shown(pieces) {
+  const lines = [];
+  const write = (output) => {
+    const [, up = 0, text] = /^(?:.\[(\d+)A\r.\[J)?(.*)$/s.exec(output);
+    lines.splice(lines.length - up, Infinity, ...Bun.stripANSI(text).split("\n").slice(0, -1));
+  };
+  const stream = new MarkdownStream({ columns: 60, rows: 8, write });
+  for (const piece of pieces) stream.write(piece);
+  stream.finish();
+  return lines.map((line) => line.trimEnd()).filter(Boolean);
+}
+
+test.each([
+  ["1 High Street\nLeeds", ["1 High Street", "Leeds"]],
+  ["See [it][1].\n\n[1]: https://example.com/a", ["See [it][1].", "[1]: https://example.com/a"]],
+  ["True.[^1]\n\n[^1]: Wikipedia", ["True.[^1]", "[^1]: Wikipedia"]],
+  ["**At https://www.a.com/_b_/~c?d=1&e**.", ["At https://www.a.com/_b_/~c?d=1&e."]],
+  ["![chart](/tmp/a.png)", ["chart (/tmp/a.png)"]],
+  ["Write `![a](b)`!", ["Write ![a](b)!"]],
+  [
+    "```\n[1]: x\n\n![a](b)\n```",
+    expect.arrayContaining([expect.stringMatching(/ \[1\]: x$/), expect.stringMatching(/ !\[a\]\(b\)$/)]),
+  ],
+])("nothing of %j is lost", (markdown, lines) => {
+  expect(shown(markdown.split(""))).toEqual(lines);
+});
+
+test("however a reply is cut into pieces, each word is left on the screen once, in order", () => {
+  const shapes = [
+    "W",
+    "W\nW",
+    "# W",
+    "- W\n- W",
+    "> W",
+    "[W]: W",
+    "![W](W)",
+    "|W|W|\n|-|-|\n|W|W|",
+    `~~~\n${"W\n\n".repeat(6)}~~~`,
+  ];
+  return fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(...shapes), { minLength: 1 }),
+      fc.integer({ min: 1, max: 40 }),
+      (blocks, size) => {
+        let count = 0;
+        const markdown = blocks.join("\n\n").replaceAll("W", () => `w${count++}`);
+        const screen = shown(markdown.match(new RegExp(`.{1,${size}}`, "gs"))).join("\n");
+        expect(screen.match(/w\d+/g)).toEqual(markdown.match(/w\d+/g));
+      },
+    ),
+    { seed: 1 },
+  );
+});
