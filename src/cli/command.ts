@@ -36,8 +36,10 @@ export function command<const Args extends ArgsDef>({ summary, args, variadic, r
     summary,
     async invoke(words, path) {
       const options = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
-      if (options.some(asksForHelp))
-        return print(await renderUsage({ meta: { name: path, description: summary }, args }));
+      if (options.some(asksForHelp)) {
+        const usage = await renderUsage({ meta: { name: path, description: summary }, args });
+        return print(process.stdout.isTTY && Bun.enableANSIColors ? usage : Bun.stripANSI(usage));
+      }
       const unknown = options.find(
         (word) => /^--?[a-z]/i.test(word) && !flags.includes(word.replace(/^--?|=.*$/gs, "")),
       );

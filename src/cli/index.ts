@@ -29,12 +29,16 @@ function takeOption(words: string[], name: string): string | undefined {
 
 async function dispatch(words: readonly string[], host: Host): Promise<number | undefined> {
   const [first = "", ...rest] = words;
+  if (first === "help" && COMMANDS.has(rest[0] ?? "")) return dispatch([...rest, "--help"], host);
   if (first === "--help" || first === "-h" || first === "help") return print(help());
   if (first === "--version" || first === "-V" || first === "version")
     return print(`athena ${(await host.config()).ATHENA_VERSION}`);
   const listing = COMMANDS.get(first);
   if (listing) return (await (await listing.load(host)).invoke(rest, `athena ${first}`)) ?? undefined;
   if (first.startsWith("-") && first !== "--") throw invalid(`there is no option ${first}; see athena --help`);
+  const option = first === "--" ? undefined : /^--?[a-z][\w-]*(?==|$)/i.exec(rest[0] ?? "")?.[0];
+  if (option === "--help" || option === "-h") return print(help());
+  if (option) throw invalid(`there is no option ${option}; to send it as a prompt, put -- before it`);
   return (await import("./commands/chat.ts")).chat(host, words);
 }
 

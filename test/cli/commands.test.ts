@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { installation } from "../support/binary.ts";
+import { said } from "../support/fake-model.ts";
 
 test("sessions are created, listed, renamed and deleted with no model key", async () => {
   const { run } = installation({ env: { OPENROUTER_API_KEY: undefined } });
@@ -51,6 +52,8 @@ test("a session that is named like a typo can be made on purpose, and then just 
 
 test.each([
   [["--nope"], "no option --nope"],
+  [["notes", "--model=x", "hi"], "no option --model"],
+  [["what is the time"], 'did you mean `athena default "what is the time"`?'],
   [["serve", "--port", "1"], "no option --port"],
   [["sessions", "remove", "x"], 'has no "remove"'],
   [["sessions", "new"], "NAME"],
@@ -68,4 +71,15 @@ test("every command in --help has a --help of its own", async () => {
   expect(names).toContain("serve");
   for (const name of names)
     expect(await run([name, "--help"])).toMatchObject({ code: 0, stdout: expect.stringContaining(`athena ${name}`) });
+});
+
+test("help is plain through a pipe, and asking for it never reaches the model", async () => {
+  const { run, model } = installation();
+  const { stdout } = await run(["help", "sessions", "new"]);
+  expect(stdout).toContain("USAGE athena sessions new");
+  expect(stdout).not.toContain("\x1b");
+  expect((await run(["notes", "--help"])).stdout).toContain("athena SESSION PROMPT");
+  expect(model.requests).toEqual([]);
+  await run(["notes", "--", "--help"]);
+  expect(said(model.last.last)).toBe("--help");
 });

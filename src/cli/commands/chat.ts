@@ -19,19 +19,27 @@ function isOneTypoFrom(word: string, command: string): boolean {
   return a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1) || swapped === b;
 }
 
-async function refuseTypo(host: Host, name: string): Promise<void> {
-  const meant = [...COMMANDS.keys()].find((command) => isOneTypoFrom(name.toLowerCase(), command));
+/** What a first word was more likely meant as than a new session's name. */
+function likelyMeant(name: string, hasPrompt: boolean): string | undefined {
+  if (!hasPrompt && /\s/.test(name)) return `${DEFAULT_SESSION} ${Bun.$.escape(name)}`;
+  return [...COMMANDS.keys()].find((command) => isOneTypoFrom(name.toLowerCase(), command));
+}
+
+async function refuseSlip(host: Host, name: string, hasPrompt: boolean): Promise<void> {
+  const meant = likelyMeant(name, hasPrompt);
   if (!meant) return;
   const isSession =
     existsSync((await host.config()).database) && (await host.store()).sessions.named(await host.user(), name);
   if (!isSession)
-    throw invalid(`did you mean \`athena ${meant}\`? For a session named "${name}", use \`athena -- ${name}\``);
+    throw invalid(
+      `did you mean \`athena ${meant}\`? For a session of that name, use \`athena -- ${Bun.$.escape(name)}\``,
+    );
 }
 
 /** `athena [SESSION [PROMPT]]`. */
 export async function chat(host: Host, words: readonly string[]): Promise<number> {
   const [name = DEFAULT_SESSION, ...prompt] = words.toSpliced(words.indexOf("--"), words.includes("--") ? 1 : 0);
-  if (words[0] !== "--") await refuseTypo(host, name);
+  if (words[0] !== "--") await refuseSlip(host, name, prompt.length > 0);
   if (!hasModel(await host.config()) && process.stdin.isTTY && process.stdout.isTTY)
     await (await import("../terminal/first-run.ts")).askForModel(host);
   requireModel(await host.config());
