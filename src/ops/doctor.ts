@@ -49,7 +49,8 @@ export async function checkDatabase(config: Config): Promise<Finding> {
       checkedVersion(db);
       checkIntegrity(db);
     });
-    return { name, status: "ok", detail: `${path}, ${size(statSync(path).size)}, every page read` };
+    const bytes = statSync(path).size + (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0);
+    return { name, status: "ok", detail: `${path}, ${size(bytes)}, every page read` };
   } catch (error) {
     const isDamaged = /damaged|not a SQLite/.test(messageOf(error));
     const backup = listBackups(config, "daily")[0]?.path ?? "BACKUP";

@@ -28,7 +28,7 @@ test("with only a model nothing is wrong, every part is named, and no model runs
     "MCP",
     "Skills",
   ])
-    expect(stdout).toMatch(new RegExp(part, "i"));
+    expect(stdout).toMatch(new RegExp(part));
 });
 
 test("each failure comes with its fix, and hides no other", async () => {

@@ -105,6 +105,7 @@ export function doctor(host: Host): Command {
         printable(redact(text, secrets)).replace(/(?<=:\/\/)[^\s/]+@/g, "[secret]@");
       const findings = found.map((finding) => ({
         ...finding,
+        name: safe(finding.name).replace(/^mcp\b|^./, (start) => start.toUpperCase()),
         detail: safe(finding.detail),
         ...(finding.fix && { fix: safe(finding.fix) }),
       }));
