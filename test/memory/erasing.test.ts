@@ -39,6 +39,8 @@ test("what a crash leaves of a deleted session never runs, counts or is found, a
   const app = await startApp();
   const doomed = app.as(app.user, "doomed");
   await doomed.say("about xylophobia");
+  const file = { name: "a.txt", mime: "text/plain", bytes: Buffer.from("my xylophobia") };
+  for (let sent = 0; sent < 3; sent++) app.store.blobs.addForUser(doomed.session.id, file);
   app.model.script(never);
   doomed.send("running");
   doomed.send("waiting");

@@ -1,4 +1,4 @@
--- A cascade through a long session's messages, inbox and runs would hold the write lock for seconds. So only
+-- A cascade through a long session's messages, inbox, runs and blobs would hold the write lock for seconds. So only
 -- what could still run goes with the session, and the rest is swept afterwards; see remains.ts.
 CREATE TABLE deleted_sessions (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 CREATE TRIGGER leave_remains AFTER DELETE ON sessions BEGIN
