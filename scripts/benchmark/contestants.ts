@@ -1,5 +1,5 @@
 // How to start each program and hold a streamed turn with it.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BINARY } from "../../test/support/binary.ts";
 
@@ -28,6 +28,7 @@ async function post(url: string, body: object): Promise<string> {
 
 function installed(folder: string, ...flags: string[]): string {
   const cwd = join(PEERS, folder);
+  if (existsSync(join(cwd, "node_modules"))) return cwd;
   if (!Bun.spawnSync([process.execPath, "install", "--silent", ...flags], { cwd }).success)
     throw new Error(`cannot install ${cwd}`);
   return cwd;
@@ -67,9 +68,17 @@ export function athena(extra: Record<string, string> = {}): Contestant {
 }
 
 export function bareLoop(): Contestant {
-  const server = join(installed("bare-loop", "--frozen-lockfile"), "server.js");
+  return fromSource("bare loop", join(installed("bare-loop", "--frozen-lockfile"), "server.js"));
+}
+
+/** It has no tools, so it takes only plain turns. */
+export function floor(): Contestant {
+  return fromSource("floor", join(PEERS, "floor.js"));
+}
+
+function fromSource(name: string, server: string): Contestant {
   return {
-    name: "bare loop",
+    name,
     scale: 1,
     tool: ADD,
     launch: ({ port, modelUrl }) => ({

@@ -41,6 +41,7 @@ export function cpuMs(pid: number): number {
   return (Number(user) + Number(system)) * 10;
 }
 
-export function residentMiB(pid: number): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+/** `RssAnon` leaves out the pages of the program's own file, which processes share and the kernel can drop. */
+export function residentMiB(pid: number, field: "VmRSS" | "RssAnon" = "VmRSS"): number {
+  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

@@ -17,6 +17,7 @@ const SENTENCE = "Here is an ordinary message about the day, with a plan for din
 export type Figures = Record<
   | "startMs"
   | "idleMiB"
+  | "privateMiB"
   | "plainCpu"
   | "plainMs"
   | "toolCpu"
@@ -71,6 +72,29 @@ async function shortSessions(client: Client, turns: number, text: string): Promi
   return taken;
 }
 
+interface Cost {
+  cpu: number;
+  ms: number;
+}
+
+async function costPerTurn(pid: number, work: () => Promise<number[]>): Promise<Cost> {
+  const before = cpuMs(pid);
+  const taken = await work();
+  await Bun.sleep(SETTLE_MS);
+  return { cpu: (cpuMs(pid) - before) / taken.length, ms: median(taken) };
+}
+
+/** Only the first phase of a round. */
+export async function plainRound(contestant: Contestant, model: InstantModel): Promise<Cost> {
+  const home = tempDir();
+  const { child, url } = await start(contestant, home, model.url);
+  const client = await contestant.connect(url, home);
+  await costPerTurn(child.pid, () => shortSessions(client, WARM_UP_TURNS, SENTENCE));
+  const cost = await costPerTurn(child.pid, () => shortSessions(client, TURNS, SENTENCE));
+  await stop(child);
+  return cost;
+}
+
 export async function round(contestant: Contestant, model: InstantModel): Promise<Figures> {
   const home = tempDir();
   const scaled = (turns: number): number => Math.ceil(turns * contestant.scale);
@@ -86,14 +110,9 @@ export async function round(contestant: Contestant, model: InstantModel): Promis
   }
   const { pid } = running.child;
   await Bun.sleep(SETTLE_MS);
-  const idleMiB = residentMiB(pid);
+  const [idleMiB, privateMiB] = [residentMiB(pid), residentMiB(pid, "RssAnon")];
   const client = await contestant.connect(running.url, home);
-  const phase = async (work: () => Promise<number[]>): Promise<{ cpu: number; ms: number }> => {
-    const before = cpuMs(pid);
-    const taken = await work();
-    await Bun.sleep(SETTLE_MS);
-    return { cpu: (cpuMs(pid) - before) / taken.length, ms: median(taken) };
-  };
+  const phase = (work: () => Promise<number[]>): Promise<Cost> => costPerTurn(pid, work);
 
   await phase(() => shortSessions(client, scaled(WARM_UP_TURNS), SENTENCE));
   const plain = await phase(() => shortSessions(client, scaled(TURNS), SENTENCE));
@@ -121,6 +140,7 @@ export async function round(contestant: Contestant, model: InstantModel): Promis
   return {
     startMs: median(starts),
     idleMiB,
+    privateMiB,
     plainCpu: plain.cpu,
     plainMs: plain.ms,
     toolCpu: tool.cpu,
