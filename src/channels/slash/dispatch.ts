@@ -36,7 +36,8 @@ export async function runSlash(
 ): Promise<SlashReply> {
   const { user, session } = call;
   if (name === "help" || name === "start") {
-    return { text: `Write to me to talk. You are in the session "${session.name}".\n\n${commandList(commands, user)}` };
+    const about = "I am a personal agent: I use tools, remember, and act on a schedule. Write to me to talk.";
+    return { text: `${about} You are in the session "${session.name}".\n\n${commandList(commands, user)}` };
   }
   const command = commands.find((candidate) => candidate.name === name);
   if (!command) return { text: `There is no command /${name}.\n\n${commandList(commands, user)}` };

@@ -18,7 +18,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
     defineTool({
       name: "workout_next",
       description:
-        "Today's day in the rotation, whether VO2 is due, what is logged today, and the previous such session with suggestions.",
+        "What to train today, with the last such session and suggestions. Also today's entries, and if VO2 is due.",
       schema: v.strictObject({}),
       effect: "read",
       maxResultBytes,
