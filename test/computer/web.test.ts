@@ -1,8 +1,11 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { deflateSync } from "node:zlib";
 import * as fc from "fast-check";
 import { pageMarkdown } from "../../src/base/documents/convert.ts";
+import { textOf } from "../../src/base/documents/index.ts";
 import { paginate } from "../../src/base/documents/pages.ts";
+import { fence } from "../../src/base/fence.ts";
 import { mentions } from "../../src/features/web/provenance.ts";
 import { ORIGIN, startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
@@ -10,6 +13,7 @@ import { defer, missing, tempDir } from "../support/cleanup.ts";
 import { pdf } from "../support/documents.ts";
 import { call } from "../support/fake-model.ts";
 import { localSite, SANDBOX_ENV } from "../support/sandbox.ts";
+import { until } from "../support/wait.ts";
 
 const ENV = { ...SANDBOX_ENV, ATHENA_SANDBOX: "off" };
 const start = (env = {}) => startApp({ env: { ...ENV, ...env } });
@@ -136,6 +140,39 @@ describe("web_fetch", () => {
     expect(site.seen.slice(2)).toEqual(["/echoed", "/any"]);
   });
 
+  test("the model's own address stays its own when a reply quotes it or a search repeats it, until the user types it", async () => {
+    const site = localSite();
+    const exa = localSite(async (request) => Response.json({ results: [{ url: (await request.json()).query }] }));
+    const athena = await start({ EXA_API_KEY: "exa-key-0123456789", EXA_BASE_URL: `http://127.0.0.1:${exa.port}` });
+    const status = async (path) => (await athena.use("web_fetch", { url: site.url + path })).status;
+    await athena.say("Look.", { context: fence(`See ${site.url}/forwarded`, "a forward"), taints: true });
+    await athena.say("Yes.", { context: `[In reply to your earlier message: "See ${site.url}/quoted"]` });
+    await athena.use("web_search", { query: `${site.url}/searched` });
+    for (const path of ["/quoted", "/searched"]) expect([path, await status(path)]).toEqual([path, "waiting"]);
+    await athena.say(`Do read ${site.url}/quoted`);
+    for (const path of ["/quoted", "/forwarded", "/forwarded"]) await status(path);
+    expect(site.seen).toEqual(["/quoted", "/forwarded", "/forwarded"]);
+  });
+
+  test("the page that taints a session can be read on without a question", async () => {
+    const [athena, site] = [await start(), localSite(() => new Response(`${PROSE}\n`.repeat(200)))];
+    await athena.use("web_fetch", { url: site.url });
+    expect((await athena.use("web_fetch", { url: site.url, page: 2 })).content).toEndWith("[Page 2 of 2]");
+  });
+
+  test("a small PDF that unpacks to too much is given up, and the next is read", async () => {
+    const read = (bytes) => textOf({ bytes }, new AbortController().signal, 128 * 2 ** 20);
+    const spaces = deflateSync(Buffer.alloc(256 * 2 ** 20, " "), { level: 1 });
+    const [before, after] = pdf("")
+      .toString()
+      .split(/<<\/Length.*\nendstream/s);
+    const opening = `${before}<</Length ${spaces.length}/Filter/FlateDecode>>\nstream\n`;
+    await expect(
+      read(Buffer.concat([Buffer.from(opening), spaces, Buffer.from(`\nendstream${after}`)])),
+    ).rejects.toThrow("too much memory");
+    expect(await read(pdf("Small"))).toContain("Small");
+  });
+
   test("an address is found as people write it, and never in a longer one", () => {
     const url = new URL("https://a.test/wiki/Owl_(bird)");
     for (const text of [`see ${url}.`, `(${url})`, `[owl](${url}), ok`, "A.test/wiki/Owl_(bird)?", `<${url}#top>`])
@@ -241,6 +278,15 @@ describe("web_search", () => {
     for (const status of statuses)
       expect((await athena.use("web_search", { query: "x" })).content).toMatch(new RegExp(`HTTP ${status}[^[]*$`));
     expect(exa.seen).not.toContain("/elsewhere");
+  });
+
+  test("one that is stopped before its answer is charged all the same", async () => {
+    const { athena, exa } = await withExa(() => new Promise(() => {}));
+    const searching = athena.use("web_search", { query: "owls" });
+    await until(() => exa.seen.length > 0);
+    await athena.slash("/stop");
+    await searching;
+    await until(() => athena.store.db.get("SELECT 1 FROM spend WHERE kind = 'search'"), "the charge", 3000);
   });
 
   test("does not exist without a key", async () => {

@@ -21,10 +21,10 @@ export interface Document {
 }
 
 /** Parsing takes seconds on a large document, so it happens on a thread that can be ended. */
-async function convert(job: Job, signal: AbortSignal): Promise<string> {
+async function convert(job: Job, signal: AbortSignal, maxGrowthBytes: number): Promise<string> {
   const worker = new Worker(Bun.isStandaloneExecutable ? "./base/documents/worker.ts" : `${import.meta.dir}/worker.ts`);
   const { promise, resolve, reject } = Promise.withResolvers<unknown>();
-  const ceiling = process.memoryUsage.rss() + MAX_GROWTH_BYTES;
+  const ceiling = process.memoryUsage.rss() + maxGrowthBytes;
   const watchdog = setInterval(() => {
     if (process.memoryUsage.rss() > ceiling) reject(invalid("this document takes too much memory to read."));
   }, 50);
@@ -59,11 +59,15 @@ export function decodeText({ bytes, contentType = "", url }: Document): string |
   return text.includes("\0") ? undefined : text;
 }
 
-export async function textOf(document: Document, signal: AbortSignal): Promise<string | undefined> {
+export async function textOf(
+  document: Document,
+  signal: AbortSignal,
+  maxGrowthBytes = MAX_GROWTH_BYTES,
+): Promise<string | undefined> {
   const { bytes, contentType, url } = document;
-  if (isPdf(bytes)) return convert({ kind: "pdf", bytes }, signal);
+  if (isPdf(bytes)) return convert({ kind: "pdf", bytes }, signal, maxGrowthBytes);
   const text = decodeText(document);
   if (text === undefined || url === undefined) return text;
   const isHtml = contentType ? /html/i.test(contentType) : /^\s*<(!doctype )?html/i.test(text);
-  return isHtml ? convert({ kind: "html", html: text, url }, signal) : text;
+  return isHtml ? convert({ kind: "html", html: text, url }, signal, maxGrowthBytes) : text;
 }

@@ -57,13 +57,16 @@ function searchTool({ config, store, engine }: Needs, key: string): Tool {
       const refusal = engine.budget.refusal(user);
       if (refusal) throw new AthenaError("limit", refusal);
       const { search } = await import("./search.ts");
-      const { text, costUsd = ASSUMED_SEARCH_USD } = await search(
-        { baseUrl: config.EXA_BASE_URL, key },
-        query,
-        num_results,
-        signal,
+      const charge = (costUsd = ASSUMED_SEARCH_USD): Promise<void> =>
+        store.db.commit(() => engine.budget.charge(user, { kind: "search", model: "exa", costUsd }));
+      const { text, costUsd } = await search({ baseUrl: config.EXA_BASE_URL, key }, query, num_results, signal).catch(
+        async (error: unknown) => {
+          // Exa may finish, and bill, a search that nobody waits for.
+          if (signal.aborted) await charge();
+          throw error;
+        },
       );
-      await store.db.commit(() => engine.budget.charge(user, { kind: "search", model: "exa", costUsd }));
+      await charge(costUsd);
       return new ToolResult(text, { untrusted: "a web search" });
     },
   });

@@ -1,12 +1,12 @@
 // Which addresses a tainted session may fetch unasked: those that the model cannot have written, and so can hide nothing in.
+import { isRecord, tryJson } from "../../base/parse.ts";
 import { tryWebAddress } from "../../base/web-address.ts";
-import type { Entry } from "../../store/entries.ts";
+import type { ToolCall, ToolEntry } from "../../store/entries.ts";
 import type { Store } from "../../store/index.ts";
 import type { Session } from "../../store/sessions.ts";
 
 const MESSAGES_SEARCHED = 200;
-/** Other tools can repeat the model's own words, as `echo` does. */
-const OUTSIDE_TOOLS = ["web_search", "web_fetch"];
+const FENCED = /^<untrusted-(\w+) .*?^<\/untrusted-\1>$/gms;
 /** Up to this many characters of punctuation after an address may belong to the sentence. */
 const MAX_TRAILING = 4;
 
@@ -33,19 +33,31 @@ export function mentions(text: string, url: URL): boolean {
   );
 }
 
-/** A task's prompt is written by the model, so only a chat has words of the user's. */
-function outsideText(entry: Entry, session: Session): string {
-  if (entry.role === "user" && session.parentId === null) return `${entry.content}\n${entry.context ?? ""}`;
-  return entry.role === "tool" && entry.untrusted && !entry.status && OUTSIDE_TOOLS.includes(entry.name)
-    ? entry.content
-    : "";
+/** A task's prompt is the model's. So can be what a channel adds outside a fence: a reply quotes the model there. */
+function gives({ content, context = "" }: { content: string; context?: string }, url: URL): boolean {
+  return [content, ...(context.match(FENCED) ?? [])].some((text) => mentions(text, url));
 }
 
-export function wasGiven({ transcript, sessions }: Store, session: Session, url: URL): boolean {
-  const parent = session.parentId === null ? undefined : sessions.find(session.parentId);
-  return [session, ...(parent ? [parent] : [])].some((source) =>
-    transcript
-      .messages(source.id, { limit: MESSAGES_SEARCHED })
-      .findLast(({ entry }) => mentions(outsideText(entry, source), url)),
-  );
+/** Other tools can repeat the model's own words, as `echo` does. */
+function returns({ name, content }: ToolEntry, args: unknown, url: URL): boolean {
+  if (!isRecord(args)) return false;
+  if (name === "web_search") return mentions(content, url) && !mentions(String(args.query), url);
+  // Fetching an address again tells its server nothing new.
+  const wasFetched = withoutFragment(tryWebAddress(String(args.url))) === withoutFragment(url);
+  return name === "web_fetch" && (wasFetched || mentions(content, url));
+}
+
+function wasGivenIn({ transcript }: Store, session: Session, url: URL): boolean {
+  let calls: readonly ToolCall[] = [];
+  return transcript.messages(session.id, { limit: MESSAGES_SEARCHED }).some(({ entry }) => {
+    if (entry.role === "user") return session.parentId === null && gives(entry, url);
+    if (entry.role === "assistant") calls = entry.calls ?? calls;
+    if (entry.role !== "tool" || entry.status || !entry.untrusted) return false;
+    return returns(entry, tryJson(calls.find(({ id }) => id === entry.callId)?.arguments ?? ""), url);
+  });
+}
+
+export function wasGiven(store: Store, session: Session, url: URL): boolean {
+  const parent = session.parentId === null ? undefined : store.sessions.find(session.parentId);
+  return wasGivenIn(store, session, url) || (parent !== undefined && wasGivenIn(store, parent, url));
 }
