@@ -20,7 +20,7 @@ import { WorkspaceTaint } from "./taint.ts";
 const NOBODY = 0;
 const STOP_WAIT_MS = 30 * SECOND;
 const INHERITED =
-  "Your workspace holds files from outside (downloads or attachments), so this chat now asks before it uses the internet. /workspace says more.";
+  "Your workspace holds files from outside (downloads, attachments or a skill from GitHub), so this chat now asks before it uses the internet. /workspace says more.";
 
 interface Needs {
   config: Config;

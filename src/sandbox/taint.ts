@@ -14,11 +14,16 @@ export class WorkspaceTaint {
     return this.store.db.get("SELECT 1 FROM tainted_workspaces WHERE user_id = ?", userId) !== undefined;
   }
 
+  /** Inside a transaction. Files from outside are now within reach of the user's sandboxes. */
+  mark(userId: number): void {
+    this.store.db.run("INSERT OR IGNORE INTO tainted_workspaces VALUES (?)", userId);
+  }
+
   #spread({ id, userId, tainted }: Session): void {
     if (tainted && this.isTainted(userId)) return;
     this.store.db.transaction(() => {
       this.store.sessions.taint(id);
-      this.store.db.run("INSERT OR IGNORE INTO tainted_workspaces VALUES (?)", userId);
+      this.mark(userId);
     });
   }
 

@@ -165,6 +165,25 @@ anyTest("without bubblewrap the tools are absent, and one line says how to get t
   expect((await (await startApp()).use("shell", { command: "true" })).content).toContain("no tool named shell");
 });
 
+test("a bubblewrap that cannot start counts as none, and one that can is tried only once", async () => {
+  const [folder, config] = [tempDir(), configFrom({ ATHENA_HOME: tempDir() })];
+  const choose = (status) => {
+    writeFileSync(join(folder, "bwrap"), `#!/bin/sh\necho >>${folder}/tries; exit ${status}`, { mode: 0o755 });
+    return chooseBackend(config, String, (program) => join(folder, program));
+  };
+  const feature = computerFeature({}, choose(1));
+  expect([feature.tools, feature.prompt()]).toEqual([[], expect.stringContaining("athena doctor")]);
+  expect([choose(0).name, choose(0).name, Bun.file(join(folder, "tries")).size]).toEqual([
+    "bubblewrap",
+    "bubblewrap",
+    2,
+  ]);
+  const failing = { volumes: [], shown: [{ host: join(folder, "missing"), at: "/missing" }], network: {} };
+  await expect(choose(1).start(failing)).rejects.toThrow("did not start");
+  expect(choose(1).name).toBe("off");
+  expect((await (await start({ ATHENA_SANDBOX: "auto" })).use("shell", { command: "echo on" })).content).toBe("on");
+});
+
 test("the doctor's check starts a real sandbox", async () => {
   const { features } = await start();
   expect(await features.find(({ name }) => name === "computer").check()).toMatchObject([

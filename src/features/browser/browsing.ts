@@ -68,7 +68,8 @@ export function browse(needs: BrowserNeeds, args: readonly string[], context: To
     const notes = isGuide ? [] : await prepare(needs, browser, context);
     const ran = await browser.run(args, isGuide ? GUIDE_BYTES : OUTPUT_BYTES);
     const text = report(ran, [...browser.computer.notes, ...notes, ...(ran.refused && !isGuide ? [REFUSED] : [])]);
-    return new ToolResult(text, isGuide && ran.exitCode === 0 ? {} : { untrusted: "the browser", taints: false });
+    const taints = needs.computers.taint.isTainted(context.user.id);
+    return new ToolResult(text, isGuide && ran.exitCode === 0 ? {} : { untrusted: "the browser", taints });
   });
 }
 

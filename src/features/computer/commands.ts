@@ -27,9 +27,9 @@ interface Options {
   network?: boolean | null;
 }
 
-/** Fenced once anything from outside may be in the sandbox. The taint itself is settled by what came in. */
-export function fromSandbox(computers: Computers, { user }: ToolContext): { untrusted?: string; taints: false } {
-  return { untrusted: computers.taint.isTainted(user.id) ? "the sandbox" : undefined, taints: false };
+/** Ask at the end of a call: another session may have brought something in from outside meanwhile. */
+export function fromSandbox(computers: Computers, { user }: ToolContext): { untrusted?: string } {
+  return { untrusted: computers.taint.isTainted(user.id) ? "the sandbox" : undefined };
 }
 
 export function commandTools(computers: Computers): Tool[] {

@@ -106,7 +106,10 @@ export function fileTools(computers: Computers): Tool[] {
         const picture = await fitImage(await computer.read(args.path, MAX_READ_BYTES));
         if (!picture) throw notAnImage(args.path);
         const text = withNotes("The image follows. It is not kept after this turn.", computer);
-        return new ToolResult(text, { images: [{ name: basename(args.path), ...picture }] });
+        return new ToolResult(text, {
+          images: [{ name: basename(args.path), ...picture }],
+          taints: computers.taint.isTainted(context.user.id),
+        });
       },
     }),
     defineTool({

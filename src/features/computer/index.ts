@@ -1,9 +1,10 @@
+import { rmSync } from "node:fs";
 import { attachmentsSince } from "../../engine/attachments.ts";
-import type { Feature } from "../../engine/feature.ts";
+import type { Feature, Finding } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
-import type { NoBackend } from "../../sandbox/backend.ts";
+import { type NoBackend, volumeFolder } from "../../sandbox/backend.ts";
 import { Computers } from "../../sandbox/computers.ts";
-import { workspaceOf } from "../../sandbox/sandbox.ts";
+import { type Backend, workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Marker } from "../../store/entries.ts";
 import { commandTools } from "./commands.ts";
 import { fileTools } from "./files.ts";
@@ -16,21 +17,30 @@ const INBOX = "inbox";
 
 const note = (topic: string, content: string): Marker => ({ role: "marker", type: "note", topic, content });
 
-function withoutSandbox({ fix }: NoBackend, { log }: Pick<Services, "log">): Feature {
+const check = async (backend: Backend): Promise<Finding[]> => (await import("./check.ts")).checkSandbox(backend);
+
+function withoutSandbox({ fix, broken }: NoBackend, { log, config }: Pick<Services, "log" | "config">): Feature {
   const line = fix && `There is no sandbox, so no shell, files or browser. ${fix}`;
   return {
     name,
     summary,
     tools: [],
     prompt: () => line ?? "",
-    check: async () => [{ name: "sandbox", status: "off", detail: "no shell, files or browser", fix }],
+    check: async () =>
+      broken ? check(broken) : [{ name: "sandbox", status: "off", detail: "no shell, files or browser", fix }],
+    // It may be left from when there was a sandbox.
+    onUserDeleted: async (user) =>
+      rmSync(volumeFolder(config, workspaceOf(user).name), { recursive: true, force: true }),
     async background() {
       if (line) log.info(line);
     },
   };
 }
 
-export function computerFeature(services: Pick<Services, "store" | "log">, computers: Computers | NoBackend): Feature {
+export function computerFeature(
+  services: Pick<Services, "store" | "log" | "config">,
+  computers: Computers | NoBackend,
+): Feature {
   if (!(computers instanceof Computers)) return withoutSandbox(computers, services);
   return {
     name,
@@ -54,7 +64,7 @@ export function computerFeature(services: Pick<Services, "store" | "log">, compu
     },
     onSessionDeleted: ({ id }) => computers.discard(id),
     onUserDeleted: (user) => computers.backend.erase(workspaceOf(user).name),
-    check: async () => (await import("./check.ts")).checkSandbox(computers.backend),
+    check: () => check(computers.backend),
     close: () => computers.close(),
   };
 }

@@ -6,10 +6,11 @@ import type { Db } from "../../store/db.ts";
 import { isUnfinished, tasksOf } from "../../store/tasks.ts";
 
 const CLEAN = "Your workspace holds nothing from outside.";
-const TAINTED = `Your workspace may hold files from outside: downloads, attachments, or the work of a chat that read a web page. A chat that uses it therefore asks before it uses the internet.
+const TAINTED = `Your workspace may hold files from outside: downloads, attachments, skills from GitHub, or the work of a chat that read a web page. A chat that uses it therefore asks before it uses the internet.
 
 /workspace trust vouches for the files in it now.
-/workspace erase deletes them.`;
+/workspace erase deletes them.
+Either one vouches for the skills that you have installed.`;
 const AFTERWARDS = "New chats start clean, until a chat that has read text from outside uses the workspace again.";
 
 export function workspaceCommand(computers: Computers, db: Db): SlashCommand {

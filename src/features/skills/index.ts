@@ -65,7 +65,7 @@ function routesOf(shelf: Shelf): Route[] {
 
 export function skillsFeature(needs: Needs): Skills {
   const shelf = new Shelf(needs);
-  const userTools = userSkillTools(shelf, needs.config.ATHENA_GITHUB_API_URL);
+  const userTools = userSkillTools(shelf, needs);
   const allTools = [readSkillTool(shelf), ...userTools];
   return {
     name: "skills",

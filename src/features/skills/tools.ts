@@ -3,11 +3,12 @@ import { MINUTE } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
+import { WorkspaceTaint } from "../../sandbox/taint.ts";
 import type { User } from "../../store/users.ts";
 import { creationCard, installationCard } from "./cards.ts";
 import { ADVISED_DESCRIPTION_LENGTH, VALID_NAME } from "./manifest.ts";
 import { MAX_RESULT_BYTES, Passage, readPassage } from "./reading.ts";
-import { type Shelf, withFiles } from "./shelf.ts";
+import { type Needs, type Shelf, withFiles } from "./shelf.ts";
 
 const WrittenSkill = v.strictObject({
   name: described(
@@ -49,7 +50,7 @@ export function readSkillTool(shelf: Shelf): Tool {
   });
 }
 
-export function userSkillTools(shelf: Shelf, githubApi: string): Tool[] {
+export function userSkillTools(shelf: Shelf, { config, store }: Needs): Tool[] {
   const { library } = shelf;
   /** Throws if it cannot be saved under that name. */
   const replaces = (user: User, name: string): boolean => {
@@ -101,10 +102,14 @@ export function userSkillTools(shelf: Shelf, githubApi: string): Tool[] {
       effect: "store",
       timeoutMs: 2 * MINUTE,
       async consent(request, { user, signal }) {
-        const skill = await (await import("./github.ts")).download(githubApi, request, signal);
+        const skill = await (await import("./github.ts")).download(config.ATHENA_GITHUB_API_URL, request, signal);
         return { summary: installationCard(skill, replaces(user, skill.name)), payload: library.draft(user, skill) };
       },
-      run: (_request, { user, approved }) => publish(user, v.parse(v.number(), approved?.payload)),
+      run(_request, { user, approved }) {
+        // Any command can read it under /skills, so it counts as a download.
+        new WorkspaceTaint(store, config).mark(user.id);
+        return publish(user, v.parse(v.number(), approved?.payload));
+      },
     }),
     defineTool({
       name: "skill_create",

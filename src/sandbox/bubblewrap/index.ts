@@ -1,10 +1,11 @@
 // The embedded back end: one bubblewrap process for each sandbox, with no network of its own.
 import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readdirSync, rmSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Destinations } from "../../base/destinations.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
-import { systemProgram } from "../backend.ts";
+import { proofFile, systemProgram, volumeFolder } from "../backend.ts";
 import { MIB, type Sandbox, type SandboxSpec, WORKSPACE } from "../sandbox.ts";
 import { Box } from "./box.ts";
 import initScript from "./init.sh" with { type: "text" };
@@ -16,6 +17,7 @@ import { MAX_TASKS, overuse, VolumeMeter, WATCH_MS } from "./watchdog.ts";
 
 /** The largest file that a sandbox over a full volume can write: enough to look around and delete. */
 const FULL_FILE_BYTES = 64 * 1024;
+const ERASE_ATTEMPTS = 20;
 
 export class Bubblewrap {
   readonly #bwrap = systemProgram("bwrap") ?? "/usr/bin/bwrap";
@@ -34,7 +36,7 @@ export class Bubblewrap {
   }
 
   #folderOf(volume: string): string {
-    const folder = join(this.config.home, "workspaces", volume);
+    const folder = volumeFolder(this.config, volume);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return folder;
   }
@@ -58,9 +60,11 @@ export class Bubblewrap {
   #meterOf(volume: string): VolumeMeter {
     const size = async (): Promise<number> =>
       Number.parseInt(await this.#overVolume(volume, "du", "-sB1", WORKSPACE), 10) || 0;
+    // Another process may have erased it since.
+    const folder = this.#folderOf(volume);
     return this.#meters.getOrInsertComputed(
       volume,
-      () => new VolumeMeter(this.#folderOf(volume), this.config.ATHENA_WORKSPACE_MB, size),
+      () => new VolumeMeter(folder, this.config.ATHENA_WORKSPACE_MB, size),
     );
   }
 
@@ -115,17 +119,26 @@ export class Bubblewrap {
       proxy.close();
       rmSync(folder, { recursive: true, force: true });
     });
-    this.#watch(init, await init.processes, meters, full);
+    const processes = await init.processes.catch((error: unknown) => {
+      rmSync(proofFile(this.config), { force: true });
+      throw error;
+    });
+    this.#watch(init, processes, meters, full);
     return new Box(init, proxy, cleared);
   }
 
   /** A sandbox ends with the process that started it. */
   async resume(): Promise<undefined> {}
 
+  /** The folder goes too, so a sandbox that is still on its way out can write no more. */
   async erase(volume: string): Promise<void> {
-    await this.#overVolume(volume, "find", WORKSPACE, "-mindepth", "1", "-delete");
-    if (readdirSync(this.#folderOf(volume)).length > 0)
-      throw new AthenaError("unavailable", "some files could not be deleted");
     this.#meters.delete(volume);
+    for (let attempt = 1; existsSync(volumeFolder(this.config, volume)); attempt++) {
+      await this.#overVolume(volume, "find", WORKSPACE, "-mindepth", "1", "-delete");
+      await rmdir(volumeFolder(this.config, volume)).catch((error: unknown) => {
+        if (attempt === ERASE_ATTEMPTS)
+          throw new AthenaError("unavailable", `some files could not be deleted: ${messageOf(error)}`);
+      });
+    }
   }
 }
