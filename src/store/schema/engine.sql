@@ -59,7 +59,7 @@ CREATE TABLE sessions (
 ) STRICT;
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
 
--- Messages, inbox and runs go after their session, not by cascade; see `deleted_sessions` in memory.sql.
+-- Messages, inbox, runs and blobs go after their session, not by cascade; see `deleted_sessions` in memory.sql.
 -- `detail` is the rest of the entry as JSON; see entries.ts.
 CREATE TABLE messages (
   id INTEGER PRIMARY KEY,
@@ -131,7 +131,7 @@ CREATE UNIQUE INDEX one_run_at_a_time ON runs (session_id) WHERE status = 'runni
 -- A passing blob (an attachment, a tool's image) goes when its run ends; a file sent to the user expires.
 CREATE TABLE blobs (
   id TEXT PRIMARY KEY,
-  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  session_id TEXT NOT NULL,
   run_id TEXT,
   expires_at INTEGER,
   name TEXT NOT NULL,
