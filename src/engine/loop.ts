@@ -56,12 +56,14 @@ async function modelStep(turn: Turn): Promise<boolean> {
   const { core, run, user } = turn;
   const { reply, record, repairs } = await askModel(turn);
   const calls = withUniqueIds(turn, reply.calls);
-  const pay = (): void => charge(core, user, "model", record.model, reply.usage);
+  const pay = (): void => {
+    charge(core, user, "model", record.model, reply.usage);
+    core.store.runs.addCall(run.id, record);
+  };
   let goesOn = true;
   try {
     await turn.commit(() => {
       pay();
-      core.store.runs.addCall(run.id, record);
       turn.append(...repairs.flatMap(({ markers }) => markers));
       const notices = [
         ...repairs.map(({ notice }) => notice),
