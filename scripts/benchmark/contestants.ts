@@ -96,7 +96,7 @@ function openClaw(modules: string, node: string): Contestant {
   return {
     name: "OpenClaw",
     scale: 0.02,
-    tool: { name: "session_status", arguments: {} },
+    tool: { name: "ls", arguments: { path: "." } },
     launch({ home, port, modelUrl }) {
       const models = [
         { id: "mock", name: "mock", reasoning: false, input: ["text"], contextWindow: 1_000_000, maxTokens: 8192 },
@@ -176,7 +176,7 @@ function goose(modules: string): Contestant {
   return {
     name: "goose",
     scale: 0.1,
-    tool: { name: "tree", arguments: { path: "/var/empty" } },
+    tool: { name: "tree", arguments: { path: ".", depth: 1 } },
     launch: ({ home, port, modelUrl }) => ({
       command: [
         join(modules, `@aaif/goose-binary-linux-${process.arch}/bin/goose`),
