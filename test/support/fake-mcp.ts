@@ -64,7 +64,7 @@ export function fakeTool(name, extra = {}) {
     name,
     description: `Does ${name}.`,
     inputSchema: { type: "object" },
-    annotations: { readOnlyHint: true },
+    annotations: { readOnlyHint: true, openWorldHint: false },
     ...extra,
   };
 }
