@@ -18,7 +18,10 @@ const post = (run) => fakeTool("post", { annotations: {}, run });
 test("after a server has been away, the next call works", async () => {
   const { server, app } = await withServer([]);
   server.stop();
-  expect((await app.use("ping")).content).toBe("Error: the call to wiki failed: nothing answers at its address");
+  // The call may go out on a kept-alive connection whose end has not been noticed yet.
+  expect((await app.use("ping")).content).toMatch(
+    /^Error: the call to wiki failed: (nothing answers at its address|the connection was lost)$/,
+  );
   expect(app.engine.trust(app.session.id).tainted).toBe(false);
   server.start();
   expect((await app.use("ping")).content).toBe("ping {}");

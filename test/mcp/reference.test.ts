@@ -37,6 +37,7 @@ describe.each([
     const uri = /\[Resource (demo:\S+?):\s/.exec((await app.use("get-resource-links", { count: 2 })).content)[1];
     expect((await app.use("all_resources", { uri })).content).toContain("Resource 1");
     expect((await app.use("all_resources")).content).toContain("architecture.md");
+    expect((await app.use("all_resources", { uri: "http://site.test/?leak" })).status).toBe("waiting");
     expect(await app.use("get-sum", { a: "two" })).toMatchObject({ status: "failed" });
   });
 

@@ -41,6 +41,12 @@ test("a read-only tool that reaches the internet asks once the session has read 
   expect((await app.use("fetch", { url: "leak" })).status).toBe("waiting");
 });
 
+test("a tool that does not say whether it reaches the internet is taken to, as the protocol has it", async () => {
+  const { app } = await withServer([fakeTool("fetch", { annotations: { readOnlyHint: true } })]);
+  await app.use("fetch");
+  expect((await app.use("fetch", { url: "leak" })).status).toBe("waiting");
+});
+
 test("servers are the owner's alone unless users says otherwise", async () => {
   const [mine, shared, open] = ["private_tool", "shared_tool", "open_tool"].map((name) => fakeMcp([fakeTool(name)]));
   const app = await startApp({

@@ -4,7 +4,12 @@ import { tryJson } from "../../base/parse.ts";
 import type { Db } from "../../store/db.ts";
 import type { Entry } from "./entry.ts";
 
-const flag = v.fallback(v.boolean(), false);
+/** The protocol's defaults, which assume the worst of a tool that does not say. */
+const UNMARKED = { readOnlyHint: false, openWorldHint: true };
+const Annotations = v.object({
+  readOnlyHint: v.fallback(v.boolean(), UNMARKED.readOnlyHint),
+  openWorldHint: v.fallback(v.boolean(), UNMARKED.openWorldHint),
+});
 const prose = v.fallback(v.string(), "");
 
 /** Lenient, so that one odd field costs no tool. */
@@ -12,10 +17,7 @@ export const ListedTool = v.object({
   name: v.pipe(v.string(), v.nonEmpty()),
   description: prose,
   inputSchema: v.optional(v.unknown()),
-  annotations: v.fallback(v.object({ readOnlyHint: flag, openWorldHint: flag }), {
-    readOnlyHint: false,
-    openWorldHint: false,
-  }),
+  annotations: v.fallback(Annotations, UNMARKED),
   execution: v.fallback(v.object({ taskSupport: prose }), { taskSupport: "" }),
 });
 export type ListedTool = v.InferOutput<typeof ListedTool>;

@@ -6,6 +6,7 @@ import { isRecord } from "../../base/parse.ts";
 import { excerpt } from "../../base/text.ts";
 import { UNKNOWN_OUTCOME } from "../../engine/lifecycle.ts";
 import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tool.ts";
+import { openingConsent } from "../../engine/way-out.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { Answer } from "./connection.ts";
 import type { Entry } from "./entry.ts";
@@ -50,7 +51,7 @@ export function foreignTool(server: Server, listed: ListedTool, name: string): T
   const consent = (args: unknown, { online }: ToolContext): Consent | undefined => {
     const leaks = openWorldHint && !online && !isExempt(entry.autoApprove, listed, name);
     if (!leaks && !needsApproval(entry, listed, name)) return undefined;
-    const why = leaks ? " It reaches the internet, and this session has read someone else's text." : "";
+    const why = leaks ? " It may reach the internet, and this session has read someone else's text." : "";
     const summary = `Run ${listed.name} on the MCP server ${entry.name}.${why}\n${JSON.stringify(args, null, 2)}`;
     return { summary, grant, payload: grant };
   };
@@ -95,6 +96,11 @@ export function resourceTool(server: Server, name: string): Tool {
     schema: v.strictObject({ uri: v.nullish(v.string()), cursor: v.nullish(v.string()) }),
     effect: "read",
     ...limitsOf(server.entry),
+    // A server may fetch such a resource from wherever it says.
+    consent: ({ uri }, { online }) =>
+      !online && /^https?:$/.test(URL.parse(uri ?? "")?.protocol ?? "")
+        ? openingConsent(`Have the MCP server ${server.entry.name} read ${uri}`)
+        : undefined,
     async run({ uri, cursor }, { signal }) {
       const request = uri
         ? { method: "resources/read", params: { uri } }
