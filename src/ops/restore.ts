@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
+import { Database } from "bun:sqlite";
+import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { AthenaError, invalid } from "../base/errors.ts";
 import { copyDurably } from "../base/files.ts";
 import type { Config } from "../config.ts";
@@ -40,6 +41,15 @@ function setAside(config: Config): string {
   return kept;
 }
 
+/** A workspace is named by its user's id, so a newcomer must not get the id of someone who joined after the backup. */
+function reserveUserIds({ home }: Config, database: string): void {
+  const folder = join(home, "workspaces");
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  const highest = Math.max(0, ...names.map((name) => Number(/^user-(\d+)$/.exec(name)?.[1] ?? 0)));
+  using db = new Database(database);
+  db.run("UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'users' AND seq < ?1", [highest]);
+}
+
 /** Resolves to where the replaced database is kept, if there was one. */
 export async function restore(config: Config, file: string): Promise<string | undefined> {
   using _lock = await lockForMaintenance(config.database);
@@ -48,6 +58,7 @@ export async function restore(config: Config, file: string): Promise<string | un
   if (exists && realpathSync(file) === realpathSync(config.database)) throw invalid(`${file} is the database itself`);
   const kept = exists ? setAside(config) : undefined;
   backUp(file, pendingRestore(config.database));
+  reserveUserIds(config, pendingRestore(config.database));
   await finishRestore(config.database);
   return kept;
 }
