@@ -1,3 +1,4 @@
+import { fence } from "../../base/fence.ts";
 import { excerpt, printable } from "../../base/text.ts";
 import type { Entry } from "../../store/entries.ts";
 import type { User } from "../../store/users.ts";
@@ -11,6 +12,11 @@ interface SourceSession {
   name: string;
   created_at: number;
   selected: 0 | 1;
+}
+
+interface SourceSummary {
+  through_seq: number;
+  summary: string;
 }
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
@@ -45,6 +51,23 @@ function createSession(job: Job, user: User, row: SourceSession): string {
   return id;
 }
 
+/** None if the session has had a turn here: a summary stands in for all before it, and the source's never saw that turn. */
+function usableSummaries(
+  { source, store, leftOut }: Job,
+  row: SourceSession,
+  sessionId: string,
+  from: number,
+): SourceSummary[] {
+  const summaries = source.all<SourceSummary>(
+    "SELECT through_seq, summary FROM compactions WHERE session_id = ? AND through_seq >= ? ORDER BY through_seq",
+    row.id,
+    from,
+  );
+  if (!store.db.get("SELECT 1 FROM runs WHERE session_id = ? AND transport IS NOT NULL", sessionId)) return summaries;
+  leftOut.add("compactions of sessions that have gone on here", summaries.length);
+  return [];
+}
+
 /** Appends the messages from `from` on, with their summaries and runs. Returns the `seq` after the source's last. */
 function copyHistory(
   job: Job,
@@ -65,11 +88,7 @@ function copyHistory(
   const end = (messages.at(-1)?.seq ?? from - 1) + 1;
   for (const run of runs)
     for (let seq = Math.max(from, run.first_seq); seq <= run.last_seq && seq < end; seq++) runOf.set(seq, run);
-  const summaries = source.all<{ through_seq: number; summary: string }>(
-    "SELECT through_seq, summary FROM compactions WHERE session_id = ? AND through_seq >= ? ORDER BY through_seq",
-    row.id,
-    from,
-  );
+  const summaries = usableSummaries(job, row, sessionId, from);
 
   const converter = new Converter(store.users.zone(user), job.leftOut);
   /** Where each of the source's messages begins here. One may become several, or none. */
@@ -87,8 +106,12 @@ function copyHistory(
     placeOf.set(seq, next);
     for (const entry of converter.convert(json, at)) append(entry, run);
     if (seq === end - 1) for (const entry of converter.closeCalls()) append(entry, run);
-    while (summaries[0] && summaries[0].through_seq <= seq && !converter.isMidCall)
-      append({ role: "marker", type: "summary", content: summaries.shift()?.summary ?? "", through: next - 1 });
+    while (summaries[0] && summaries[0].through_seq <= seq && !converter.isMidCall) {
+      const notes = summaries.shift()?.summary ?? "";
+      const isTainted = store.sessions.find(sessionId)?.tainted;
+      const content = isTainted ? fence(notes, "notes on a chat that read outside text") : notes;
+      append({ role: "marker", type: "summary", content, through: next - 1 });
+    }
     onMessage();
   }
   for (const run of runs.filter(({ run_id }) => !store.runs.record(run_id))) {

@@ -8,17 +8,24 @@ const DEFAULT_ZONE = "Asia/Kolkata";
 
 interface SourceUser {
   id: number;
+  created_at: number;
   timezone: string | null;
   /** They have something whose dates or times depend on a zone. */
   active: 0 | 1;
 }
 
-/** Someone who already has one of these identities here is the same person. */
-function findOrCreate(job: Job, identities: readonly Identity[]): User | undefined {
+/** Someone who already has one of these identities here is the same person. A string is why they are left out. */
+function findOrCreate(job: Job, row: SourceUser): User | string {
   const { users } = job.store;
+  const identities = job.source.all<Identity>(
+    "SELECT transport, external_id AS externalId FROM user_identities WHERE user_id = ? ORDER BY created_at",
+    row.id,
+  );
   const [known] = identities.flatMap((identity) => users.find(identity) ?? []).sort((a, b) => a.id - b.id);
+  if (!known && job.earlier("users", row)) return "users who were imported before and removed here";
   const user = known ?? (identities[0] && users.findOrCreate(identities[0]));
-  if (!user) return undefined;
+  if (!user) return "users with no identity";
+  job.note("users", row, 0);
   if (!known) job.imported.add("users");
   if (!known && identities.some(({ transport }) => transport === "telegram"))
     job.adjusted.add("Telegram users, whom the bot lets in only once they pair or ATHENA_TELEGRAM_USERS lists them");
@@ -56,20 +63,15 @@ export function importUsers(job: Job, owner: Identity | undefined): void {
   if (owner) makeOwner(job, owner);
   // Two of them may be one user here, and then a zone that was named must come before the default.
   const rows = job.source.all<SourceUser>(
-    `SELECT id, timezone, id IN (SELECT user_id FROM sessions UNION SELECT user_id FROM jobs) AS active
+    `SELECT id, created_at, timezone, id IN (SELECT user_id FROM sessions UNION SELECT user_id FROM jobs) AS active
      FROM users LEFT JOIN user_settings ON user_id = id ORDER BY timezone IS NULL, id`,
   );
   for (const row of rows) {
-    const user = findOrCreate(
-      job,
-      job.source.all(
-        "SELECT transport, external_id AS externalId FROM user_identities WHERE user_id = ? ORDER BY created_at",
-        row.id,
-      ),
-    );
-    if (user) {
+    const user = findOrCreate(job, row);
+    if (typeof user === "string") job.leftOut.add(user);
+    else {
       job.users.set(row.id, user);
       importZone(job, user, row);
-    } else job.leftOut.add("users with no identity");
+    }
   }
 }
