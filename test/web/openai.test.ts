@@ -101,6 +101,7 @@ test("what cannot be honoured is refused with its cause, before any model call",
   expect(await refusal({ messages: [user("x".repeat(2_200_000)), user("hi")] })).toStartWith("413");
   expect(await refusal({ n: 2 })).toContain("one answer");
   expect(await refusal({ tool_choice: "required" })).toContain("its own tools");
+  expect(await refusal({ function_call: { name: "f" } })).toContain("its own tools");
   expect(await refusal({ response_format: { type: "json_object" } })).toContain("cannot promise a format");
   await expect(answer(client(url, { apiKey: "wrong" }), user("hi"))).rejects.toBeInstanceOf(OpenAI.AuthenticationError);
   expect([model.requests, store.db.all("SELECT * FROM sessions WHERE kind = 'scratch'")]).toEqual([[], []]);
@@ -194,4 +195,28 @@ test("a scratch session is swept after its process is killed, and not before", a
   await second.kill();
   await (await serve()).api.get("/health");
   expect(query("SELECT * FROM sessions")).toEqual([]);
+});
+
+test("a follow-up still has an earlier message's text file, and knows of its image", async () => {
+  const { url, model } = await startServer();
+  const file = { filename: "lease.txt", file_data: `data:text/plain;base64,${btoa("The rent is 900.")}` };
+  const image = { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } };
+  const seen = { role: "assistant", content: "Seen." };
+  await answer(client(url), user([{ type: "file", file }]), seen, user([image]), seen, user("How much is it?"));
+  expect(model.last.messages.filter(({ role }) => role === "user").map(said)).toEqual([
+    expect.stringMatching(/<untrusted-.*lease\.txt.*\nThe rent is 900\./),
+    "[An image came with this, and is no longer shown]",
+    "How much is it?",
+  ]);
+});
+
+test("the client's opening instructions outlast a summary of its history", async () => {
+  const { url, model } = await startServer({ env: { ATHENA_CONTEXT_TOKENS: "8000" } });
+  const history = Array.from({ length: 40 }, (_, index) => ({
+    role: index % 2 ? "assistant" : "user",
+    content: "words ".repeat(200),
+  }));
+  await answer(client(url), { role: "system", content: "Answer in Welsh." }, ...history, user("Well?"));
+  expect(model.last.text).toContain("These notes stand in");
+  expect(model.last.text).toContain("Answer in Welsh.");
 });

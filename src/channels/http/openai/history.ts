@@ -3,6 +3,7 @@ import { invalid } from "../../../base/errors.ts";
 import { fence } from "../../../base/fence.ts";
 import { parse } from "../../../base/parse.ts";
 import type { Entry } from "../../../store/entries.ts";
+import { quoteTextFiles, safeName } from "../../attachments.ts";
 import { type Upload, Uploads } from "../input.ts";
 import type { Message } from "./request.ts";
 
@@ -32,13 +33,41 @@ export function isForeign({ role, content }: Message): boolean {
   return Array.isArray(content) && content.some(({ type }) => type === "image_url" || type === "file");
 }
 
-/** An earlier message as a row, unless it is blank, which providers refuse. As in any session, earlier files are left out. */
-export function entryOf(message: Message, stamp: string): Entry | undefined {
-  const content = textOf(message);
-  const note = (text: string): Entry => ({ role: "marker", type: "note", topic: "client", content: text });
-  if (content.trim() === "") return undefined;
-  if (message.role === "user") return { role: "user", content, stamp };
-  if (message.role === "assistant") return { role: "assistant", content };
-  if (isForeign(message)) return note(fence(content, "a tool of the user's program"));
-  return note(`The program that the user is writing through gives you these instructions:\n${content}`);
+/** As in any session, a short text file stays in the conversation, and of anything else only a mention does. */
+function remainsOf({ content }: Message): string {
+  const remains = (Array.isArray(content) ? content : []).flatMap((part) => {
+    if (part.type === "image_url") return "[An image came with this, and is no longer shown]";
+    if (part.type !== "file") return [];
+    const { name, mime = "", data } = upload(part.file.file_data, part.file.filename);
+    const file = { name: safeName(name), mime, bytes: Buffer.from(data, "base64") };
+    return quoteTextFiles([file]) ?? `[The file ${JSON.stringify(file.name)} came with this, and is no longer kept]`;
+  });
+  return remains.join("\n");
+}
+
+export function isInstruction({ role }: Message): boolean {
+  return role === "system" || role === "developer";
+}
+
+/** Earlier messages as rows, without the blank ones, which providers refuse. No summary replaces the opening instructions. */
+export function entriesOf(history: readonly Message[], stamp: string): Entry[] {
+  const firstSaid = history.findIndex((message) => !isInstruction(message));
+  return history.flatMap((message, index): Entry | [] => {
+    const content = textOf(message);
+    const context = message.role === "user" ? remainsOf(message) : "";
+    const note = { role: "marker", type: "note", topic: `client-${index}` } as const;
+    if (content.trim() === "" && !context) return [];
+    if (message.role === "user") return { role: "user", content, context: context || undefined, stamp };
+    if (message.role === "assistant") return { role: "assistant", content };
+    if (isForeign(message)) return { ...note, content: fence(content, "a tool of the user's program") };
+    const instructions = `The program that the user is writing through gives you these instructions:\n${content}`;
+    return firstSaid === -1 || index < firstSaid
+      ? { ...note, content: instructions, pinned: true }
+      : { ...note, content: instructions };
+  });
+}
+
+export function bytesOf(entry: Entry): number {
+  const context = entry.role === "user" ? (entry.context ?? "") : "";
+  return "content" in entry ? Buffer.byteLength(entry.content + context) : 0;
 }

@@ -23,9 +23,10 @@ export const CompletionRequest = v.object({
   model: v.optional(v.string()),
   messages: v.pipe(v.array(Message), v.maxLength(MAX_MESSAGES, `must be at most ${MAX_MESSAGES} messages`)),
   stream: v.nullish(v.boolean()),
-  stream_options: v.nullish(v.object({ include_usage: v.optional(v.boolean()) })),
+  stream_options: v.nullish(v.object({ include_usage: v.nullish(v.boolean(), false) })),
   n: v.nullish(v.literal(1, "Athena gives one answer")),
   tool_choice: v.nullish(v.picklist(["auto", "none"], OWN_TOOLS)),
+  function_call: v.nullish(v.picklist(["auto", "none"], OWN_TOOLS)),
   response_format: v.nullish(
     v.object({ type: v.literal("text", "Athena cannot promise a format; ask for it in words") }),
   ),

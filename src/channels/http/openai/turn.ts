@@ -7,7 +7,7 @@ import type { Services } from "../../../engine/services.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { User } from "../../../store/users.ts";
 import { attachable, idempotencyKey } from "../input.ts";
-import { entryOf, isForeign, textOf, uploadsOf } from "./history.ts";
+import { bytesOf, entriesOf, isForeign, isInstruction, textOf, uploadsOf } from "./history.ts";
 import type { CompletionRequest, Message } from "./request.ts";
 import { createScratch } from "./scratch.ts";
 
@@ -39,14 +39,11 @@ export function rememberIfTainted({ store }: Services, sessionId: string, reply:
 
 function scratchWith(services: Services, user: User, history: readonly Message[]): Session {
   const { store, clock } = services;
-  if (history.reduce((sum, message) => sum + Buffer.byteLength(textOf(message)), 0) > MAX_TEXT_BYTES)
+  const entries = entriesOf(history, stamp(clock.now(), store.users.zone(user)));
+  if (entries.reduce((sum, entry) => sum + bytesOf(entry), 0) > MAX_TEXT_BYTES)
     throw new AthenaError("too_large", `the history is over 2 MB of text; keep it in a session with ${SESSION_HEADER}`);
   const session = createScratch(services, user);
-  const now = stamp(clock.now(), store.users.zone(user));
-  for (const message of history) {
-    const entry = entryOf(message, now);
-    if (entry) store.transcript.append(session.id, null, entry);
-  }
+  for (const entry of entries) store.transcript.append(session.id, null, entry);
   const wasTainted = (message: Message): boolean =>
     message.role === "assistant" &&
     store.db.get(
@@ -62,7 +59,7 @@ function scratchWith(services: Services, user: User, history: readonly Message[]
 export async function startTurn(services: Services, call: CompletionCall): Promise<Started> {
   const { store, engine } = services;
   const { user, request, body, traceparent } = call;
-  const lastIndex = body.messages.findLastIndex(({ role }) => role !== "system" && role !== "developer");
+  const lastIndex = body.messages.findLastIndex((message) => !isInstruction(message));
   const last = body.messages[lastIndex];
   if (last?.role !== "user") throw invalid("the last message must be the user's");
   const named = request.headers.get(SESSION_HEADER);
