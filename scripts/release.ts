@@ -19,10 +19,10 @@ let checksums = "";
 for (const architecture of asked.length > 0 ? asked : ARCHITECTURES) {
   const name = `athena-linux-${architecture}`;
   const flags = [`--target=bun-linux-${architecture}`, `--define=process.env.ATHENA_RELEASE="${release}"`];
-  build(`${FOLDER}/${name}`, {
-    flags,
-    mode: architecture === process.arch && process.platform === "linux" ? "native" : "bytecode",
-  });
+  const isOwn = architecture === process.arch && process.platform === "linux";
+  if (!isOwn)
+    console.error(`${name} is bytecode and needs more memory; build it on Linux ${architecture} for machine code.`);
+  build(`${FOLDER}/${name}`, { flags, mode: isOwn ? "native" : "bytecode" });
   checksums += `${Bun.SHA256.hash(await Bun.file(`${FOLDER}/${name}`).bytes(), "hex")}  ${name}\n`;
 }
 await Bun.write(`${FOLDER}/SHA256SUMS`, checksums);
