@@ -1,9 +1,8 @@
-export function sentence(text: string): string {
-  return text.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".");
-}
+import { messageOf } from "../../../base/errors.ts";
+import { sentence } from "../../../base/sentence.ts";
 
 export function explain(error: unknown): string {
-  return sentence(error instanceof Error ? error.message : String(error));
+  return sentence(messageOf(error));
 }
 
 export function number(value: number, digits = 0): string {

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { sentence } from "../../../../base/sentence.ts";
 import type { LiveState, Timeline } from "../../../http/shapes.ts";
-import { sentence } from "../format.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { Empty } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";

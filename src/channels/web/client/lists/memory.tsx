@@ -15,7 +15,7 @@ function entry({ id, text, source, created_at }: Fact): Entry {
   return {
     key: id,
     title: text,
-    facts: [moment(created_at), source && `from ${source}`],
+    facts: [moment(created_at), source && `from “${source}”`],
     actions: [{ icon: "trash", verb: "Forget", method: "DELETE", path: `/memory/${id}`, warning }],
   };
 }
