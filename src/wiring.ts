@@ -1,6 +1,7 @@
 // All wiring, by hand: config -> store -> model -> engine -> features. Features meet only here.
 import { agent, ownTools } from "./agent.ts";
 import { systemClock } from "./base/clock.ts";
+import { messageOf } from "./base/errors.ts";
 import { sharedCommands } from "./channels/slash/index.ts";
 import { findServer, webCommand } from "./channels/web/link.ts";
 import type { Substitutes } from "./cli/host.ts";
@@ -67,6 +68,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const store = openStore(config, clock);
   const telemetry = await openTelemetry(config, role);
   const { log, tracer } = telemetry;
+  store.db.onCallbackError = (error) => log.error(`a step after a commit failed: ${messageOf(error)}`);
   const provider = substitutes.provider ?? new ModelClient(config, log);
   const peers = new Peers(role, store, log);
   const foundations = { agent, config, clock, store, provider, peers, log, tracer };

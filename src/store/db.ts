@@ -42,6 +42,7 @@ interface Queued {
 /** One connection. Transactions are synchronous and take the write lock first, so processes never deadlock. */
 export class Db {
   readonly sqlite: Database;
+  onCallbackError: (error: unknown) => void = console.error;
   readonly #statements = new Map<string, Statement>();
   #scrubAgain: Timer | undefined;
   #queue: Queued[] = [];
@@ -97,8 +98,17 @@ export class Db {
       if (this.sqlite.inTransaction) this.sqlite.run(nested ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK");
       throw explainStorage(error);
     }
-    if (!nested) for (const callback of this.#afterCommit.splice(0)) callback();
+    if (!nested) for (const callback of this.#afterCommit.splice(0)) this.#announce(callback);
     return result;
+  }
+
+  /** The commit stands, so a callback that fails must not undo its report or silence the others. */
+  #announce(callback: () => void): void {
+    try {
+      callback();
+    } catch (error) {
+      this.onCallbackError(error);
+    }
   }
 
   /** A transaction that shares its sync to disk with the others asked for in this turn of the event loop. */

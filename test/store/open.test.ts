@@ -122,3 +122,17 @@ test("one failure in a shared commit does not take the others with it", async ()
   expect(["a", "bad", "b"].map((name) => store.settings.get(name))).toEqual(["set", undefined, "set"]);
   expect(announced).toEqual(["a", "b"]);
 });
+
+test("a callback that fails after a commit hides neither the commit nor the other callbacks", async () => {
+  const { db, settings } = (await startApp()).store;
+  const heard = [];
+  db.onCallbackError = (error) => heard.push(error.message);
+  await db.commit(() => {
+    settings.set("kept", "yes");
+    db.afterCommit(() => {
+      throw new Error("first");
+    });
+    db.afterCommit(() => heard.push("second"));
+  });
+  expect([heard, settings.get("kept")]).toEqual([["first", "second"], "yes"]);
+});
