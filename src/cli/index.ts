@@ -18,7 +18,7 @@ function help(): string {
 }
 
 /** Takes `--name VALUE` or `--name=VALUE` out of `words`, from anywhere before a `--`. */
-function takeOption(words: string[], name: string): string | undefined {
+export function takeOption(words: string[], name: string): string | undefined {
   const index = words.findIndex((word) => word === "--" || word === name || word.startsWith(`${name}=`));
   const word = words[index];
   if (word === undefined || word === "--") return undefined;

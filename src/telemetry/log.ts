@@ -20,7 +20,7 @@ export interface StderrOptions {
   style: "service" | "terminal";
 }
 
-function thresholdOf(filter: string): number {
+export function thresholdOf(filter: string): number {
   const directives = filter.toLowerCase().replaceAll("trace", "debug").replaceAll(" ", "").split(",");
   const ours = directives.find((directive) => directive.startsWith("athena="))?.slice("athena=".length);
   const levels: readonly string[] = LEVELS;

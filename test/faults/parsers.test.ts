@@ -10,6 +10,7 @@ import { uploadsOf } from "../../src/channels/http/openai/history.ts";
 import { parseSlash } from "../../src/channels/slash/dispatch.ts";
 import { addressOf, targetOf } from "../../src/channels/telegram/address.ts";
 import { answerIn, cardKeyboard } from "../../src/channels/telegram/buttons.ts";
+import { takeOption } from "../../src/cli/index.ts";
 import { MarkdownStream } from "../../src/cli/terminal/markdown-stream.ts";
 import { controlsOf } from "../../src/features/browser/controls.ts";
 import { Assembly } from "../../src/model/assembly.ts";
@@ -17,6 +18,7 @@ import { ModelError, providerError } from "../../src/model/errors.ts";
 import { readStream } from "../../src/model/stream.ts";
 import { formatIdentity, parseIdentity } from "../../src/store/users.ts";
 import { dailyFileName, dayOf, parseDailyFileName } from "../../src/telemetry/file-names.ts";
+import { thresholdOf } from "../../src/telemetry/log.ts";
 import { delta } from "../support/fake-model.ts";
 
 const holds = (...parts) =>
@@ -211,4 +213,33 @@ test("Markdown in a terminal ends with each word once, however it arrived", () =
     stream.finish();
     expect(Bun.stripANSI(lines.join(" ")).match(/word\d+x/g)).toEqual(markdown.match(/word\d+x/g));
   });
+});
+
+test("a global option is taken from anywhere before a --, in either spelling, and the other words keep their order", async () => {
+  const words = fc.array(fc.constantFrom("serve", "--addr", "--users", "a b", "-", "user"));
+  const property = fc.property(
+    words,
+    words,
+    fc.string({ minLength: 1 }),
+    fc.boolean(),
+    (before, after, value, joined) => {
+      const option = joined ? [`--user=${value}`] : ["--user", value];
+      const given = [...before, ...option, ...after];
+      expect([takeOption(given, "--user"), given]).toEqual([value, [...before, ...after]]);
+      expect(takeOption([...before, "--", ...option], "--user")).toBeUndefined();
+    },
+  );
+  await fc.assert(property, { seed: 1 });
+});
+
+test("a log filter's own directive wins wherever it stands, and other programs' change nothing", async () => {
+  const level = fc.constantFrom("trace", "DEBUG", "info", "warn", "error", "off");
+  const others = fc.array(level.map((chosen) => `hyper=${chosen}`));
+  const property = fc.property(level, level, others, fc.boolean(), (ours, general, foreign, first) => {
+    const directives = [general, ...foreign, `athena=${ours}`];
+    expect(thresholdOf((first ? directives.toReversed() : directives).join(", "))).toBe(thresholdOf(ours));
+    expect(thresholdOf([...foreign, general].join(","))).toBe(thresholdOf(general));
+    expect(thresholdOf(foreign.join(","))).toBe(thresholdOf("info"));
+  });
+  await fc.assert(property, { seed: 1 });
 });

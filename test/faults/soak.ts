@@ -106,7 +106,9 @@ export async function soak({ seconds, pauseMs, seed = 1 }) {
   const count = (rows) => athena.query(`SELECT count(*) AS n FROM ${rows}`)[0].n;
   done.compactions = count("spend WHERE kind = 'compaction'");
   done.reminders = count("messages WHERE run_id IS NULL AND content LIKE 'Reminder%'");
-  done.failedCalls = count("messages WHERE detail ->> 'status' = 'failed'");
+  done.failedCalls = athena.query(
+    "SELECT content, count(*) AS times FROM messages WHERE detail ->> 'status' = 'failed' GROUP BY content",
+  );
   const errors = `${serve.stderr}${bot.stderr}`.split("\n").filter((line) => /\berror\b/i.test(line));
   return { done, readings, errors };
 }
