@@ -1,8 +1,8 @@
 import { AthenaError, messageOf } from "../../base/errors.ts";
+import { sentence } from "../../base/sentence.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Button } from "../../store/entries.ts";
 import type { Log } from "../../telemetry/log.ts";
-import { sentence } from "../slash/dispatch.ts";
 import { CHANNEL } from "./address.ts";
 
 /** Queues a line of the host's own for a chat. */
