@@ -141,6 +141,12 @@ test("with no service running, a build that never gets healthy is given up on", 
   expect((await athena.run(["sessions"])).stdout).toContain("kept");
 });
 
+test("a failed upgrade before first use leaves no database that only the new build can read", async () => {
+  const athena = upgradable();
+  expect((await athena.run(["upgrade", faultyBuild("crash")])).stderr).toContain("failed its trial");
+  expect(await athena.run(["default", "hello"])).toMatchObject({ code: 0, stdout: "ok\n" });
+});
+
 test("a file that is no working Athena is refused before anything stops", async () => {
   const athena = upgradable();
   const server = await athena.serve();

@@ -1,11 +1,12 @@
 // Until the last step the binary is the old one and the database's copy is due to be restored, so undoing an upgrade
 // takes no code of its own: a failure, Ctrl-C, `kill -9` and a power cut all end the same way.
 import { accessSync, constants, existsSync, linkSync, rmSync, statfsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { AthenaError } from "../../base/errors.ts";
 import { copyDurably, moveDurably } from "../../base/files.ts";
 import type { Config } from "../../config.ts";
 import { backUp } from "../../store/backup.ts";
+import { openDatabase } from "../../store/open.ts";
 import { backupPath, keepNewest } from "../backups.ts";
 import { dropRestore, finishRestore, lockForMaintenance, pendingRestore } from "../maintenance.ts";
 import { Candidate } from "./candidate.ts";
@@ -47,7 +48,8 @@ function requireRoom(database: string): void {
 }
 
 function prepareToGoBack({ config, say }: Upgrade): void {
-  if (!existsSync(config.database)) return;
+  // Or else the new build would create it, in a format that this one may not read.
+  if (!existsSync(config.database)) openDatabase(config.database, join(config.home, "backups")).close();
   const backup = backupPath(config, "before-upgrade");
   backUp(config.database, backup);
   copyDurably(backup, pendingRestore(config.database));
