@@ -281,3 +281,15 @@ test("no cut parts a call from its result, takes the question, or keeps less tha
     { seed: 4, numRuns: 300 },
   );
 });
+
+test("facts that a summary replaces are in the very next request, wherever they were saved", async () => {
+  const app = await start();
+  await app.use("memory_save", { text: "Allergic to peanuts" });
+  await app.as(app.user, "other").use("memory_save", { text: "Lives in Porto" });
+  for (let turn = 0; app.summaries().length === 0; turn++) await app.say(prose(`turn${turn}`, 1000));
+  const compacted = app.model.last.text;
+  expect(compacted).toContain("#1 Allergic to peanuts");
+  expect(compacted).toContain("#2 Lives in Porto");
+  await app.say("next");
+  expect(app.model.last.text).toStartWith(compacted.slice(0, -2));
+});

@@ -5,6 +5,8 @@ import { count, estimateTokens } from "../../../base/text.ts";
 import type { NextCall, SlashCall } from "../../../engine/feature.ts";
 import type { Services } from "../../../engine/services.ts";
 import type { Marker } from "../../../store/entries.ts";
+import { Facts } from "../facts/facts.ts";
+import { pinnedProfile } from "../facts/profile.ts";
 import { type Limits, limitsOf, windowLimits } from "./limits.ts";
 import { forcedPlan, manualPlan, type Plan, planFor } from "./plan.ts";
 import { summarise } from "./summariser.ts";
@@ -84,8 +86,17 @@ export class Compactor {
       const saved = result.markers.length > 0 || plan.clipTo !== undefined;
       if (!saved) this.#retryAt.set(session.id, size + Math.min(listed, limits.line / config.ATHENA_COMPACT_AT) / 20);
     }
-    if (plan.clipTo === undefined) return result.markers;
-    return [...result.markers, { role: "marker", type: "clipped", through: session.nextSeq - 1, tokens: plan.clipTo }];
+    const { markers } = result;
+    if (plan.clipTo !== undefined)
+      markers.push({ role: "marker", type: "clipped", through: session.nextSeq - 1, tokens: plan.clipTo });
+    return markers.length > 0 ? [...markers, ...this.#profile(next)] : [];
+  }
+
+  /** Facts written since the last compaction were only in the messages that this one replaces. */
+  #profile(next: NextCall): Marker[] {
+    const { store, clock } = this.services;
+    const facts = new Facts(store.db, clock);
+    return pinnedProfile(facts, store.users, next, facts.standing(next.user, next.session).revision);
   }
 
   /** Gives what to tell the user. */

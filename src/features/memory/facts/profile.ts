@@ -19,6 +19,19 @@ function noteText(heading: string, facts: readonly Fact[], zone: string): string
   return [heading, ...lines].join("\n");
 }
 
+/** All the facts, pinned in front, unless they are there as they stand. */
+export function pinnedProfile(
+  facts: Facts,
+  users: Users,
+  { user, context }: Pick<NextCall, "user" | "context">,
+  revision: number,
+): Marker[] {
+  if (revision === 0) return [];
+  const content = noteText("Facts that you saved about the user:", facts.list(user), users.zone(user));
+  if (content === context.steering.pinned.get(FACTS_TOPIC)?.content) return [];
+  return [{ role: "marker", type: "note", topic: FACTS_TOPIC, data: revision, content, pinned: true }];
+}
+
 /**
  * While the provider has counted none of the context, as at a session's start or after a compaction, it has cached
  * none either, so all the facts are pinned in front. Later, only what other sessions changed is added, at the end.
@@ -26,19 +39,16 @@ function noteText(heading: string, facts: readonly Fact[], zone: string): string
 export function profileMarkers(
   facts: Facts,
   users: Users,
-  { user, session, context, rows }: NextCall,
+  next: NextCall,
   { revision, elsewhere }: Standing,
 ): Marker[] {
+  const { user, session, context, rows } = next;
   const { steering, size } = context;
-  if (size.reported && rows.some(({ entry }) => entry.role === "tool")) return [];
-  if (revision === 0) return [];
-  const note = { role: "marker", type: "note", topic: FACTS_TOPIC, data: revision } as const;
-  if (!size.reported) {
-    const content = noteText("Facts that you saved about the user:", facts.list(user), users.zone(user));
-    return content === steering.pinned.get(FACTS_TOPIC)?.content ? [] : [{ ...note, content, pinned: true }];
-  }
+  if (!size.reported) return pinnedProfile(facts, users, next, revision);
+  if (revision === 0 || rows.some(({ entry }) => entry.role === "tool")) return [];
   const shown = v.parse(Shown, steering.lastNote(FACTS_TOPIC)?.data);
   const missed = elsewhere > shown ? facts.missedBy(user, session, shown) : [];
   if (missed.length === 0) return [];
-  return [{ ...note, content: noteText("Facts saved or changed in other sessions:", missed, users.zone(user)) }];
+  const content = noteText("Facts saved or changed in other sessions:", missed, users.zone(user));
+  return [{ role: "marker", type: "note", topic: FACTS_TOPIC, data: revision, content }];
 }
