@@ -194,3 +194,39 @@ test("every word of a long message is found, and the message only once", async (
   for (const word of [...words.slice(210, 220), words.at(-1)])
     expect(await texts(app, word)).toEqual([expect.stringContaining(word)]);
 });
+
+test.each([
+  ["你还记得我上次在电话里跟你说过我女儿能不能吃花生吗", "花生酱"],
+  ["ช่วยบอกหน่อยได้ไหมว่าเมื่อสัปดาห์ที่แล้วเราคุยอะไรกันเรื่องกุ้ง", "แพ้กุ้ง"],
+  [`${Array.from({ length: 40 }, (_, index) => `filler${index}`).join(" ")} peanuts`, "no peanuts"],
+])("the end of a long question counts: %s", async (query, text) => {
+  const app = await startApp();
+  seed(app, app.user, "earlier", [text]);
+  expect(await texts(app, query)).toEqual([text]);
+});
+
+test("a word is found with or without what its language attaches to it, and on any keyboard", async () => {
+  const app = await startApp();
+  const cases = {
+    집에: "우리 집은 부산이야",
+    кот: "Покормил кота",
+    мама: "Позвонить маме",
+    الطبيب: "عندي موعد مع طبيب",
+    سيارة: "بعت السيارة أمس",
+    רופא: "הלכתי לרופא",
+    "4821": "الرمز ٤٨٢١",
+    "۷۳۹": "room 739",
+    کیف: "كيف",
+  };
+  for (const text of Object.values(cases)) seed(app, app.user, text, [text]);
+  const found = {};
+  for (const query of Object.keys(cases)) [found[query]] = await texts(app, query);
+  expect(found).toEqual(cases);
+});
+
+test("a label counts for more, and a word that only happens to come first does not", async () => {
+  const app = await startApp();
+  const said = ["dentist: on Friday", "dentist on Monday", "the dentist Tuesday"];
+  for (const text of said) seed(app, app.user, text, [text]);
+  expect(await texts(app, "dentist")).toEqual([said[0], said[2], said[1]]);
+});

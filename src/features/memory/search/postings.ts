@@ -6,6 +6,8 @@ import type { Term } from "./query.ts";
 
 /** Shared among a query's terms. */
 const MAX_POSTINGS = 40_000;
+/** Of a long query, only so many count: the rarest. */
+const MAX_RANKED_TERMS = 32;
 
 /** The part of the index that a search looks through. */
 export interface Scope {
@@ -56,12 +58,13 @@ export function readPostings(db: Db, { userId, passages }: Scope, terms: readonl
       ).keys,
     );
 
-  const found = terms.flatMap(({ expression, fallback }) => {
+  const matching = terms.flatMap(({ expression, fallback }) => {
     const keys = newest(expression);
     const read =
       keys.length === 0 && fallback ? { expression: fallback, keys: newest(fallback) } : { expression, keys };
     return read.keys.length > 0 ? read : [];
   });
+  const found = matching.sort((a, b) => a.keys.length - b.keys.length).slice(0, MAX_RANKED_TERMS);
   const rare = found.filter(({ keys }) => keys.length < share);
   const company = (rare.length > 0 ? rare : found).map(({ expression }) => expression);
   const together = company.join(rare.length > 0 ? " OR " : " AND ");

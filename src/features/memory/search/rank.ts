@@ -12,6 +12,8 @@ const LENGTH_EFFECT = 0.5;
 const REACH = [0.25, 0.5, 1, 0.7, 0.5, 0.25, 0.25];
 const REACH_BACK = REACH.indexOf(1);
 const PASSAGE_WEIGHT = 0.7;
+/** It opens with who speaks, or what it is about: "Dentist: Tuesday at 3". */
+const LABELLED = /^[^\s:]{1,32}:\s/;
 
 export interface Candidate {
   key: Key;
@@ -72,8 +74,7 @@ export function wordingFactor(query: Query, text: string): number {
   const words = wordsOf(text);
   const signs: Array<[shown: boolean, factor: number]> = [
     [query.words.length > 1 && ` ${words.join(" ")} `.includes(` ${query.words.join(" ")} `), 2],
-    // A first word is often a label: a name, a subject, what a list is of.
-    [query.terms.some((term) => term.text === words[0]), 1.75],
+    [LABELLED.test(text) && query.terms.some((term) => term.text === words[0]), 1.75],
     [ASKS_WHEN.test(query.text) && NAMES_A_TIME.test(text), 1.3],
     [FIRST_PERSON.test(text), 1.1],
     [/[?？]\s*$/.test(text), 0.85],

@@ -5,7 +5,13 @@ const UNSPACED = String.raw`[[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{s
 /** Marks that writers often leave out, and characters that nobody sees. */
 const OPTIONAL =
   /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]|\u0640|\u00ad|\p{Join_C}|\p{VS}/gu;
-const RESPELLED: Record<string, string> = { ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" };
+const RESPELLED: Record<string, string> = {
+  ...{ ß: "ss", ς: "σ", ı: "i", ø: "o", ł: "l", đ: "d", æ: "ae", œ: "oe" },
+  // Persian and Arabic keyboards have a kaf and a yeh each.
+  ...{ "\u06a9": "\u0643", "\u06cc": "\u064a" },
+};
+/** Arabic, Persian and Thai, whose code points end in the digit's value. */
+const OTHER_DIGITS = /[\u0660-\u0669\u06f0-\u06f9\u0e50-\u0e59]/g;
 /** No word is longer, and a long one would only be a hash or an encoded file. */
 const MAX_TERM_LENGTH = 64;
 
@@ -29,7 +35,8 @@ export function fold(text: string): string {
     .normalize("NFKD")
     .toLowerCase()
     .replace(OPTIONAL, "")
-    .replace(/[ßςıøłđæœ]/g, (letter) => RESPELLED[letter] ?? letter)
+    .replace(/[ßςıøłđæœ\u06a9\u06cc]/g, (letter) => RESPELLED[letter] ?? letter)
+    .replace(OTHER_DIGITS, (digit) => String(digit.charCodeAt(0) % 16))
     .normalize("NFC");
 }
 
