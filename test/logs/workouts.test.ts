@@ -241,3 +241,22 @@ test("bad input gets a sentence and writes nothing", async () => {
     expect((await app.use(tool, args)).content).toContain(sentence);
   expect(app.store.db.all("SELECT user_id FROM workouts UNION SELECT user_id FROM workout_rotations")).toEqual([]);
 });
+
+test("a session that runs past midnight stays one, and the next evening begins another", async () => {
+  const clock = manualClock("2027-03-10T23:40Z");
+  const app = await startApp({ clock });
+  const add = async () => (await app.use("workout_add_sets", { exercise: "Dip", sets: [set(0, 8)] })).json;
+  await add();
+  clock.set("2027-03-11T00:10Z");
+  expect(await add()).toMatchObject({ id: 1, session_date: "2027-03-10", day_type: "push" });
+  clock.set("2027-03-11T18:00Z");
+  expect(await add()).toMatchObject({ id: 2, session_date: "2027-03-11", day_type: "pull" });
+});
+
+test("sets do not join a session that was only rowed, or one of yesterday's that was logged late", async () => {
+  const app = await start();
+  await app.train("09", "push");
+  await app.train("10", "other", { rowing: { distance_m: 5000, time: "21:00" } });
+  const added = await app.ask("workout_add_sets", { exercise: "Row", sets: [set(60, 8)] });
+  expect(added).toMatchObject({ id: 3, day_type: "pull" });
+});

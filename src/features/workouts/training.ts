@@ -1,5 +1,5 @@
 // A user's training log: what goes into it, and what it says about today.
-import type { Clock } from "../../base/clock.ts";
+import { type Clock, HOUR } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { addDays, localDate } from "../../base/time.ts";
 import type { Store } from "../../store/index.ts";
@@ -20,6 +20,9 @@ import {
   toColumns,
   type Workout,
 } from "./workout.ts";
+
+/** How long a session that began before midnight still takes sets. */
+const LONGEST_SESSION_MS = 3 * HOUR;
 
 /** Sets join their lift's last block, so a superset stays two blocks. */
 function withSets(blocks: readonly Block[], added: Block): Block[] {
@@ -81,12 +84,19 @@ export class Training {
     return this.#indexed(this.book.remove(user, target));
   }
 
-  /** Adds to the session that `id` names, or else to today's, which it begins if there is none. */
+  /** Today's newest session of a day type, or else the one that is for lifting. */
+  #underWay(user: User, today: string, dayType: string | null | undefined): Stored | undefined {
+    const since = this.clock.now() - LONGEST_SESSION_MS;
+    const days = [localDate(since, this.store.users.zone(user)), today];
+    const isCurrent = "session_date BETWEEN ? AND ? AND (session_date = ? OR created_at > ?)";
+    const isMeant = dayType ? "day_type = ?" : "day_type <> ? AND (day_type <> 'other' OR exercises <> '[]')";
+    return this.book.newest(user, `${isCurrent} AND ${isMeant}`, ...days, today, since, dayType ?? VO2);
+  }
+
+  /** Adds to the session that `id` names, or else to the one under way, which it begins if there is none. */
   addSets(user: User, block: Block, { id, day_type }: { id?: number | null; day_type?: string | null }): object {
     const today = this.#today(user);
-    const session = id
-      ? this.book.newest(user, "id = ?", id)
-      : this.book.newest(user, `session_date = ? AND day_type ${day_type ? "=" : "<>"} ?`, today, day_type ?? VO2);
+    const session = id ? this.book.newest(user, "id = ?", id) : this.#underWay(user, today, day_type);
     if (session) {
       const exercises = JSON.stringify(withSets(blocksOf(session), block));
       const target = { id: session.id, expected_version: session.version };
