@@ -2,8 +2,8 @@
 // `.lock`, which the kernel unlocks when its holder dies, and `.restore`, which replaces the database
 // before anyone opens it again.
 import { Database } from "bun:sqlite";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { AthenaError, systemCode } from "../base/errors.ts";
 import { flushToDisk, moveDurably } from "../base/files.ts";
 
@@ -43,12 +43,20 @@ export async function finishRestore(database: string): Promise<void> {
   dropRestore(database);
 }
 
+/** Only the lock's holder writes these, and each may be as large as the database. */
+function dropPartialCopies(database: string): void {
+  const folder = dirname(database);
+  const partial = new RegExp(`^${RegExp.escape(basename(pendingRestore(database)))}(\\.\\d+)?\\.partial`);
+  for (const name of readdirSync(folder)) if (partial.test(name)) rmSync(join(folder, name), { force: true });
+}
+
 /** Keeps Athena from starting on this database until disposed of, and first finishes what the last holder left. */
 export async function lockForMaintenance(database: string): Promise<Disposable> {
   mkdirSync(dirname(database), { recursive: true, mode: 0o700 });
   const lock = new Database(`${database}.lock`);
   try {
     lock.run(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE`);
+    dropPartialCopies(database);
     await finishRestore(database);
     return lock;
   } catch (error) {

@@ -117,3 +117,12 @@ test("restore replaces a database that cannot be read, and refuses a backup that
   expect((await athena.run(["restore", "good.db", "--yes"])).code).toBe(0);
   expect((await athena.run(["sessions"])).stdout).toContain("kept");
 });
+
+test("the part of a copy that an interrupted restore left goes with the next command", async () => {
+  const athena = installation();
+  await athena.run(["sessions", "new", "kept"]);
+  for (const suffix of [".lock", ".restore.123.partial", ".restore.123.partial-journal", ".restore.mine"])
+    writeFileSync(athena.database + suffix, "");
+  expect((await athena.run(["sessions"])).stdout).toContain("kept");
+  expect(readdirSync(athena.home).filter((name) => name.includes("restore"))).toEqual(["agent.db.restore.mine"]);
+});
