@@ -7,8 +7,9 @@ import { never } from "../../../test/support/fake-model.ts";
 import { cpuMs, type Measurement, median, residentMiB, type Suite, timings } from "../measure.ts";
 
 const CASES = resolve(import.meta.dir, "../../../evals/cases");
-const ROUNDS = 6;
-const TURNS_PER_ROUND = 400;
+const WARM_ROUNDS = 20;
+const ROUNDS = 60;
+const TURNS_PER_ROUND = 50;
 const TURNS_PER_SESSION = 10;
 
 async function serving(env: Record<string, string>) {
@@ -24,18 +25,18 @@ async function serving(env: Record<string, string>) {
       if (status !== 200) throw new Error(`a turn answered ${status}`);
     });
   };
-  await round();
+  await timings(WARM_ROUNDS, round);
   return { server, round, warmCpu: cpuMs(server.child.pid), taken: new Array<number>() };
 }
 
-/** The servers take turns, so that a busy machine slows them alike. */
+/** The servers take short turns, so that a busy machine slows them alike. */
 async function sinks(): Promise<Measurement[]> {
   const [collector, directory] = [fakeCollector(), tempDir()];
   const off = await serving({});
   const on = await serving({ OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, ATHENA_TELEMETRY_DIR: directory });
   const dead = await serving({ OTEL_EXPORTER_OTLP_ENDPOINT: fakeCollector({ answer: never }).url });
   for (let round = 0; round < ROUNDS; round++)
-    for (const each of [off, on, dead]) each.taken.push(...(await each.round()));
+    for (const each of round % 4 === 0 ? [off, on, dead] : [off, on]) each.taken.push(...(await each.round()));
   const turns = ROUNDS * TURNS_PER_ROUND;
   const [offCpu = 0, onCpu = 0] = [off, on].map(({ server, warmCpu }) => (cpuMs(server.child.pid) - warmCpu) / turns);
   const extraMiB = residentMiB(dead.server.child.pid) - residentMiB(off.server.child.pid);
@@ -45,7 +46,7 @@ async function sinks(): Promise<Measurement[]> {
     dailyText(directory, "traces").split('"invoke_agent athena"').length - 1,
     collector.spans().filter(({ name }) => name.startsWith("invoke_agent")).length,
   ];
-  if (exported.some((spans) => spans !== turns + TURNS_PER_ROUND))
+  if (exported.some((spans) => spans !== turns + WARM_ROUNDS * TURNS_PER_ROUND))
     throw new Error(`the sinks lost spans: ${exported.join(", ")}`);
   return [
     { name: "CPU per turn, no sink", value: offCpu, unit: "ms" },
