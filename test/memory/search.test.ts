@@ -205,7 +205,7 @@ test.each([
   expect(await texts(app, query)).toEqual([text]);
 });
 
-test("a word is found with or without what its language attaches to it, and on any keyboard", async () => {
+test("a word is found with or without what its language attaches to it, however it is typed", async () => {
   const app = await startApp();
   const cases = {
     집에: "우리 집은 부산이야",
@@ -214,6 +214,12 @@ test("a word is found with or without what its language attaches to it, and on a
     الطبيب: "عندي موعد مع طبيب",
     سيارة: "بعت السيارة أمس",
     רופא: "הלכתי לרופא",
+    wifi: "The Wi-Fi password",
+    "e-mail": "Send an email",
+    "5551234567": "Call 555-123-4567",
+    "1200": "Rent is 1,200",
+    "80kg": "I weigh 80 kg",
+    "5 km": "Ran 5km",
     "4821": "الرمز ٤٨٢١",
     "۷۳۹": "room 739",
     کیف: "كيف",

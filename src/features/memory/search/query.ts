@@ -2,7 +2,7 @@
 import { head } from "../../../base/text.ts";
 import { shortDeclension, shortNoun, withoutArticle } from "./affixes.ts";
 import { formsOf, STOP_WORDS } from "./english.ts";
-import { isAscii, isUnspaced, termsOfWord, wordsOf } from "./terms.ts";
+import { isAscii, isUnspaced, respellings, termsOfWord, wordsOf } from "./terms.ts";
 
 const MAX_QUERY_BYTES = 4096;
 /** An unspaced script has one or two for each character, and a question often names its subject last. */
@@ -59,7 +59,7 @@ function termsFor(word: string): Term[] {
 export function parseQuery(typed: string): Query {
   const text = head(typed, MAX_QUERY_BYTES);
   const words = wordsOf(text);
-  const telling = words.filter((word) => !STOP_WORDS.has(word));
+  const telling = [...words, ...respellings(text)].filter((word) => !STOP_WORDS.has(word));
   const terms = (telling.length > 0 ? telling : words).flatMap(termsFor);
   const distinct = new Map(terms.map((term) => [term.expression, term]));
   return { text, words, terms: [...distinct.values()].slice(0, MAX_TERMS) };

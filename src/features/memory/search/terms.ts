@@ -46,6 +46,16 @@ export function wordsOf(text: string): string[] {
   return folded.match(isAscii(folded) ? /[a-z0-9]+/g : compiled().word) ?? [];
 }
 
+/** Joined by hyphens, a number with commas, or a number with its unit. */
+const COMPOUND = /\b(?:\w+(?:[-\u2010\u2011]\w+)+|\d{1,3}(?:,\d{3})+|(\d+)([a-z]{1,3}))\b/gi;
+
+/** The words of the other way to write Wi-Fi, 1,000 or 80kg. */
+export function respellings(text: string): string[] {
+  return Array.from(text.matchAll(COMPOUND), ([whole, number, unit]) =>
+    number ? `${number} ${unit}` : whole.replace(/\W/g, ""),
+  ).flatMap(wordsOf);
+}
+
 export function isUnspaced(word: string): boolean {
   return word.charCodeAt(0) > 127 && compiled().unspaced.test(word);
 }
@@ -60,5 +70,5 @@ export function termsOfWord(word: string): string[] {
 }
 
 export function termsOf(text: string): string[] {
-  return wordsOf(text).flatMap(termsOfWord);
+  return [...wordsOf(text), ...respellings(text)].flatMap(termsOfWord);
 }
