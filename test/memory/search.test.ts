@@ -236,3 +236,12 @@ test("a label counts for more, and a word that only happens to come first does n
   for (const text of said) seed(app, app.user, text, [text]);
   expect(await texts(app, "dentist")).toEqual([said[0], said[2], said[1]]);
 });
+
+test("a day whose midnight the clocks skip is searched whole, and so is the last day of the calendar", async () => {
+  const app = await startApp({ env: { ATHENA_TIMEZONE: "America/Santiago" } });
+  for (const time of ["05T03:59", "05T04:00", "06T02:59", "06T03:00"])
+    seed(app, app.user, "default", [`tea ${time}`], Date.parse(`2027-09-${time}Z`));
+  const day = await texts(app, "tea", { start_date: "2027-09-05", end_date: "2027-09-05" });
+  expect(day.sort()).toEqual(["tea 05T04:00", "tea 06T02:59"]);
+  expect(await texts(app, "tea", { start_date: "0001-01-01", end_date: "9999-12-31" })).toHaveLength(4);
+});

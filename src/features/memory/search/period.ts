@@ -1,4 +1,5 @@
 import { invalid } from "../../../base/errors.ts";
+import { addDays, wallClockInstant } from "../../../base/time.ts";
 
 /** Unix milliseconds, the end left out. */
 export interface Period {
@@ -14,10 +15,8 @@ export interface Days {
 
 export function periodOf({ start_date, end_date }: Days, zone: string): Period {
   if (start_date && end_date && start_date > end_date) throw invalid("the range ends before it starts");
-  const midnight = (day: string, days: number): number =>
-    Temporal.PlainDate.from(day).add({ days }).toZonedDateTime(zone).epochMilliseconds;
   return {
-    from: start_date ? midnight(start_date, 0) : Number.MIN_SAFE_INTEGER,
-    until: end_date ? midnight(end_date, 1) : Number.MAX_SAFE_INTEGER,
+    from: start_date ? wallClockInstant(start_date, "00:00", zone) : Number.MIN_SAFE_INTEGER,
+    until: end_date ? wallClockInstant(addDays(end_date, 1), "00:00", zone) : Number.MAX_SAFE_INTEGER,
   };
 }
