@@ -1,4 +1,5 @@
 import { AthenaError } from "../../base/errors.ts";
+import { sentence } from "../../base/sentence.ts";
 import type { SlashCall, SlashCommand, SlashReply } from "../../engine/feature.ts";
 import type { User } from "../../store/users.ts";
 
@@ -21,11 +22,6 @@ export function commandList(commands: readonly SlashCommand[], user: User): stri
   return commandsFor(commands, user)
     .map(({ name, usage, summary }) => `/${name}${usage ? ` ${usage}` : ""} - ${summary}`)
     .join("\n");
-}
-
-/** An error's message, as a chat shows it. */
-export function sentence(message: string): string {
-  return message.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.!?])$/, ".");
 }
 
 /** Always gives something to show the user, a refusal included. `commands` may hold some of the channel's own. */
