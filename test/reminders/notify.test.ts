@@ -227,3 +227,26 @@ test("/reminders lists them with buttons, and the doctor knows whether anything 
   await startApp({ home: app.home });
   expect(await check()).toBe("ok");
 });
+
+test("a new interval in days keeps the time of day and the next run", async () => {
+  const app = await startScheduler();
+  await app.remind({ every: "2 days", at: "2027-03-11T20:00" });
+  const update = async (change) => (await app.use("reminder_update", { id: 1, ...change })).json;
+  expect(await update({ every: "3 days" })).toMatchObject({
+    repeat: "every 3 days at 20:00",
+    next_run: { datetime: "2027-03-11T20:00+00:00" },
+  });
+  await update({ repeat: "daily", time: "07:30" });
+  expect(await update({ every: "2 weeks" })).toMatchObject({ repeat: "every 2 weeks at 07:30" });
+  expect(await update({ every: "2 hours" })).toMatchObject({ next_run: { datetime: "2027-03-10T11:00+00:00" } });
+});
+
+test("a snooze outlasts a regular run that comes before it", async () => {
+  const app = await startScheduler();
+  await app.remind({ repeat: "weekly", weekdays: ["wed", "thu"], time: "10:00" });
+  await app.runAt("2027-03-10T10:00Z");
+  await app.slash("/reminders snooze 1 2d");
+  await app.runAt("2027-03-11T10:00Z");
+  await app.runAt("2027-03-12T10:00Z");
+  expect(app.posts()).toHaveLength(3);
+});

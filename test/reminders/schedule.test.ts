@@ -160,13 +160,15 @@ test.each([
   [{ every: "60 minutes" }, { in_minutes: 5 }, "every hour"],
   [{ in_minutes: 5 }, { at: "2027-03-12T07:00" }, "once"],
 ])("%j changed by %j", (before, change, words) => {
-  expect(inWords(plan(amended(plan(before, NOW, PARIS).recurrence, change), NOW, PARIS).recurrence)).toBe(words);
+  expect(inWords(plan(amended(plan(before, NOW, PARIS).recurrence, change, NOW, PARIS), NOW, PARIS).recurrence)).toBe(
+    words,
+  );
 });
 
 test("a bare date never turns a repeat into a one-off", () => {
-  expect(() => plan(amended({ repeat: "daily", time: "09:00" }, { at: "2027-04-01T09:00" }), NOW, PARIS)).toThrow(
-    "change repeat",
-  );
+  expect(() =>
+    plan(amended({ repeat: "daily", time: "09:00" }, { at: "2027-04-01T09:00" }, NOW, PARIS), NOW, PARIS),
+  ).toThrow("change repeat");
 });
 
 const zones = fc.constantFrom(...Intl.supportedValuesOf("timeZone"));

@@ -51,8 +51,9 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
     const [change, recurrence] = [given(schedule), recurrenceOf(reminder)];
     const moves = Object.keys(change).length > 0;
     if (!moves && !text) throw invalid("give a new text, a new schedule or both");
-    const next = recurrence ? nextRun(recurrence, clock.now(), reminders.zone(user)) : reminder.due_at;
-    const planned = moves ? planFor(user, amended(recurrence, change)) : { recurrence, first: next ?? clock.now() };
+    const [now, zone] = [clock.now(), reminders.zone(user)];
+    const next = recurrence ? nextRun(recurrence, now, zone) : reminder.due_at;
+    const planned = moves ? planFor(user, amended(recurrence, change, now, zone)) : { recurrence, first: next ?? now };
     return { text: text ? cleanText(reminder.kind, text) : reminder.text, ...planned };
   };
 

@@ -44,9 +44,10 @@ export class Firing {
     const obstacle = this.#obstacle(reminder);
     if (!obstacle) {
       const status = next_run_at === null ? "done" : "active";
+      const isSnoozedPast = rule && reminder.kind === "notify" && (reminder.again_at ?? 0) > now;
       this.table.change(reminder, {
         next_run_at,
-        again_at: null,
+        again_at: isSnoozedPast ? reminder.again_at : null,
         status,
         ...this.#run(reminder, reminder.due_at ?? now),
       });

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { DAY, MINUTE } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
-import { isCalendarDate, stamp, wallClock, wallClockInstant } from "../../base/time.ts";
+import { formatLocal, isCalendarDate, stamp, wallClock, wallClockInstant } from "../../base/time.ts";
 import { intervalOf, nextRun, Recurrence, WEEKDAYS } from "./recurrence.ts";
 
 const MAX_DAYS_AHEAD = 366;
@@ -62,11 +62,15 @@ export function given(schedule: Schedule): Schedule {
 }
 
 /** A change of some fields keeps the rest, so that a new `time` leaves the weekdays alone. */
-export function amended(current: Recurrence | null, change: Schedule): Schedule {
+export function amended(current: Recurrence | null, change: Schedule, now: number, zone: string): Schedule {
   const asked: Schedule =
     current && "from" in current ? { repeat: "every", every: intervalOf(current) } : { ...current };
   const staysSameKind = (change.repeat ?? impliedRepeat(change) ?? asked.repeat) === asked.repeat;
-  return staysSameKind ? { ...asked, ...change } : change;
+  const merged = staysSameKind ? { ...asked, ...change } : change;
+  // Counted from now, a new number of days would lose the time of day.
+  const keepsTime = current && "time" in current && /day|week/i.test(merged.every ?? "");
+  const next = keepsTime && !change.at && !change.in_minutes && nextRun(current, now, zone);
+  return next ? { ...merged, at: formatLocal(next, zone, "yyyy-MM-dd'T'HH:mm") } : merged;
 }
 
 function impliedRepeat({ every, cron }: Schedule): "every" | "cron" | undefined {
