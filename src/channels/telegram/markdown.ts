@@ -1,4 +1,5 @@
 // Markdown as plain text plus entities. With no parse mode, nothing that a model writes can make Telegram refuse it.
+import { Source } from "./source.ts";
 import { type Formatted, plain } from "./split.ts";
 import { type Style, Writer } from "./writer.ts";
 
@@ -46,8 +47,7 @@ class Renderer {
   #atMarker = false;
 
   constructor(
-    /** The source's names that are written like `__init__`. */
-    private readonly dunders: ReadonlySet<string>,
+    private readonly source: Source,
     /** There will be no entities, so a link must show its address. */
     private readonly inGrid = false,
   ) {}
@@ -75,7 +75,7 @@ class Renderer {
     const { type, props } = node;
     const inside = (): void => this.children(node);
     const styled = (style: Style["type"]): void => this.out.styled({ type: style }, inside);
-    const marks = type === "em" || type === "strong" ? this.#literalMarks(node) : undefined;
+    const marks = type === "em" || type === "strong" || type === "del" ? this.#literalMarks(node) : undefined;
     if (marks) this.children({ type, props: { children: [marks, ...childrenOf(node), marks] } });
     else if (type === "em") styled("italic");
     else if (type === "strong") styled("bold");
@@ -86,18 +86,21 @@ class Renderer {
     else if (type === "img") this.#link({ type, props: { ...props, children: [props.alt ?? ""] } }, props.src);
     else if (type === "ul" || type === "ol") this.#list(node);
     else if (type === "pre") this.#code(textOf(node).trimEnd(), props.language?.slice(0, 32));
-    else if (type === "table") this.#code(grid(node, this.dunders));
+    else if (type === "table") this.#code(grid(node, this.source));
     else if (type === "hr") this.#block(() => this.#write("———"));
     else if (type === "blockquote") this.#block(() => styled("blockquote"));
     else if (/^h\d$/.test(type)) this.#block(() => styled("bold"));
     else this.#block(inside);
   }
 
-  /** 2*3*4 is a sum and __init__ is a name, whatever Markdown says. */
+  /** 2*3*4 is a sum, 3~5 a range, src/*.ts a pattern and __init__ a name, whatever Markdown says. */
   #literalMarks(emphasis: Element): string | undefined {
     const text = textOf(emphasis);
-    if (emphasis.type === "strong" && this.dunders.has(`__${text}__`)) return "__";
-    if (!this.out.isInWord || !/^[a-z\d]/i.test(text)) return undefined;
+    if (emphasis.type === "del") return this.source.isStruck(text) ? undefined : "~";
+    if (emphasis.type === "strong" && this.source.isDunder(text)) return "__";
+    const isSum = /[a-z\d]/i.test(this.out.touching) && /^[a-z\d]/i.test(text);
+    const isPattern = this.out.touching === "/" && /^[./]/.test(text);
+    if (!isSum && !isPattern) return undefined;
     return emphasis.type === "strong" ? "**" : "*";
   }
 
@@ -120,9 +123,14 @@ class Renderer {
   #list(list: Element): void {
     this.#block(() => {
       const indent = INDENT.repeat(this.#depth++);
-      for (const [index, item] of elementsOf(list).entries()) {
+      const start = list.props.start ?? 1;
+      let counted = start - 1;
+      for (const item of elementsOf(list)) {
         const { checked } = item.props;
-        const number = list.type === "ol" ? `${(list.props.start ?? 1) + index}. ` : "";
+        const written = list.type === "ol" ? this.source.takeNumber(textOf(item)) : undefined;
+        // "1." before every item asks for them to be counted.
+        counted = written === undefined || written === start ? counted + 1 : written;
+        const number = list.type === "ol" ? `${counted}. ` : "";
         const box = checked === undefined ? "" : checked ? "☑ " : "☐ ";
         this.out.gap("\n");
         this.#write(indent + (number + box || "• "));
@@ -139,15 +147,15 @@ function textOf(node: Node): string {
   return typeof node === "string" ? node : (node.props.alt ?? childrenOf(node).map(textOf).join(""));
 }
 
-function cellText(cell: Element, dunders: ReadonlySet<string>): string {
-  const renderer = new Renderer(dunders, true);
+function cellText(cell: Element, source: Source): string {
+  const renderer = new Renderer(source, true);
   renderer.children(cell);
   return renderer.out.text;
 }
 
-function grid(table: Element, dunders: ReadonlySet<string>): string {
+function grid(table: Element, source: Source): string {
   const rows = elementsOf(table).flatMap(elementsOf).map(elementsOf);
-  const cells = rows.map((row) => row.map((cell) => cellText(cell, dunders)));
+  const cells = rows.map((row) => row.map((cell) => cellText(cell, source)));
   const widths = (cells[0] ?? []).map((_, column) =>
     Math.min(MAX_COLUMN, Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? "")))),
   );
@@ -174,7 +182,7 @@ function discardedLines(markdown: string, { out, addresses }: Renderer): string[
 
 export function render(source: string): Formatted {
   const markdown = source.toWellFormed();
-  const renderer = new Renderer(new Set(markdown.match(/__[a-z][a-z_]{0,30}__/g)));
+  const renderer = new Renderer(new Source(markdown));
   try {
     // oxlint-disable-next-line typescript/consistent-type-assertions -- the edge: Bun types its tree only where React is installed
     renderer.children(Bun.markdown.react(markdown, undefined, DIALECT) as Element);

@@ -17,9 +17,9 @@ export class Writer implements Formatted {
   /** The styles that were open all through the gap, and so cover it. */
   #gapStyles = 0;
 
-  /** Whether what is written next touches a Latin letter or a digit. */
-  get isInWord(): boolean {
-    return this.#gap === "" && /[a-z\d]/i.test(this.#last);
+  /** The character that what is written next will touch, if any. */
+  get touching(): string {
+    return this.#gap === "" ? this.#last : "";
   }
 
   isIn(type: Style["type"]): boolean {
