@@ -49,6 +49,8 @@ async function step(turn: Turn): Promise<boolean> {
     return true;
   }
   await prepareContext(turn);
+  // A summary may have used up the budget, and the next step then ends the run.
+  if (core.budget.refusal(turn.user)) return true;
   return modelStep(turn);
 }
 
