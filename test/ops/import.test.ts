@@ -281,3 +281,14 @@ test("a repeat does not bring back a guest who was removed here", async () => {
   expect(athena.query("SELECT * FROM reminders WHERE text = 'spend'")).toEqual([]);
   expect(stdout).toContain("users who were imported before and removed here");
 });
+
+test("a history too long to summarise within the budget stops there, and keeps the notes that were paid for", async () => {
+  const [app, rust] = [await startApp({ env: { ATHENA_CONTEXT_TOKENS: "8000" } }), lived()];
+  for (let turn = 0; turn < 40; turn++) rust.addTurn(CHAT, [user(text("word ".repeat(300))), assistant(text("Yes"))]);
+  importInto(app, rust);
+  const chat = app.as(app.user, "default");
+  app.model.script({ text: "The first notes.", cost: 6 });
+  expect((await chat.say("Hello")).run.status).toBe("limit");
+  expect(app.model.requests).toHaveLength(1);
+  expect(chat.entries().findLast(({ type }) => type === "summary").content).toContain("The first notes.");
+});
