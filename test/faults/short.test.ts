@@ -20,7 +20,7 @@ test("each of many open streams gets its own reply", () => concurrentStreams(50)
 
 test("a mixed load logs no error and leaks no descriptor", async () => {
   const { done, readings, errors } = await soak({ seconds: 1.5, pauseMs: 20 });
-  expect([errors, done.failedCalls]).toEqual([[], 0]);
+  expect([errors, done.failedCalls]).toEqual([[], []]);
   const descriptors = readings["serve descriptors"];
   expect(descriptors.at(-1) - descriptors[descriptors.length >> 1]).toBeLessThan(8);
 });

@@ -93,7 +93,7 @@ export function installation({ env = {}, home = tempDir(), model = fakeModel(), 
   const serve = async ({ args = ["serve"], ...options } = {}) => {
     const running = spawn(args, options);
     const url = await until(() => {
-      if (running.child.exitCode !== null) throw new Error(`it exited: ${running.stderr}`);
+      if (running.child.exitCode !== null || running.child.signalCode) throw new Error(`it exited: ${running.stderr}`);
       return /listening on (\S+)/.exec(running.stderr)?.[1];
     }, "the server to listen");
     return Object.assign(running, { url, api: apiClient(url) });
