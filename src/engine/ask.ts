@@ -89,9 +89,13 @@ async function sendRepaired(
   throw refusal;
 }
 
-/** `repairs` are what it took to get the reply. They belong in the transcript before it. */
-export async function askModel(turn: Turn): Promise<Answered & { repairs: Repair[] }> {
+/**
+ * `repairs` are what it took to get the reply. They belong in the transcript before it.
+ * There is no reply if a summary has just used up the budget.
+ */
+export async function askModel(turn: Turn): Promise<(Answered & { repairs: Repair[] }) | undefined> {
   for (let round = 0; ; round++) {
+    if (turn.core.budget.refusal(turn.user)) return undefined;
     const result = await sendOrRefusal(turn, turn.context);
     if (!(result instanceof ModelError)) return { ...result, repairs: [] };
     const shrunk = result.fault === "overflow" && round < OVERFLOW_ROUNDS && (await prepareContext(turn, result));

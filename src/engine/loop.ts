@@ -49,14 +49,14 @@ async function step(turn: Turn): Promise<boolean> {
     return true;
   }
   await prepareContext(turn);
-  // A summary may have used up the budget, and the next step then ends the run.
-  if (core.budget.refusal(turn.user)) return true;
   return modelStep(turn);
 }
 
 async function modelStep(turn: Turn): Promise<boolean> {
   const { core, run, user } = turn;
-  const { reply, record, repairs } = await askModel(turn);
+  const answered = await askModel(turn);
+  if (!answered) return true;
+  const { reply, record, repairs } = answered;
   const calls = withUniqueIds(turn, reply.calls);
   const pay = (): void => {
     charge(core, user, "model", record.model, reply.usage);
