@@ -93,12 +93,21 @@ export interface Tool extends Traits {
   bind(args: unknown): BoundCall;
 }
 
+/** llama.cpp turns a schema into a grammar, and refuses the grammar over a bound in the thousands. */
+const LARGEST_SHOWN_BOUND = 1024;
+
+function withoutLargeBounds(key: string, node: unknown): unknown {
+  const isLarge = (key === "maxLength" || key === "maxItems") && typeof node === "number" && node > LARGEST_SHOWN_BOUND;
+  return isLarge ? undefined : node;
+}
+
 /** Optional arguments also accept null, but saying so in every schema costs tokens and upsets some providers. */
 function withoutNoise(key: string, node: unknown): unknown {
   if (key === "$schema" || (key === "additionalProperties" && node === false)) return undefined;
   if (key === "default" && node === null) return undefined;
   if (key === "required" && Array.isArray(node) && node.length === 0) return undefined;
-  if (typeof node !== "object" || node === null || !("anyOf" in node) || !Array.isArray(node.anyOf)) return node;
+  if (typeof node !== "object" || node === null || !("anyOf" in node) || !Array.isArray(node.anyOf))
+    return withoutLargeBounds(key, node);
   const { anyOf, ...rest } = node;
   const [only, other]: unknown[] = anyOf;
   return anyOf.length === 2 && typeof only === "object" && Bun.deepEquals(other, { type: "null" })
@@ -114,7 +123,7 @@ export function defineTool<Args>(definition: Definition<Args>): Tool {
     ...definition,
     spec: () =>
       (spec ??= foreignSchema
-        ? JSON.stringify(wrap(foreignSchema))
+        ? JSON.stringify(wrap(foreignSchema), withoutLargeBounds)
         : JSON.stringify(wrap(toJsonSchema(schema, { errorMode: "ignore" })), withoutNoise)),
     bind(given) {
       const args = parse(schema, given);

@@ -14,6 +14,7 @@ const OPENAI_FIELDS = [
 function* schemaFaults(node, path) {
   if (typeof node !== "object" || node === null) return;
   if (node.$ref) yield `${path}: $ref is not supported`;
+  if (node.maxLength >= 2000 || node.maxItems >= 2000) yield `${path}: too many repetitions for a grammar`;
   if (node.oneOf) yield `${path}: oneOf is not permitted`;
   if (Array.isArray(node.type)) yield `${path}: one type per node`;
   if (node.type === "array" && !node.items?.type) yield `${path}: array schema missing items`;
