@@ -164,6 +164,9 @@ export class Toolbox {
     };
     const known = lookUp();
     if (known) return known;
+    // Small models call a feature by its name, and mean to open it.
+    if (this.#openable(user, session).some((feature) => feature.name === name))
+      return { tool: { ...this.#loader, bind: () => this.#loader.bind({ features: [name] }) } };
     const arrivals = features.map(async (feature) => {
       await feature.ready?.();
       return lookUp() ?? Promise.reject();

@@ -82,3 +82,9 @@ test("load_tools opens a feature for that session alone, and so does calling its
   expect(model.last.toolNames).toContain("timezone_set");
   expect(model.last.toolNames).not.toContain("calorie_log");
 });
+
+test("calling a feature as if it were a tool opens it", async () => {
+  const { use, model } = await startApp();
+  expect((await use("calories", { meal: "toast" })).content).toStartWith("Opened calories: calorie_log");
+  expect(model.last.toolNames).toContain("calorie_log");
+});
