@@ -66,7 +66,9 @@ describe.skipIf(NO_BUBBLEWRAP)("Claude Code", () => {
     expect(existsSync(join(dirname(file), "CHANGELOG.md"))).toBe(true);
     const volume = join(athena.home, "workspaces", `claude-${api.last.headers.get("x-claude-code-session-id")}`);
     const [transcript] = new Bun.Glob("projects/*/*.jsonl").scanSync({ cwd: volume, absolute: true });
-    await until(() => readFileSync(transcript, "utf8").includes("CHANGELOG.md"));
+    // The program notes a call at once, but writes the conversation itself a moment later.
+    const isTheCall = (line) => line.includes('"type":"assistant"') && line.includes("CHANGELOG.md");
+    await until(() => readFileSync(transcript, "utf8").split("\n").slice(0, -1).some(isTheCall));
     const spent = () => athena.query("SELECT total(charged_usd) AS usd FROM spend WHERE kind = 'claude_code'")[0].usd;
     await until(() => spent() > 5 * ANSWER_USD + 0.001);
 
