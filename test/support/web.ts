@@ -46,7 +46,12 @@ export async function newPage(browser, options = DESKTOP) {
 
 export async function signedInPage(browser, athena, options) {
   const page = await newPage(browser, options);
-  await page.goto((await athena.run(["open"])).stdout.trim());
+  const link = (await athena.run(["open"])).stdout.trim();
+  // News from before the page listens is not replayed.
+  await Promise.all([
+    page.waitForResponse((response) => new URL(response.url()).pathname === "/events"),
+    page.goto(link),
+  ]);
   await page.getByRole("heading", { name: "New chat" }).waitFor();
   return page;
 }
