@@ -1,5 +1,7 @@
 // What the model is sent: a pure function of the transcript, kept serialised so that a new row costs only its own bytes.
+
 import { MAX_IMAGE_BYTES } from "../base/image.ts";
+import { isPlainImage } from "../base/mime.ts";
 import { estimateTokens } from "../base/text.ts";
 import { encodeMessage, type WireMessage } from "../model/provider.ts";
 import type { FileData } from "../store/blobs.ts";
@@ -11,7 +13,6 @@ import { changesEarlierRows, type Steering } from "./steering.ts";
 const MAX_IMAGES = 4;
 /** Whatever its bytes. */
 const IMAGE_TOKENS = 1500;
-const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
 
 interface PlacedImage {
   runId: string | null;
@@ -93,7 +94,7 @@ export class Context {
 
   #placeImages({ runId, seq }: Row, files: readonly FileRef[]): void {
     if (seq < this.steering.dropped.images) return;
-    const shown = files.filter(({ mime, size }) => IMAGE_TYPES.test(mime) && size <= MAX_IMAGE_BYTES);
+    const shown = files.filter(({ mime, size }) => isPlainImage(mime) && size <= MAX_IMAGE_BYTES);
     this.#images = [
       ...this.#images.filter((image) => image.runId === runId),
       ...shown.map((file) => ({ runId, offset: this.#length, file })),

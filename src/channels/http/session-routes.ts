@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
+import { isPlainImage } from "../../base/mime.ts";
 import { type Route, route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Transcript } from "../../store/transcript.ts";
@@ -92,7 +93,7 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
           throw notFound("no such file; it may have expired");
         // Whatever it holds, it is saved and never run on this origin.
         const headers = {
-          "content-type": /^image\/(png|jpeg|gif|webp)$/.test(file.mime) ? file.mime : "application/octet-stream",
+          "content-type": isPlainImage(file.mime) ? file.mime : "application/octet-stream",
           "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, "_")}`,
           "content-security-policy": "sandbox",
           "cross-origin-resource-policy": "same-origin",

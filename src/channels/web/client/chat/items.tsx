@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isPlainImage } from "../../../../base/mime.ts";
 import type { FileLink, Item } from "../../../http/shapes.ts";
 import { send } from "../api.ts";
 import { bytes, moment } from "../format.ts";
@@ -33,7 +34,7 @@ function download(event: Event, { url }: FileLink): void {
 }
 
 function Attachment({ file, caption }: { file: FileLink; caption?: string }): VNode {
-  const [isPicture, setPicture] = useState(/^image\/(png|jpeg|gif|webp)$/.test(file.mime));
+  const [isPicture, setPicture] = useState(isPlainImage(file.mime));
   const href = `.${file.url}`;
   return (
     <figure>
