@@ -1,5 +1,7 @@
 // One program's round: the same phases, in the same order, for each.
+
 import { defer, tempDir } from "../../test/support/cleanup.ts";
+import { freePort } from "../../test/support/ports.ts";
 import type { Client, Contestant } from "./contestants.ts";
 import { type InstantModel, LAST_WORD, TOOL_PROMPT } from "./instant-model.ts";
 import { cpuMs, median, residentMiB, timings } from "./measure.ts";
@@ -28,11 +30,6 @@ export type Figures = Record<
   | "loadedMiB",
   number
 >;
-
-function freePort(): number {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
-}
 
 export async function start(
   contestant: Contestant,

@@ -7,7 +7,8 @@ import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { fakeModel, MODEL_KEY } from "../support/fake-model.ts";
 import { BOT_TOKEN, fakeTelegram } from "../support/fake-telegram.ts";
-import { freePort, script } from "./support.ts";
+import { freePort } from "../support/ports.ts";
+import { script } from "./support.ts";
 
 /** Nothing is set but where the fakes are. */
 function newcomer(env = {}) {

@@ -1,11 +1,13 @@
 // A machine in a temporary folder. Its programs are fakes that come first on PATH: `systemctl` really starts and stops
 // the unit's command with the unit's environment, and `ssh` runs what sshd would, forced command included.
+
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { envLine } from "../../src/base/env-file.ts";
 import { API_TOKEN, apiClient, installation } from "../support/binary.ts";
 import { defer, tempDir } from "../support/cleanup.ts";
-import { freePort, script } from "./support.ts";
+import { freePort } from "../support/ports.ts";
+import { script } from "./support.ts";
 
 const HARMLESS = ["bash", "cat", "dirname", "env", "rm", "sed", "sha256sum", "sleep", "test", "uname"];
 

@@ -2,6 +2,7 @@ import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY, installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
+import { freePort } from "../support/ports.ts";
 
 export function script(path, body) {
   writeFileSync(path, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
@@ -16,11 +17,6 @@ export function faultyBuild(fault) {
 /** A working build that can be told from the current one. */
 export function nextBuild(before = "") {
   return script(join(tempDir(), "athena"), `${before}\nATHENA_VERSION=9.9.9 exec ${BINARY} "$@"`);
-}
-
-export function freePort() {
-  using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return server.port;
 }
 
 /** An installation with a binary of its own, and a port that survives a restart. */
