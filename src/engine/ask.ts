@@ -24,7 +24,7 @@ export async function prepareContext(turn: Turn, overflow?: ModelError): Promise
       signal,
       traceparent,
     });
-    const markers = await answer;
+    const markers = answer instanceof Promise ? await answer : answer;
     // While a feature takes its time, rows can be added or redacted.
     if (answer instanceof Promise) turn.refresh();
     if (markers.length === 0) continue;
@@ -95,7 +95,7 @@ async function sendRepaired(
  */
 export async function askModel(turn: Turn): Promise<(Answered & { repairs: Repair[] }) | undefined> {
   for (let round = 0; ; round++) {
-    if (turn.core.budget.refusal(turn.user)) return undefined;
+    if (turn.budgetRefusal) return undefined;
     const result = await sendOrRefusal(turn, turn.context);
     if (!(result instanceof ModelError)) return { ...result, repairs: [] };
     const shrunk = result.fault === "overflow" && round < OVERFLOW_ROUNDS && (await prepareContext(turn, result));

@@ -34,6 +34,13 @@ export class Contexts {
     return context;
   }
 
+  /** Adds a run's last rows to its session's context, if that is cached, so that the next run need not read them. */
+  extend(session: Session, recent: readonly Row[]): void {
+    const last = recent.at(-1);
+    const isCached = this.#cached.get(session.id)?.revision === session.revision;
+    if (last && isCached) this.of({ ...session, nextSeq: last.seq + 1 }, recent);
+  }
+
   #catchUp(context: Context, session: Session, recent: readonly Row[]): boolean {
     if (context.nextSeq >= session.nextSeq) return true;
     const start = context.nextSeq - (recent[0]?.seq ?? Infinity);

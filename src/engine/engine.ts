@@ -3,7 +3,7 @@
 import { AthenaError, invalid } from "../base/errors.ts";
 import type { FileData } from "../store/blobs.ts";
 import type { Output } from "../store/entries.ts";
-import type { Address, Input, Origin } from "../store/inbox.ts";
+import type { Address, Origin } from "../store/inbox.ts";
 import type { Session, SessionKind } from "../store/sessions.ts";
 import type { User } from "../store/users.ts";
 import { Admission, type Size } from "./admission.ts";
@@ -17,7 +17,7 @@ import { Events, type Listener } from "./events.ts";
 import type { Receipt } from "./feature.ts";
 import { endRun } from "./lifecycle.ts";
 import { type Aside, callAside } from "./model-call.ts";
-import { follow, type Outcome } from "./outcome.ts";
+import { follow, type Outcome, runOf } from "./outcome.ts";
 import { type Post, post, push } from "./outputs.ts";
 import { Runner } from "./runner.ts";
 import { trustOf } from "./tool-context.ts";
@@ -107,10 +107,6 @@ export class Engine {
     return this.#core.store.db.transaction(work);
   }
 
-  #enqueue(session: Session, input: Input, key?: string): Receipt {
-    return { sessionId: session.id, inputId: this.#runner.enqueue(session, input, key) };
-  }
-
   #refuseIfClosed(): void {
     if (this.#closedBecause) throw new AthenaError("unavailable", `${this.#closedBecause}; send it again in a moment`);
   }
@@ -154,7 +150,7 @@ export class Engine {
       sentAt: sentAt ?? clock.now(),
     };
     // A file is someone else's text as far as Athena can tell.
-    return this.#enqueue(
+    return this.#runner.enqueue(
       session,
       { kind: "message", origin, ...said, taints: taints || files !== undefined, steers },
       key,
@@ -163,14 +159,22 @@ export class Engine {
 
   /** Waits for an input's run. Throws `model` if it failed, and `storage` if it cannot be saved for now. */
   follow(receipt: Receipt, listener?: Listener): Promise<Outcome> {
-    return follow(this.#core, receipt, listener);
+    return follow(this.#core, this.#runner, receipt, listener);
   }
 
   /** The session's newest input, if it has not finished yet. */
   unfinished(sessionId: string): Receipt | undefined {
-    const { inbox } = this.#core.store;
-    const inputId = inbox.isBusy(sessionId) ? inbox.newest(sessionId) : null;
-    return inputId === null ? undefined : { sessionId, inputId };
+    const { inbox, runs } = this.#core.store;
+    const inputId = inbox.lastWaiting(sessionId);
+    if (inputId !== undefined) return { sessionId, inputId };
+    const run = runs.live(sessionId);
+    return run && { sessionId, runId: run.id };
+  }
+
+  /** What the model has written so far of its next message in an input's run. */
+  draft(receipt: Receipt): string {
+    const live = this.#core.store.runs.live(receipt.sessionId);
+    return live?.id === runOf(this.#core, receipt) ? this.events.draft(receipt.sessionId) : "";
   }
 
   /** Ends the session's run at once, in whichever process it is. False if there was none. */
@@ -195,7 +199,7 @@ export class Engine {
       const session = this.#core.store.sessions.owned(user, sessionId);
       const input = retryInput(this.#core, session, origin);
       this.#admit(user, sessionId);
-      return this.#enqueue(session, input);
+      return this.#runner.enqueue(session, input);
     });
   }
 
@@ -236,7 +240,7 @@ export class Engine {
     const { approval, input } = answerApproval(this.#core, user, answer, origin);
     return {
       card: cardOf(approval),
-      follow: input && this.#enqueue(this.#core.store.sessions.owned(user, approval.sessionId), input, key),
+      follow: input && this.#runner.enqueue(this.#core.store.sessions.owned(user, approval.sessionId), input, key),
     };
   }
 
@@ -247,7 +251,7 @@ export class Engine {
       const task = store.sessions.createChild(parent, kind, title);
       if (opensNetwork) store.sessions.openNetwork(task.id);
       const origin = { transport: kind, traceparent };
-      this.#enqueue(
+      this.#runner.enqueue(
         task,
         "prompt" in work
           ? { kind: "message", origin, text: work.prompt, sentAt: clock.now() }

@@ -27,11 +27,8 @@ export interface SlashReply {
   follow?: Receipt;
 }
 
-/** Names an accepted input. */
-export interface Receipt {
-  sessionId: string;
-  inputId: number;
-}
+/** Names an accepted input: by its run if that began at once, or else by its row in the inbox. */
+export type Receipt = { sessionId: string } & ({ runId: string } | { inputId: number });
 
 /** Written once, for every channel. To refuse, throw an `AthenaError`: the user gets its message. */
 export interface SlashCommand {
@@ -81,7 +78,7 @@ export interface Feature {
   /** Markers to append before a model call. Features are asked in order, and each sees what the earlier ones added. */
   beforeModelCall?(next: NextCall): readonly Marker[] | Promise<readonly Marker[]>;
   /** Runs inside the transaction that ends a run. */
-  onRunEnd?(run: RunRecord, session: Session): void;
+  onRunEnd?(run: Pick<RunRecord, "status" | "error">, session: Session): void;
   /** Runs after a session was deleted, in the process that deleted it. */
   onSessionDeleted?(session: Session): void;
   /** Runs after a user was removed, to erase what the feature keeps of theirs outside the database. */

@@ -4,6 +4,7 @@ import type { Entry } from "../store/entries.ts";
 import type { Input, WaitingInput } from "../store/inbox.ts";
 import type { Failure, LiveRun } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
+import type { Row } from "../store/transcript.ts";
 import { userWithId } from "../store/users.ts";
 import { type Core, currentModel } from "./core.ts";
 import { post, push, pushFiles } from "./outputs.ts";
@@ -15,41 +16,33 @@ export const SILENCE = "NOTHING_TO_REPORT";
 export const UNKNOWN_OUTCOME =
   "This call was interrupted, and whether it took effect is unknown. Check before you repeat it.";
 
-export function beginRun(core: Core, session: Session, input: Input): LiveRun {
+export function beginRun(core: Core, session: Session, input: Input): { run: LiveRun; first: Row } {
   const run = core.store.runs.start(session.id, session.nextSeq, core.peers.id, currentModel(core), input.origin);
-  takeInput(core, session, run, input);
-  return run;
+  return { run, first: takeInput(core, session, run, input) };
+}
+
+function entryOf({ store, clock }: Core, session: Session, input: Input): Entry {
+  if (input.kind === "message") {
+    const { text, sentAt, context, attachments } = input;
+    const zone = store.users.zone(userWithId(session.userId));
+    return { role: "user", content: text, stamp: stamp(sentAt, zone), context, attachments };
+  }
+  if (input.kind === "call") {
+    const call = { id: newCallId(clock.newId()), name: input.tool, arguments: input.arguments };
+    return { role: "assistant", content: "", calls: [call], host: true, approved: { payload: input.payload } };
+  }
+  const content = "The last turn was cut short. The user asks you to carry on with it.";
+  return { role: "marker", type: "note", topic: "continue", content };
 }
 
 /** Writes an input into the transcript. */
-function takeInput({ store, clock, events }: Core, session: Session, run: LiveRun, input: Input): void {
-  const append = (entry: Entry, at?: number): number => store.transcript.append(session.id, run.id, entry, at);
-  if (input.kind === "message") {
-    const { text, sentAt, context, attachments } = input;
-    append(
-      {
-        role: "user",
-        content: text,
-        stamp: stamp(sentAt, store.users.zone(userWithId(session.userId))),
-        context,
-        attachments,
-      },
-      sentAt,
-    );
-    if (attachments) store.blobs.tieToRun(attachments, run.id);
-    if (input.taints) store.sessions.taint(session.id);
-  } else if (input.kind === "call") {
-    const call = { id: newCallId(clock.newId()), name: input.tool, arguments: input.arguments };
-    append({ role: "assistant", content: "", calls: [call], host: true, approved: { payload: input.payload } });
-  } else {
-    append({
-      role: "marker",
-      type: "note",
-      topic: "continue",
-      content: "The last turn was cut short. The user asks you to carry on with it.",
-    });
-  }
+function takeInput(core: Core, session: Session, run: LiveRun, input: Input): Row {
+  const { store, events } = core;
+  const message = input.kind === "message" ? input : undefined;
+  if (message?.attachments) store.blobs.tieToRun(message.attachments, run.id);
+  if (message?.taints) store.sessions.taint(session.id);
   events.emit({ type: "started", sessionId: session.id, runId: run.id });
+  return store.transcript.append(session.id, run.id, entryOf(core, session, input), message?.sentAt);
 }
 
 export function newCallId(uuid: string): string {
@@ -100,9 +93,8 @@ export function endRun(core: Core, run: LiveRun, ending: Ending): void {
   store.blobs.releaseRun(session.id, run.id);
   if (session.parentId === null) answer(core, session, run, ending);
   else reportToParent(core, session, session.parentId, ending);
-  const hooks = core.toolbox.installed.filter((feature) => feature.onRunEnd !== undefined);
-  const record = hooks.length > 0 && store.runs.record(run.id);
-  if (record) for (const feature of hooks) feature.onRunEnd?.(record, session);
+  const ended = { status: ending.status, error: failure?.message ?? null };
+  for (const feature of core.toolbox.installed) feature.onRunEnd?.(ended, session);
   core.events.emit({ type: "ended", sessionId: session.id, runId: run.id });
 }
 

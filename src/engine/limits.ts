@@ -40,12 +40,14 @@ export interface Standing {
   session: Session;
   rows: readonly Row[];
   modelCalls: number;
-  maxSteps: number;
   budgetRefusal: string | undefined;
 }
 
 /** What to tell the user, if the run must end here: why, what was done, and how to go on. */
-export function limitReached({ session, rows, modelCalls, maxSteps, budgetRefusal }: Standing): string | undefined {
+export function limitReached(
+  { session, rows, modelCalls, budgetRefusal }: Standing,
+  maxSteps: number,
+): string | undefined {
   if (budgetRefusal) return `I had to stop. ${budgetRefusal} ${account(rows)}${wayOn(session)}`;
   if (isGoingInCircles(rows)) {
     return `I stopped because I was repeating the same calls with the same results. ${account(rows)} Tell me what to try instead.`;

@@ -31,19 +31,12 @@ async function step(turn: Turn): Promise<boolean> {
     await turn.commit(() => takeSteering(core, turn.session, run));
     return true;
   }
-  const { session, rows, modelCalls } = turn;
-  const limit = limitReached({
-    session,
-    rows,
-    modelCalls,
-    maxSteps: core.config.ATHENA_MAX_STEPS,
-    budgetRefusal: core.budget.refusal(turn.user),
-  });
+  const limit = limitReached(turn, core.config.ATHENA_MAX_STEPS);
   if (limit) {
     await turn.commit(() => endWithReport(core, run, "limit", limit));
     return false;
   }
-  if (needsReminder(rows)) {
+  if (needsReminder(turn.rows)) {
     const content = "You made the same call twice and got the same result. Do not make it again. Answer the user now.";
     await turn.commit(() => turn.append({ role: "marker", type: "note", topic: "repeat", content }));
     return true;
@@ -161,6 +154,7 @@ export async function driveRun(turn: Turn): Promise<void> {
   turn.traceparent = span?.traceparent;
   try {
     while (await step(turn));
+    turn.core.contexts.extend(turn.session, turn.rows);
   } catch (error) {
     if (error instanceof Superseded || turn.signal.aborted) return;
     const failure = failureOf(turn, error);

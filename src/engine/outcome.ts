@@ -5,6 +5,7 @@ import type { Core } from "./core.ts";
 import type { Listener } from "./events.ts";
 import type { Receipt } from "./feature.ts";
 import { PEER_LOST } from "./peers.ts";
+import type { Runner } from "./runner.ts";
 
 /** How an input's run ended. */
 export interface Outcome {
@@ -37,13 +38,18 @@ function outcomeOf({ store }: Core, runId: string): Outcome | undefined {
   };
 }
 
+/** Null while the input waits, and undefined once its session is gone. */
+export function runOf({ store }: Core, receipt: Receipt): string | null | undefined {
+  return "runId" in receipt ? receipt.runId : store.inbox.runOf(receipt.sessionId, receipt.inputId);
+}
+
 /** Waits for an input's run, in whichever process it is, passing on that run's events. The run does not depend on being followed. */
-export function follow(core: Core, { sessionId, inputId }: Receipt, listener?: Listener): Promise<Outcome> {
+export function follow(core: Core, runner: Runner, receipt: Receipt, listener?: Listener): Promise<Outcome> {
   const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
-  let runId: string | null | undefined = null;
+  let runId = runOf(core, receipt);
   const check = (): void => {
     try {
-      runId ??= core.store.inbox.runOf(sessionId, inputId);
+      runId ??= runOf(core, receipt);
       if (runId === undefined) throw notFound("no such session");
       const outcome = runId !== null && outcomeOf(core, runId);
       if (outcome) resolve(outcome);
@@ -51,14 +57,14 @@ export function follow(core: Core, { sessionId, inputId }: Receipt, listener?: L
       reject(error);
     }
   };
-  const unwatch = core.events.watch(sessionId, (event) => {
+  const unwatch = core.events.watch(receipt.sessionId, (event) => {
     if (event.type === "ended" || (event.type === "started" && runId === null)) check();
     if (event.type === "stalled") reject(new AthenaError("storage", event.message));
     else if (runId !== null && event.runId === runId) listener?.(event);
   });
   // A process can die between its commit and its event.
   const unlisten = core.peers.on(PEER_LOST, check);
-  check();
+  if (!runId || !runner.drives(runId)) check();
   return promise.finally(() => {
     unwatch();
     unlisten();

@@ -4,7 +4,9 @@ import { messageOf } from "../base/errors.ts";
 import type { Input } from "../store/inbox.ts";
 import type { LiveRun } from "../store/runs.ts";
 import type { Session } from "../store/sessions.ts";
+import type { Row } from "../store/transcript.ts";
 import type { Core } from "./core.ts";
+import type { Receipt } from "./feature.ts";
 import { beginRun, endRun } from "./lifecycle.ts";
 import { driveRun } from "./loop.ts";
 import { PEER_LOST } from "./peers.ts";
@@ -37,6 +39,11 @@ export class Runner {
     return this.#driving.size;
   }
 
+  /** Whether this process drives the run, and has not heard of its end. */
+  drives(runId: string): boolean {
+    return this.#driving.get(runId)?.signal.aborted === false;
+  }
+
   /** Sets whose orphaned work this process takes on, and takes on what there is. */
   adopt(which: (session: Session) => boolean): void {
     this.#adopts = which;
@@ -60,17 +67,19 @@ export class Runner {
       });
   }
 
-  /** Inside a transaction: stores an input and gives its id. In an idle session its run begins in the same commit. */
-  enqueue(session: Session, input: Input, key: string | undefined): number {
+  /** Inside a transaction: stores an input. In an idle session its run begins in the same commit. */
+  enqueue(session: Session, input: Input, key?: string): Receipt {
     const { store, peers } = this.core;
-    if (this.#abandoned || store.inbox.isBusy(session.id)) {
-      const id = store.inbox.add(session.id, key, peers.id, input);
-      this.#claim(session.id);
-      return id;
+    const sessionId = session.id;
+    if (this.#abandoned || store.inbox.isBusy(sessionId)) {
+      const inputId = store.inbox.add(sessionId, key, peers.id, input);
+      this.#claim(sessionId);
+      return { sessionId, inputId };
     }
-    const run = beginRun(this.core, session, input);
-    store.db.afterCommit(() => void this.#drive(run, session));
-    return store.inbox.addBegun(session.id, key, peers.id, run.id);
+    const { run, first } = beginRun(this.core, session, input);
+    if (key !== undefined) store.inbox.addBegun(sessionId, key, peers.id, run.id);
+    store.db.afterCommit(() => void this.#drive(run, session, [first]));
+    return { sessionId, runId: run.id };
   }
 
   /** Inside a transaction: starts or adopts the session's next run, if that falls to this process. */
@@ -95,7 +104,7 @@ export class Runner {
     if (!live) {
       const next = store.inbox.next(session.id);
       if (!next || (next.owner !== peers.id && !inherits(next.owner))) return undefined;
-      const run = beginRun(this.core, session, next.input);
+      const { run } = beginRun(this.core, session, next.input);
       store.inbox.assign(next.id, run.id);
       return run;
     }
@@ -117,12 +126,12 @@ export class Runner {
     return true;
   }
 
-  async #drive(run: LiveRun, session: Session): Promise<void> {
+  async #drive(run: LiveRun, session: Session, rows: Row[] = []): Promise<void> {
     const controller = new AbortController();
     this.#driving.set(run.id, controller);
     this.#busy.add(session.id);
     try {
-      await driveRun(new Turn(this.core, run, session, controller.signal));
+      await driveRun(new Turn(this.core, run, session, rows, controller.signal));
     } catch (error) {
       if (!(error instanceof Superseded))
         this.core.log.error(`a turn could not be closed: ${messageOf(error)}`, { run: run.id });

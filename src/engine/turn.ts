@@ -15,8 +15,6 @@ export class Superseded extends Error {}
 /** A run as this process drives it: its view of the transcript, and its fenced way to add to it. */
 export class Turn {
   readonly user: User;
-  /** The session's rows since the run began, as of the last `refresh`. */
-  readonly rows: Row[] = [];
   /** Says which session and run an event is about. */
   readonly ids: { sessionId: string; runId: string };
   /** Follows a fallback for the rest of the run. */
@@ -24,11 +22,14 @@ export class Turn {
   modelCalls: number;
   filesSent = 0;
   traceparent: string | undefined;
+  #budget: { refusal: string | undefined } | undefined;
 
   constructor(
     readonly core: Core,
     readonly run: LiveRun,
     public session: Session,
+    /** The session's rows since the run began: all of them as of the last `refresh`, and its own since. */
+    readonly rows: Row[],
     readonly signal: AbortSignal,
   ) {
     this.user = userWithId(session.userId);
@@ -44,8 +45,14 @@ export class Turn {
     if (!session || this.signal.aborted) throw new Superseded();
     if (session.revision !== this.session.revision) this.rows.length = 0;
     this.session = session;
+    this.#budget = undefined;
     const from = this.run.firstSeq + this.rows.length;
     if (from < session.nextSeq) this.rows.push(...transcript.range(session.id, from, session.nextSeq - 1));
+  }
+
+  /** Why the user may spend no more, if so. It is looked up once after each `refresh`. */
+  get budgetRefusal(): string | undefined {
+    return (this.#budget ??= { refusal: this.core.budget.refusal(this.user) }).refusal;
   }
 
   get context(): Context {
@@ -75,9 +82,13 @@ export class Turn {
     }
   }
 
-  /** Inside `commit`. */
+  /** Inside `commit`. What it writes need not be read back, unless someone else's row came between. */
   append(...entries: readonly Entry[]): void {
-    for (const entry of entries) this.core.store.transcript.append(this.run.sessionId, this.run.id, entry);
+    const { transcript, db } = this.core.store;
+    for (const entry of entries) {
+      const row = transcript.append(this.run.sessionId, this.run.id, entry);
+      db.afterCommit(() => row.seq === this.run.firstSeq + this.rows.length && this.rows.push(row));
+    }
   }
 
   /** Inside a transaction. */

@@ -4,6 +4,7 @@ import { isRecord, tryJson } from "../base/parse.ts";
 import { estimateTokens } from "../base/text.ts";
 import type { Usage } from "../base/usage.ts";
 import type { ToolCall } from "../store/entries.ts";
+import { type Frame, frameAround, textWithin } from "./chunk-frame.ts";
 import { ModelError, providerError } from "./errors.ts";
 import type { Reply } from "./provider.ts";
 
@@ -90,6 +91,8 @@ export class Assembly {
   readonly #raw: Reply["raw"] = {};
   #text = "";
   #newText = "";
+  /** Of the last chunk, if it added nothing but text. */
+  #frame: Frame | undefined;
   #finishReason: string | undefined;
   #usage: v.InferOutput<typeof ReportedUsage> | undefined;
 
@@ -97,6 +100,9 @@ export class Assembly {
 
   /** Takes one chunk, or a whole unstreamed response. */
   add(json: string): void {
+    const framed = this.#frame && textWithin(this.#frame, json);
+    if (framed !== undefined) return this.#addText(framed);
+    this.#frame = undefined;
     const parsed = v.safeParse(Chunk, tryJson(json));
     if (!parsed.success) throw new ModelError("passing", "the response is not in the chat-completions format");
     const chunk = parsed.output;
@@ -111,11 +117,16 @@ export class Assembly {
     if (choice?.finish_reason) this.#finishReason = choice.finish_reason;
     const delta = choice?.delta ?? choice?.message;
     if (!delta) return;
-    const said = delta.content || delta.refusal || "";
+    const { content, refusal, tool_calls: calls, reasoning_details: details } = delta;
+    this.#addText(content || refusal || "");
+    if (calls) for (const piece of calls) this.#addCallPiece(piece);
+    if (details) for (const detail of details) this.#addReasoning(detail);
+    if (content && !refusal && !calls?.length && !details?.length) this.#frame = frameAround(json, content);
+  }
+
+  #addText(said: string): void {
     this.#text += said;
     this.#newText += said;
-    if (delta.tool_calls) for (const piece of delta.tool_calls) this.#addCallPiece(piece);
-    if (delta.reasoning_details) for (const detail of delta.reasoning_details) this.#addReasoning(detail);
   }
 
   /** The text added since this was last called. */

@@ -1,10 +1,10 @@
-import type OpenAI from "openai";
 import * as v from "valibot";
 import { MINUTE, SECOND } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { redact } from "../base/text.ts";
 import type { Config } from "../config.ts";
 import type { Log } from "../telemetry/log.ts";
+import type { Api } from "./api.ts";
 import { Assembly } from "./assembly.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { ModelError, providerError } from "./errors.ts";
@@ -42,7 +42,7 @@ export class ModelClient implements Provider {
   /** Windows that an overflow named, which can be smaller than the listed ones. */
   readonly #provenWindows = new Map<string, number>();
   readonly #listedWindows = new Map<string, Promise<number>>();
-  #client: OpenAI | undefined;
+  #api: Api | undefined;
 
   constructor(
     private readonly config: Config,
@@ -53,18 +53,9 @@ export class ModelClient implements Provider {
   }
 
   /** Loaded on first use, to keep it out of start-up. */
-  async #connect(): Promise<OpenAI> {
-    const { OpenAI: Client } = await import("openai");
-    const { baseUrl, key } = this.#endpoint;
-    this.#client = new Client({
-      baseURL: baseUrl,
-      apiKey: key ?? "none",
-      maxRetries: 0,
-      // Bun's own five-minute limit and the client's would undercut ATHENA_MODEL_IDLE_SECS.
-      timeout: 60 * MINUTE,
-      fetch: (url, init) => fetch(url, { ...init, timeout: false }),
-    });
-    return this.#client;
+  async #connect(): Promise<Api> {
+    this.#api = await (await import("./api.ts")).connect(this.#endpoint);
+    return this.#api;
   }
 
   #outputCap({ model, maxTokens }: ModelRequest): number | undefined {
@@ -76,7 +67,7 @@ export class ModelClient implements Provider {
   }
 
   async call(request: ModelRequest, { signal, onData, onText }: CallOptions): Promise<Reply> {
-    const client = this.#client ?? (await this.#connect());
+    const api = this.#api ?? (await this.#connect());
     const cap = this.#outputCap(request);
     const body = requestBody(this.#endpoint, request, cap);
     const assembly = new Assembly(body.byteLength);
@@ -95,8 +86,7 @@ export class ModelClient implements Provider {
     signal.addEventListener("abort", hangUp);
     try {
       signal.throwIfAborted();
-      const options = { body, headers: { "content-type": "application/json" }, signal: connection.signal };
-      await readStream(await client.post("/chat/completions", options).asResponse(), assembly, { onRead, onText });
+      await readStream(await api.complete(body, connection.signal), assembly, { onRead, onText });
       return assembly.finish();
     } catch (cause) {
       const stalled = connection.signal.aborted && !signal.aborted;
@@ -132,9 +122,9 @@ export class ModelClient implements Provider {
   }
 
   async #get(path: string): Promise<unknown> {
-    const client = this.#client ?? (await this.#connect());
+    const api = this.#api ?? (await this.#connect());
     try {
-      return await client.get(path, { signal: AbortSignal.timeout(LOOKUP_TIMEOUT_MS) });
+      return await api.get(path, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
     } catch (cause) {
       throw this.#explain(cause);
     }

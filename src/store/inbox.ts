@@ -59,15 +59,9 @@ export class Inbox {
     );
   }
 
-  /** For an input that never had to wait. */
-  addBegun(sessionId: string, key: string | undefined, owner: string, runId: string): number {
-    return this.db.insert(
-      "INSERT INTO inbox (session_id, key, owner, run_id) VALUES (?, ?, ?, ?)",
-      sessionId,
-      key ?? null,
-      owner,
-      runId,
-    );
+  /** An input that never had to wait is in the transcript already, so only its key is kept. */
+  addBegun(sessionId: string, key: string, owner: string, runId: string): void {
+    this.db.run("INSERT INTO inbox (session_id, key, owner, run_id) VALUES (?, ?, ?, ?)", sessionId, key, owner, runId);
   }
 
   /** Whether the session has a run in progress or an input waiting. */
@@ -103,10 +97,10 @@ export class Inbox {
     return this.db.get(sql, sessionId, owner) !== undefined;
   }
 
-  /** It reads back from the table's end, which is quick for a session that is busy. */
-  newest(sessionId: string): number | null {
-    const sql = "SELECT id FROM inbox NOT INDEXED WHERE session_id = ? ORDER BY id DESC LIMIT 1";
-    return this.db.get<{ id: number }>(sql, sessionId)?.id ?? null;
+  lastWaiting(sessionId: string): number | undefined {
+    const sql =
+      "SELECT id FROM inbox INDEXED BY inbox_waiting WHERE session_id = ? AND run_id IS NULL ORDER BY id DESC";
+    return this.db.get<{ id: number }>(sql, sessionId)?.id;
   }
 
   assign(id: number, runId: string): void {

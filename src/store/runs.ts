@@ -173,13 +173,14 @@ export class Runs {
     this.db.run("UPDATE runs SET reply_channel = ?, reply_address = ? WHERE run_id = ?", channel, address, id);
   }
 
+  /** `calls_json` grows as text, since the JSON functions would parse every earlier call again. */
   addCall(id: string, call: CallRecord): void {
     const { usage } = call;
     this.db.run(
       `UPDATE runs SET model = ?1, model_calls = model_calls + 1, input_tokens = input_tokens + ?2, output_tokens = output_tokens + ?3,
          cached_input_tokens = cached_input_tokens + ?4, cache_write_tokens = cache_write_tokens + ?5, reasoning_tokens = reasoning_tokens + ?6,
          cost_usd = coalesce(cost_usd + ?7, cost_usd, ?7),
-         calls_json = json_insert(calls_json, '$[#]', json_set(?8, '$.call_index', model_calls))
+         calls_json = rtrim(calls_json, ']') || iif(model_calls, ',', '') || '{"call_index":' || model_calls || ',' || substr(?8, 2) || ']'
        WHERE run_id = ?9`,
       call.model,
       usage.input_tokens,

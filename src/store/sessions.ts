@@ -126,7 +126,9 @@ export class Sessions {
   }
 
   #refuseIfFull(user: User): void {
-    const sql = "SELECT count(*) AS chats FROM sessions WHERE user_id = ? AND name IS NOT NULL";
+    // Nobody's are counted until all users together have had that many.
+    const sql = `SELECT iif((SELECT max(rowid) FROM sessions) < ${MAX_CHATS}, 0,
+      (SELECT count(*) FROM sessions WHERE user_id = ? AND name IS NOT NULL)) AS chats`;
     if (this.db.one<{ chats: number }>(sql, user.id).chats >= MAX_CHATS)
       throw new AthenaError("limit", `you have ${MAX_CHATS} sessions, the most allowed; delete one first`);
   }

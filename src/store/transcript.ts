@@ -41,8 +41,9 @@ export class Transcript {
     private readonly clock: Clock,
   ) {}
 
-  /** Call it inside a transaction. Returns the row's `seq`. */
-  append(sessionId: string, runId: string | null, entry: Entry, createdAt = this.clock.now()): number {
+  /** Call it inside a transaction. Gives the row as it will be read. */
+  append(sessionId: string, runId: string | null, given: Entry, createdAt = this.clock.now()): Row {
+    const entry = "content" in given ? { ...given, content: given.content.toWellFormed() } : given;
     const session = this.db.get<{ seq: number }>("SELECT next_seq AS seq FROM sessions WHERE id = ?", sessionId);
     if (!session) throw notFound("no such session");
     this.db.run(
@@ -60,7 +61,7 @@ export class Transcript {
       ...toColumns(entry),
       createdAt,
     );
-    return session.seq;
+    return { seq: session.seq, runId, createdAt, entry };
   }
 
   /** The only rewrite, for taking out what a user deleted. Every process then reads the session afresh. */

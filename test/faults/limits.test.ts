@@ -24,7 +24,7 @@ test("past the rate, a message is refused with a time to come back, and other us
   expect((await api.say(id, "hi", { "idempotency-key": "3" })).status).toBe(200);
   const other = { "x-athena-user": "other" };
   expect((await api.say((await api.post("/sessions", { name: "own" }, other)).body.id, "hi", other)).status).toBe(200);
-  expect(athena.query("SELECT 1 FROM inbox")).toHaveLength(4);
+  expect(athena.query("SELECT 1 FROM messages WHERE role = 'user'")).toHaveLength(4);
 });
 
 test("a long text counts as several messages, and is taken when the refusal said", async () => {
@@ -49,7 +49,7 @@ test("past the limits of size and queue depth, nothing is stored and the refusal
   const file = { name: "large.bin", data: new Uint8Array(21 * MB).toBase64() };
   for (const { status, body } of [await input({ text: "x".repeat(2 * MB + 1) }), await input({ files: [file] })])
     expect([status, body.error.message]).toEqual([413, expect.stringMatching(/over \d+ MB/)]);
-  expect(athena.query("SELECT 1 FROM inbox")).toHaveLength(101);
+  expect(athena.query("SELECT 1 FROM inbox WHERE run_id IS NULL")).toHaveLength(100);
 });
 
 test("a user's sessions are bounded", async () => {

@@ -27,7 +27,7 @@ const tools = [
 /** A statement or a parameter that shows what a transaction is part of. */
 const SIGNS = {
   commit: /^BEGIN/,
-  turn: /^UPDATE runs SET stepped_at|^INSERT INTO inbox/,
+  turn: /^UPDATE runs SET stepped_at|^INSERT INTO (inbox|runs)/,
   reminder: /^UPDATE reminders/,
   delivery: /^DELETE FROM outbox/,
   approval: /^INSERT INTO approvals|^DELETE FROM approvals WHERE id/,

@@ -1,4 +1,4 @@
-import { Elysia } from "elysia";
+import { type Context, Elysia } from "elysia";
 import { SECOND } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
 import { openRoute, type Route, templateOf } from "../../engine/route.ts";
@@ -112,10 +112,13 @@ export function serveHttp(app: App, addressText: string): HttpServer {
     code === "NOT_FOUND" ? answer(nowhere, { request, query: {} }) : errorResponse(error, log),
   );
   for (const route of [...apiRoutes(app, closing.signal), ...pageRoutes()]) {
-    elysia.route(route.method, route.path, ({ request, params, query }) => handle(route, { request, params, query }), {
-      // Each route reads its own body, after authenticating. Elysia reads none for which this gives a value.
-      parse: () => true,
-    });
+    const handler = ({ request, params, query, set }: Context): Promise<Response> => {
+      // Elysia would copy the response to add cookies, though it has none to add.
+      set.cookie = undefined;
+      return handle(route, { request, params, query });
+    };
+    // Each route reads its own body, after authenticating. Elysia leaves that of a mounted one alone.
+    elysia.route(route.method, route.path, handler, { config: { mount: handler } });
   }
   try {
     // Routes limit their own bodies, so that a refusal has the API's error shape.

@@ -78,7 +78,7 @@ export class Firing {
   }
 
   /** Counts a scheduled task's failures, and lets the user's waiting tasks try for the place that has freed up. */
-  onTaskEnd(run: RunRecord, session: Session): void {
+  onTaskEnd(run: Pick<RunRecord, "status" | "error">, session: Session): void {
     const reminder = this.table.runningIn(session.id);
     if (reminder && run.status === "ok") this.table.change(reminder, { failures: 0, last_error: null });
     else if (reminder && run.status !== "stopped") this.#failed(reminder, run.error ?? "It stopped at a limit.");

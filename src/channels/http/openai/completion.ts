@@ -50,7 +50,7 @@ async function streamed(
   head: object,
   { stream, withUsage }: { stream: EventStream; withUsage: boolean | undefined },
 ): Promise<void> {
-  const { engine, store, log } = services;
+  const { engine, log } = services;
   const data = (fields: object): void => stream.write(`data: ${JSON.stringify(fields)}\n\n`);
   const chunk = (fields: object): void => data({ ...head, object: "chat.completion.chunk", ...fields });
   const delta = (fields: object, finish_reason: string | null = null): void =>
@@ -59,8 +59,7 @@ async function streamed(
   try {
     delta({ role: "assistant", content: "" });
     // A repeated Idempotency-Key may join its run in mid-sentence.
-    if (store.runs.live(turn.sessionId)?.id === store.inbox.runOf(turn.sessionId, turn.inputId))
-      text.add(engine.events.draft(turn.sessionId));
+    text.add(engine.draft(turn));
     const outcome = await engine.follow(turn, (event) => text.follow(event));
     text.finish(outcome.reply, postscript(outcome.outputs, turn.isScratch));
     rememberIfTainted(services, turn.sessionId, text.whole);

@@ -21,9 +21,7 @@ export interface CompletionCall {
   traceparent: string | undefined;
 }
 
-export interface Started extends Receipt {
-  isScratch: boolean;
-}
+export type Started = Receipt & { isScratch: boolean };
 
 /** Clients trim and rewrap what they send back. */
 function fingerprint(reply: string): string {
