@@ -34,8 +34,9 @@ export class Contexts {
     return context;
   }
 
-  /** Adds a run's last rows to its session's context, if that is cached, so that the next run need not read them. */
-  extend(session: Session, recent: readonly Row[]): void {
+  /** After a run. A chat's context gets the run's last rows, so that the next need not read them; a task's is let go. */
+  settle(session: Session, recent: readonly Row[]): void {
+    if (session.parentId !== null) return this.forget(session.id);
     const last = recent.at(-1);
     const isCached = this.#cached.get(session.id)?.revision === session.revision;
     if (last && isCached) this.of({ ...session, nextSeq: last.seq + 1 }, recent);

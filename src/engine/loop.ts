@@ -154,7 +154,7 @@ export async function driveRun(turn: Turn): Promise<void> {
   turn.traceparent = span?.traceparent;
   try {
     while (await step(turn));
-    turn.core.contexts.extend(turn.session, turn.rows);
+    turn.core.contexts.settle(turn.session, turn.rows);
   } catch (error) {
     if (error instanceof Superseded || turn.signal.aborted) return;
     const failure = failureOf(turn, error);

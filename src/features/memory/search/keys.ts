@@ -36,3 +36,9 @@ export function positionOf(key: Key): number {
 export function lengthOf(key: Key): number {
   return 2 ** ((key % LENGTH_CLASSES) / 2) - 1;
 }
+
+export function countByPassage(keys: readonly Key[]): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const key of keys) counts.set(passageOf(key), (counts.get(passageOf(key)) ?? 0) + 1);
+  return counts;
+}

@@ -1,6 +1,6 @@
 // Which of a user's messages hold each term. The work has a bound, however many do.
 import type { Db } from "../../../store/db.ts";
-import { type Key, passageOf, rowidOf, rowidRange } from "./keys.ts";
+import { countByPassage, type Key, passageOf, rowidOf, rowidRange } from "./keys.ts";
 import type { Period } from "./period.ts";
 import type { Term } from "./query.ts";
 
@@ -77,9 +77,9 @@ export function readPostings(db: Db, { userId, passages }: Scope, terms: readonl
     const counted = recent.filter((key) => inScope.has(passageOf(key)));
     const scale = passages.length / (passages.length - passages.findIndex((id) => id >= passageOf(horizon)));
     return {
-      keys: [...counted, ...earlier.filter((key) => key < horizon && inScope.has(passageOf(key)))].reverse(),
+      keys: counted.concat(earlier.filter((key) => key < horizon && inScope.has(passageOf(key)))).reverse(),
       messages: counted.length * scale,
-      passages: new Set(counted.map(passageOf)).size * scale,
+      passages: countByPassage(counted).size * scale,
     };
   });
 }

@@ -1,6 +1,6 @@
 // BM25, adapted to conversation: a message is about what is said around it too, and "yes, last Tuesday" only so.
 import { ASKS_WHEN, FIRST_PERSON, NAMES_A_TIME } from "./english.ts";
-import { type Key, lengthOf, passageOf, positionOf } from "./keys.ts";
+import { countByPassage, type Key, lengthOf, passageOf, positionOf } from "./keys.ts";
 import type { Postings, Scope } from "./postings.ts";
 import type { Query } from "./query.ts";
 import { wordsOf } from "./terms.ts";
@@ -45,11 +45,35 @@ function strengths(candidates: Float64Array, keys: readonly Key[]): Float64Array
   return found;
 }
 
-/** Every message that holds a term, best first, and of equals the newest. It needs no text. */
-export function rank(scope: Scope, terms: readonly Postings[]): Candidate[] {
-  const candidates = Float64Array.from(terms.flatMap(({ keys }) => keys))
-    .sort()
-    .filter((key, index, all) => key !== all[index - 1]);
+/** Each key once, in rising order. */
+function union(terms: readonly Postings[]): Float64Array {
+  const all = new Float64Array(terms.reduce((sum, { keys }) => sum + keys.length, 0));
+  let size = 0;
+  for (const { keys } of terms) {
+    all.set(keys, size);
+    size += keys.length;
+  }
+  size = 0;
+  for (const key of all.sort()) if (size === 0 || key !== all[size - 1]) all[size++] = key;
+  return all.subarray(0, size);
+}
+
+/** Only these become objects, since a common word has thousands of candidates. */
+function best(candidates: Float64Array, scores: Float64Array, limit: number): Candidate[] {
+  const top = scores.toSorted().subarray(-limit);
+  const least = top[0] ?? 0;
+  let ties = top.lastIndexOf(least) + 1;
+  const chosen: Candidate[] = [];
+  for (let index = scores.length - 1; index >= 0; index--) {
+    const score = scores[index] ?? 0;
+    if (score > least || (score === least && ties-- > 0)) chosen.push({ key: candidates[index] ?? 0, score });
+  }
+  return chosen.sort((a, b) => b.score - a.score);
+}
+
+/** The best of the messages that hold a term, and of equals the newest first. It needs no text. */
+export function rank(scope: Scope, terms: readonly Postings[], limit: number): Candidate[] {
+  const candidates = union(terms);
   const scores = new Float64Array(candidates.length);
   const passageScores = new Map<number, number>();
   for (const { keys, messages, passages } of terms) {
@@ -58,15 +82,15 @@ export function rank(scope: Scope, terms: readonly Postings[]): Candidate[] {
       scores[index] = (scores[index] ?? 0) + weight * saturated(frequency);
     });
     const passageWeight = PASSAGE_WEIGHT * rarity(passages, scope.passages.length);
-    for (const [passage, { length }] of Map.groupBy(keys, passageOf))
-      passageScores.set(passage, (passageScores.get(passage) ?? 0) + passageWeight * saturated(length));
+    for (const [passage, held] of countByPassage(keys))
+      passageScores.set(passage, (passageScores.get(passage) ?? 0) + passageWeight * saturated(held));
   }
-  // Up to a point, a longer message has more to tell.
-  const substance = (key: Key): number => Math.min(lengthOf(key), 2 * USUAL_LENGTH) ** 0.2;
-  return Array.from(candidates, (key, index) => ({
-    key,
-    score: ((scores[index] ?? 0) + (passageScores.get(passageOf(key)) ?? 0)) * substance(key),
-  })).sort((a, b) => b.score - a.score || b.key - a.key);
+  candidates.forEach((key, index) => {
+    // Up to a point, a longer message has more to tell.
+    const substance = Math.min(lengthOf(key), 2 * USUAL_LENGTH) ** 0.2;
+    scores[index] = ((scores[index] ?? 0) + (passageScores.get(passageOf(key)) ?? 0)) * substance;
+  });
+  return best(candidates, scores, limit);
 }
 
 /** What a message's wording adds to its score, as a factor. */

@@ -61,7 +61,7 @@ export function search(db: Db, user: User, { query: typed, limit, period, except
   const scope = scopeOf(db, user.id, period);
   const shortlist: Array<{ message: Found; score: number }> = [];
   const seen = new Set<number>();
-  for (const { key, score } of rank(scope, readPostings(db, scope, query.terms)).slice(0, MAX_READ)) {
+  for (const { key, score } of rank(scope, readPostings(db, scope, query.terms), MAX_READ)) {
     const id = messageAt(db, user, key);
     // A long message has a key for each of its parts.
     if (id === undefined || seen.has(id)) continue;
