@@ -32,27 +32,37 @@ export interface BuildOptions {
   flags?: string[];
 }
 
-export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts", flags = [] }: BuildOptions): void {
-  const scratch = mkdtempSync(join(tmpdir(), "athena-build-"));
-  const client = join(scratch, "client.json");
-  writeFileSync(client, JSON.stringify(bundleClient()));
-  // A thread's entry point is found at run time, by its path under the root.
-  const entries = [entry, "src/base/documents/worker.ts"];
-  const { success, stderr } = Bun.spawnSync([
-    process.execPath,
-    "build",
-    ...FLAGS,
-    ...MODES[mode],
-    ...flags,
-    `--asset=${client}`,
-    ...entries,
-    "--outfile",
-    outfile,
-  ]);
-  rmSync(scratch, { recursive: true });
+function runBun(...args: string[]): void {
+  const { success, stderr } = Bun.spawnSync([process.execPath, ...args]);
   if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
+}
+
+function compile(outfile: string, entry: string, flags: readonly string[]): void {
+  // A thread's entry point is found at run time, by its path under the root.
+  runBun("build", ...FLAGS, ...flags, entry, "src/base/documents/worker.ts", "--outfile", outfile);
   // The binary holds its own copy of the source maps.
   for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
+}
+
+/** Gives a file that lists the code that a server runs. Laid out side by side, that code keeps fewer pages in memory. */
+function recordOrder(scratch: string, entry: string, flags: readonly string[]): string {
+  const [recorder, order] = [join(scratch, "athena"), join(scratch, "order")];
+  compile(recorder, entry, [...flags, "--aot-record-order"]);
+  runBun("scripts/exercise.ts", recorder, order);
+  return order;
+}
+
+export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts", flags = [] }: BuildOptions): void {
+  const scratch = mkdtempSync(join(tmpdir(), "athena-build-"));
+  try {
+    const client = join(scratch, "client.json");
+    writeFileSync(client, JSON.stringify(bundleClient()));
+    const all = [...MODES[mode], ...flags, `--asset=${client}`];
+    if (mode === "native") all.push(`--aot-order=${recordOrder(scratch, entry, all)}`);
+    compile(outfile, entry, all);
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
 }
 
 if (import.meta.main) build("dist/athena", { mode: process.argv.includes("--native") ? "native" : "bytecode" });
