@@ -1,6 +1,7 @@
 import { AthenaError, notFound } from "../base/errors.ts";
 import type { Output } from "../store/entries.ts";
 import type { RunRecord } from "../store/runs.ts";
+import type { Row } from "../store/transcript.ts";
 import type { Core } from "./core.ts";
 import type { Listener } from "./events.ts";
 import type { Receipt } from "./feature.ts";
@@ -17,7 +18,7 @@ export interface Outcome {
 }
 
 /** Throws if the run failed, and gives nothing while it is going. */
-function outcomeOf({ store }: Core, runId: string): Outcome | undefined {
+function outcomeOf({ store }: Core, runId: string, known: readonly Row[] = []): Outcome | undefined {
   const run = store.runs.record(runId);
   if (!run) throw notFound("no such session");
   if (run.status === "running") return undefined;
@@ -27,9 +28,9 @@ function outcomeOf({ store }: Core, runId: string): Outcome | undefined {
       failure.kind === "model" || failure.kind === "refused" ? "model" : "internal",
       failure.message,
     );
-  const entries = store.transcript
-    .range(run.session_id, run.first_seq, run.last_seq)
-    .flatMap((row) => (row.runId === runId ? row.entry : []));
+  const { session_id, first_seq, last_seq } = run;
+  const rows = known.at(-1)?.seq === last_seq ? known : store.transcript.range(session_id, first_seq, last_seq);
+  const entries = rows.flatMap((row) => (row.runId === runId ? row.entry : []));
   const last = entries.findLast((entry) => entry.role !== "marker");
   return {
     run,
@@ -51,7 +52,7 @@ export function follow(core: Core, runner: Runner, receipt: Receipt, listener?: 
     try {
       runId ??= runOf(core, receipt);
       if (runId === undefined) throw notFound("no such session");
-      const outcome = runId !== null && outcomeOf(core, runId);
+      const outcome = runId !== null && outcomeOf(core, runId, runner.rowsOf(runId));
       if (outcome) resolve(outcome);
     } catch (error) {
       reject(error);
@@ -64,7 +65,8 @@ export function follow(core: Core, runner: Runner, receipt: Receipt, listener?: 
   });
   // A process can die between its commit and its event.
   const unlisten = core.peers.on(PEER_LOST, check);
-  if (!runId || !runner.drives(runId)) check();
+  // A run that this process still drives has not ended.
+  if (!runId || !runner.rowsOf(runId)) check();
   return promise.finally(() => {
     unwatch();
     unlisten();

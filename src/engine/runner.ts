@@ -19,7 +19,7 @@ const MAX_IDLE_ADOPTIONS = 3;
 const ENDED = new Superseded("the run has ended");
 
 export class Runner {
-  readonly #driving = new Map<string, AbortController>();
+  readonly #driving = new Map<string, { controller: AbortController; rows: readonly Row[] }>();
   /** Sessions with an input or a run of this process's, or that it is about to look at. */
   readonly #busy = new Set<string>();
   #adopts: (session: Session) => boolean = () => false;
@@ -29,7 +29,7 @@ export class Runner {
   constructor(private readonly core: Core) {
     core.events.watchAll(({ type, sessionId, runId }) => {
       if (type !== "ended") return;
-      if (runId !== null) this.#driving.get(runId)?.abort(ENDED);
+      if (runId !== null) this.#driving.get(runId)?.controller.abort(ENDED);
       this.#wake(sessionId);
     });
     core.peers.on(PEER_LOST, () => this.#sweep());
@@ -39,9 +39,10 @@ export class Runner {
     return this.#driving.size;
   }
 
-  /** Whether this process drives the run, and has not heard of its end. */
-  drives(runId: string): boolean {
-    return this.#driving.get(runId)?.signal.aborted === false;
+  /** The rows known so far of a run that this process drives and has not yet let go of. */
+  rowsOf(runId: string): readonly Row[] | undefined {
+    const driven = this.#driving.get(runId);
+    return driven?.controller.signal.aborted ? undefined : driven?.rows;
   }
 
   /** Sets whose orphaned work this process takes on, and takes on what there is. */
@@ -128,7 +129,7 @@ export class Runner {
 
   async #drive(run: LiveRun, session: Session, rows: Row[] = []): Promise<void> {
     const controller = new AbortController();
-    this.#driving.set(run.id, controller);
+    this.#driving.set(run.id, { controller, rows });
     this.#busy.add(session.id);
     try {
       await driveRun(new Turn(this.core, run, session, rows, controller.signal));
@@ -162,7 +163,7 @@ export class Runner {
   /** Lets go of every run without ending it. Another process, or the next start, carries on. */
   abandon(): Promise<void> {
     this.#abandoned = true;
-    for (const controller of this.#driving.values()) controller.abort();
+    for (const { controller } of this.#driving.values()) controller.abort();
     return this.idle();
   }
 }

@@ -6,7 +6,7 @@ import type { Endpoint } from "./endpoint.ts";
 export interface Api {
   get(path: string, signal: AbortSignal): Promise<unknown>;
   /** Posts a chat completion's JSON, and gives the response unread. Only the signal ends the wait. */
-  complete(body: Uint8Array, signal: AbortSignal): Promise<Response>;
+  complete(body: Blob, signal: AbortSignal): Promise<Response>;
 }
 
 async function errorOf(response: Response): Promise<APIError> {

@@ -70,7 +70,7 @@ export class ModelClient implements Provider {
     const api = this.#api ?? (await this.#connect());
     const cap = this.#outputCap(request);
     const body = requestBody(this.#endpoint, request, cap);
-    const assembly = new Assembly(body.byteLength);
+    const assembly = new Assembly(body.size);
     const idleMs = this.config.ATHENA_MODEL_IDLE_SECS * SECOND;
     const connection = new AbortController();
     const hangUp = (): void => connection.abort();

@@ -2,7 +2,6 @@ import type { Endpoint } from "./endpoint.ts";
 import type { ModelRequest } from "./provider.ts";
 
 const CACHE_MARK = { type: "ephemeral" };
-const CLOSING = Buffer.from("]}");
 
 function openRouterFields({ model, sessionId, user }: ModelRequest, maxTokens: number | undefined): object {
   return {
@@ -22,7 +21,7 @@ function plainFields(endpoint: Endpoint, maxTokens: number | undefined): object 
 }
 
 /** The request's body. The history, which is most of it, is copied and not serialised again. */
-export function requestBody(endpoint: Endpoint, request: ModelRequest, maxTokens: number | undefined): Buffer {
+export function requestBody(endpoint: Endpoint, request: ModelRequest, maxTokens: number | undefined): Blob {
   const { model, system, tools, history } = request;
   const fields = endpoint.isOpenRouter ? openRouterFields(request, maxTokens) : plainFields(endpoint, maxTokens);
   const options = JSON.stringify({ model, stream: true, stream_options: { include_usage: true }, ...fields });
@@ -31,5 +30,5 @@ export function requestBody(endpoint: Endpoint, request: ModelRequest, maxTokens
   const content = marked ? [{ type: "text", text: system, cache_control: CACHE_MARK }] : system;
   const offered = tools.length > 0 ? `,"tools":[${tools.join(",")}]` : "";
   const opening = `${options.slice(0, -1)}${offered},"messages":[${JSON.stringify({ role: "system", content })}`;
-  return Buffer.concat([Buffer.from(opening), ...history, CLOSING]);
+  return new Blob([opening, ...history, "]}"]);
 }
