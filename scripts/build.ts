@@ -19,6 +19,9 @@ const FLAGS = [
   "--no-compile-autoload-bunfig",
 ];
 
+/** A thread's entry point is found at run time, by its path under the root. */
+const THREADS = ["src/base/documents/worker.ts", "src/store/flusher.ts"];
+
 const MODES = {
   /** Machine code: less CPU and much less memory, with no JIT at work. Bun makes it only for the machine that it runs on. */
   native: ["--aot", "--no-compile-function-source"],
@@ -38,8 +41,7 @@ function runBun(...args: string[]): void {
 }
 
 function compile(outfile: string, entry: string, flags: readonly string[]): void {
-  // A thread's entry point is found at run time, by its path under the root.
-  runBun("build", ...FLAGS, ...flags, entry, "src/base/documents/worker.ts", "--outfile", outfile);
+  runBun("build", ...FLAGS, ...flags, entry, ...THREADS, "--outfile", outfile);
   // The binary holds its own copy of the source maps.
   for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
 }

@@ -1,7 +1,7 @@
 import { Database, SQLiteError, type SQLQueryBindings, type Statement } from "bun:sqlite";
-import { AthenaError } from "../base/errors.ts";
+import { AthenaError, systemCode } from "../base/errors.ts";
 
-const BUSY_TIMEOUT_MS = 5000;
+const PATIENCE_MS = 5000;
 const SCRUB_AGAIN_MS = 30_000;
 
 const CAUSES: ReadonlyArray<readonly [prefix: string, cause: string]> = [
@@ -44,13 +44,28 @@ export class Db {
   readonly sqlite: Database;
   onCallbackError: (error: unknown) => void = console.error;
   readonly #statements = new Map<string, Statement>();
+  readonly #patienceMs: number;
   #scrubAgain: Timer | undefined;
   #queue: Queued[] = [];
   #afterCommit: Array<() => void> = [];
 
-  constructor(path: string, { readonly = false } = {}) {
+  constructor(path: string, { readonly = false, patienceMs = PATIENCE_MS } = {}) {
     this.sqlite = new Database(path, { strict: true, readonly, create: !readonly });
-    this.sqlite.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    this.#patienceMs = patienceMs;
+  }
+
+  /** Tries a locked database again each millisecond. SQLite's own timeout backs off, and sleeps through the gaps between commits. */
+  #patiently<T>(attempt: () => T): T {
+    let deadline: number | undefined;
+    for (;;) {
+      try {
+        return attempt();
+      } catch (error) {
+        deadline ??= performance.now() + this.#patienceMs;
+        if (!systemCode(error)?.startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+        Bun.sleepSync(1);
+      }
+    }
   }
 
   #prepared<Row>(sql: string): Statement<Row, SQLQueryBindings[]> {
@@ -60,11 +75,11 @@ export class Db {
   }
 
   all<Row>(sql: string, ...params: SQLQueryBindings[]): Row[] {
-    return this.#prepared<Row>(sql).all(...params);
+    return this.#patiently(() => this.#prepared<Row>(sql).all(...params));
   }
 
   get<Row>(sql: string, ...params: SQLQueryBindings[]): Row | undefined {
-    return this.#prepared<Row>(sql).get(...params) ?? undefined;
+    return this.#patiently(() => this.#prepared<Row>(sql).get(...params)) ?? undefined;
   }
 
   /** For a statement that always gives a row: an aggregate, or an insert with RETURNING. */
@@ -76,12 +91,12 @@ export class Db {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...params: SQLQueryBindings[]): number {
-    return this.#prepared(sql).run(...params).changes;
+    return this.#patiently(() => this.#prepared(sql).run(...params)).changes;
   }
 
   /** Returns the new row's id. */
   insert(sql: string, ...params: SQLQueryBindings[]): number {
-    return Number(this.#prepared(sql).run(...params).lastInsertRowid);
+    return Number(this.#patiently(() => this.#prepared(sql).run(...params)).lastInsertRowid);
   }
 
   /** All of `work` or none of it. Inside another transaction it is a savepoint. */
@@ -167,7 +182,7 @@ export class Db {
     } catch (error) {
       if (!isStorageFault(explainStorage(error))) throw error;
     } finally {
-      this.sqlite.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      this.sqlite.run("PRAGMA busy_timeout = 0");
     }
     if (!done) this.#scrubAgain = setTimeout(() => this.#truncateLog(), SCRUB_AGAIN_MS).unref();
   }

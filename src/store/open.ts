@@ -1,27 +1,13 @@
 import { chmodSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { AthenaError, systemCode } from "../base/errors.ts";
+import { AthenaError } from "../base/errors.ts";
 import { backUp } from "./backup.ts";
 import { Db, explainStorage, isStorageFault } from "./db.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 /** "Athn". It tells our files from the Rust Athena's, whose version numbers overlap ours. */
 export const APPLICATION_ID = 0x4174686e;
-const WAL_TRIES = 500;
 const WAL_LIMIT_BYTES = 16 * 1024 * 1024;
-
-/** SQLite does not apply its busy timeout to this switch, so two processes opening a new file would collide. */
-function switchToWal(db: Db): void {
-  for (let tries = 1; ; tries++) {
-    try {
-      db.sqlite.run("PRAGMA journal_mode = WAL");
-      return;
-    } catch (error) {
-      if (!systemCode(error)?.startsWith("SQLITE_BUSY") || tries === WAL_TRIES) throw error;
-      Bun.sleepSync(10);
-    }
-  }
-}
 
 /** The format version of a file that this build can open; any other file is refused. */
 export function checkedVersion(db: Db, latest = MIGRATIONS.length): number {
@@ -73,7 +59,7 @@ export function openDatabase(path: string, backups: string, migrations = MIGRATI
     db = new Db(path);
     if (isNew) chmodSync(path, 0o600);
     const version = checkedVersion(db, migrations.length);
-    switchToWal(db);
+    db.all("PRAGMA journal_mode = WAL");
     db.sqlite.run(
       `PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`,
     );

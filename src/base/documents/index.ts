@@ -4,6 +4,7 @@ import sniffEncoding from "html-encoding-sniffer";
 import * as v from "valibot";
 import { unlessAborted } from "../clock.ts";
 import { invalid } from "../errors.ts";
+import { startThread } from "../thread.ts";
 import type { Job } from "./convert.ts";
 
 export const MAX_DOCUMENT_BYTES = 20 * 1024 * 1024;
@@ -22,7 +23,7 @@ export interface Document {
 
 /** Parsing takes seconds on a large document, so it happens on a thread that can be ended. */
 async function convert(job: Job, signal: AbortSignal, maxGrowthBytes: number): Promise<string> {
-  const worker = new Worker(Bun.isStandaloneExecutable ? "./base/documents/worker.ts" : `${import.meta.dir}/worker.ts`);
+  const worker = startThread("base/documents/worker.ts");
   const { promise, resolve, reject } = Promise.withResolvers<unknown>();
   const ceiling = process.memoryUsage.rss() + maxGrowthBytes;
   const watchdog = setInterval(() => {

@@ -1,4 +1,4 @@
-// The entry point of the thread that converts one document. scripts/build.ts names it.
+// The entry point of the thread that converts one document.
 import { messageOf } from "../errors.ts";
 import { type Job, pageMarkdown, pdfText } from "./convert.ts";
 

@@ -18,8 +18,6 @@ const SLICE_MS = 10;
 /** Erasing overwrites many pages, which makes its commit as long again. */
 const ERASING_SLICE_MS = 5;
 const PAUSE_MS = 2;
-/** A process that waits for the lock tries after 8, 18 and 33 ms and then ever more rarely, so it needs a real gap. */
-const SHARED_PAUSE_MS = 16;
 /** When nobody waits for the work. */
 const IDLE_PAUSE_MS = 40;
 
@@ -63,10 +61,10 @@ export class Upkeep {
     ];
   }
 
-  /** How long to leave the database to others after a slice. */
+  /** Another process stands still while it waits for the lock, so it is left half of the time. */
   #pauseAfter(sliceMs: number): number {
     const isShared = this.store.db.get("SELECT 1 FROM processes LIMIT 1 OFFSET 1") !== undefined;
-    return isShared ? Math.max(SHARED_PAUSE_MS, sliceMs) : PAUSE_MS;
+    return isShared ? Math.max(PAUSE_MS, sliceMs) : PAUSE_MS;
   }
 
   /** The first slice runs before this returns, which is all of it unless there is much to do. */

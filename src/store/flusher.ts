@@ -1,0 +1,10 @@
+// The entry point of the thread that keeps sending a growing file to disk, until it is ended.
+import { flushToDisk } from "../base/files.ts";
+
+declare const self: Worker;
+
+const EVERY_MS = 10;
+
+self.onmessage = ({ data: path }: { data: string }) => {
+  setInterval(() => flushToDisk(path), EVERY_MS);
+};
