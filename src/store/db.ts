@@ -169,11 +169,11 @@ export class Db {
 
   /** Deleted rows are zeroed in the file; this drops their copies from the write-ahead log too. */
   scrub(): void {
-    this.afterCommit(() => this.#truncateLog());
+    if (!this.#afterCommit.includes(this.#truncateLog)) this.afterCommit(this.#truncateLog);
   }
 
   /** It never waits for a reader, such as a backup, but tries again later. */
-  #truncateLog(): void {
+  readonly #truncateLog = (): void => {
     clearTimeout(this.#scrubAgain);
     let done = false;
     try {
@@ -184,8 +184,8 @@ export class Db {
     } finally {
       this.sqlite.run("PRAGMA busy_timeout = 0");
     }
-    if (!done) this.#scrubAgain = setTimeout(() => this.#truncateLog(), SCRUB_AGAIN_MS).unref();
-  }
+    if (!done) this.#scrubAgain = setTimeout(this.#truncateLog, SCRUB_AGAIN_MS).unref();
+  };
 
   close(): void {
     clearTimeout(this.#scrubAgain);

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
 import { said } from "../support/fake-model.ts";
 
@@ -82,4 +83,16 @@ test("help is plain through a pipe, and asking for it never reaches the model", 
   expect(model.requests).toEqual([]);
   await run(["notes", "--", "--help"]);
   expect(said(model.last.last)).toBe("--help");
+});
+
+test("a guest with many sessions is removed whole", async () => {
+  const app = await startApp();
+  await app.say("Mine stays");
+  const guest = app.guest();
+  for (let index = 0; index < 120; index++) await app.as(guest.user, `chat ${index}`).say("Theirs goes");
+  await app.close();
+  const { run, query } = installation({ home: app.home });
+  expect(await run(["users", "remove", "http:guest", "--yes"])).toMatchObject({ code: 0, stderr: "" });
+  expect(query("SELECT user_id FROM sessions")).toEqual([{ user_id: 1 }]);
+  expect(query("SELECT content FROM messages WHERE role = 'user'")).toEqual([{ content: "Mine stays" }]);
 });

@@ -181,3 +181,18 @@ test("a message past the queue's depth is refused at once", async () => {
   for (let sent = 0; sent <= 100; sent++) send("more");
   expect(() => send("too many")).toThrow("already waiting");
 });
+
+test("a run sends the same bytes from the rows that it remembers as from those on disk", async () => {
+  let post;
+  const { model, say, engine, store, session } = await startApp({
+    tools: [tool("half", "read", () => "half \ud83d"), tool("busy", "read", () => (post(), "done"))],
+  });
+  post = () => engine.post(session, { text: "A reminder." });
+  model.script(call("half"), call("busy"), call("add", { a: 1, b: 2 }), "Three.");
+  expect((await say("Go \udc00 on", { context: "A forward." })).reply).toBe("Three.");
+  await say("Thanks");
+  const now = store.sessions.find(session.id);
+  const sent = (context) => Buffer.concat(context.history("", () => undefined)).toString();
+  expect(sent(engine.contexts.of(now))).toBe(sent(engine.contexts.build(now)));
+  expect(sent(engine.contexts.of(now))).toContain("A reminder.");
+});

@@ -169,6 +169,32 @@ test("a model's stream gives the same reply however its text, arguments and byte
   );
 });
 
+test("a chunk that repeats the last one's frame reads as it would by itself", () => {
+  const tricky = fc.oneof(text, fc.constantFrom("", '"', "\\", '"content":"x"', 'a","refusal":"b', "\ud83d"));
+  const besides = fc.constantFrom(
+    {},
+    {},
+    { refusal: "no" },
+    { reasoning_details: [] },
+    { reasoning_details: [{ type: "reasoning.summary", summary: "so" }] },
+    { tool_calls: [{ index: 0, function: { name: "now", arguments: " " } }] },
+    { other: { content: "x" } },
+  );
+  const content = fc.oneof({ arbitrary: tricky, weight: 8 }, fc.constant(null), fc.constant("x"));
+  const runs = fc.array(fc.tuple(besides, fc.boolean(), fc.array(content)));
+  return holds(runs, fc.constantFrom(0, 1), (shapes, spacing) => {
+    const chunks = shapes.flatMap(([fields, isFirst, texts]) =>
+      texts.map((one) => delta(isFirst ? { content: one, ...fields } : { ...fields, content: one })),
+    );
+    const [framed, apart] = [new Assembly(0), new Assembly(0)];
+    for (const [index, chunk] of [...chunks, delta({}, "stop")].entries()) {
+      framed.add(JSON.stringify(chunk, null, spacing));
+      apart.add(JSON.stringify({ index, ...chunk }));
+    }
+    expect(framed.finish()).toEqual(apart.finish());
+  });
+});
+
 test("whatever a provider sends is a reply that can be stored, or a model error", () => {
   const any = fc.jsonValue({ maxDepth: 2 });
   const piece = fc.record(

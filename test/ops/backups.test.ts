@@ -126,3 +126,13 @@ test("the part of a copy that an interrupted restore left goes with the next com
   expect((await athena.run(["sessions"])).stdout).toContain("kept");
   expect(readdirSync(athena.home).filter((name) => name.includes("restore"))).toEqual(["agent.db.restore.mine"]);
 });
+
+test("a large database is backed up whole", async () => {
+  const athena = installation();
+  await athena.run(["sessions", "new", "kept"]);
+  athena.query("INSERT INTO settings VALUES ('large', hex(zeroblob(20000000)))");
+  const path = join(athena.home, "copy.db");
+  expect(await athena.run(["backup", path])).toMatchObject({ code: 0, stderr: "" });
+  using copy = new Database(path, { readonly: true });
+  expect(copy.query("SELECT length(value) AS size FROM settings WHERE name = 'large'").get().size).toBe(40_000_000);
+});

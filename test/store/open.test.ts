@@ -99,7 +99,7 @@ test("a full disk refuses a new message by name, and a turn in flight waits it o
 });
 
 test("a locked database is named, and works again once it is free", async () => {
-  const { store, say, config } = await startApp();
+  const { say, config } = await startApp();
   using other = new Database(config.database);
   other.run("BEGIN IMMEDIATE");
   await expect(say("hi")).rejects.toThrow("locked by another program");

@@ -44,6 +44,8 @@ async function largeHistory(messages: number): Promise<Measurement[]> {
   const app = await startApp();
   const write = writer();
   fillHistory(app, messages, write);
+  // Otherwise the first commit would pay for cutting back the log of that one huge transaction.
+  app.store.db.scrub();
   const indexing = await watched(() => searchAs(app, app.user, "anything"));
   const searches = await timings(200, () => searchAs(app, app.user, write(8)));
 

@@ -4,12 +4,16 @@ import { count, printable } from "../../base/text.ts";
 import { CHANNEL } from "../../channels/telegram/address.ts";
 import { GuestNames } from "../../channels/telegram/guests.ts";
 import { INVITATION_MS, Pairing } from "../../channels/telegram/pairing.ts";
+import type { App } from "../../engine/services.ts";
 import type { Store } from "../../store/index.ts";
 import { formatIdentity, parseIdentity, type User } from "../../store/users.ts";
 import { type Command, command, group } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print, printRows, remark } from "../print.ts";
 import { configuredBot, printLink } from "./pair.ts";
+
+const SESSIONS_PER_COMMIT = 50;
+const PAUSE_MS = 10;
 
 const WHO = {
   who: { type: "positional", required: true, description: "A user's name, number or identity, such as telegram:42" },
@@ -45,8 +49,21 @@ async function list(host: Host): Promise<void> {
   printRows([["id", "name", "identities", "grants"], ...rows, ...invited]);
 }
 
+/** Leaves at most one commit's worth. All of a busy guest's in one would keep the other users waiting. */
+async function deleteMostSessions({ store, engine }: App, user: User): Promise<void> {
+  const sessions = store.sessions.list(user);
+  while (sessions.length > SESSIONS_PER_COMMIT) {
+    store.db.transaction(() => {
+      for (const { id } of sessions.splice(0, SESSIONS_PER_COMMIT))
+        if (store.sessions.find(id)) engine.deleteSession(user, id);
+    });
+    await Bun.sleep(PAUSE_MS);
+  }
+}
+
 async function remove(host: Host, who: string, confirmed: boolean): Promise<void> {
-  const { store, engine, config, features } = await host.app();
+  const app = await host.app();
+  const { store, engine, config, features } = app;
   const pairing = new Pairing(store, systemClock);
   if (pairing.withdrawInvitation(who)) return print(`Withdrew the invitation for ${who}.`);
   const user = findUser(store, who);
@@ -63,13 +80,14 @@ async function remove(host: Host, who: string, confirmed: boolean): Promise<void
     const loss = `${count(sessions.length, "session")} and everything else of theirs`;
     throw invalid(`removing ${who} deletes their ${loss}; add --yes to go ahead`);
   }
+  if (!user.isOwner) await deleteMostSessions(app, user);
   store.db.transaction(() => {
     for (const id of accounts) {
       pairing.unpair(Number(id));
       store.outbox.discard({ channel: CHANNEL, address: id });
     }
     if (user.isOwner) return;
-    for (const { id } of sessions) engine.deleteSession(user, id);
+    for (const { id } of store.sessions.list(user)) engine.deleteSession(user, id);
     store.users.delete(user);
   });
   if (!user.isOwner) await Promise.all(features.map(async (feature) => feature.onUserDeleted?.(user)));
