@@ -11,6 +11,8 @@ import { backupPath } from "./backups.ts";
 import { finishRestore, lockForMaintenance, pendingRestore } from "./maintenance.ts";
 import { refuseWhileRunning } from "./running.ts";
 
+const UNKNOWN_USERS = 10_000;
+
 export interface Contents {
   sessions: number;
   messages: number;
@@ -41,13 +43,25 @@ function setAside(config: Config): string {
   return kept;
 }
 
+/** Zero if the database is missing or cannot be read. */
+function lastUserId(database: string): number {
+  try {
+    const sql = "SELECT seq FROM sqlite_sequence WHERE name = 'users'";
+    return readDatabase(database, (db) => db.get<{ seq: number }>(sql)?.seq ?? 0);
+  } catch {
+    return 0;
+  }
+}
+
 /** A workspace is named by its user's id, so a newcomer must not get the id of someone who joined after the backup. */
-function reserveUserIds({ home }: Config, database: string): void {
+function reserveUserIds({ home, database, OPEN_SANDBOX_URL }: Config, restored: string): void {
   const folder = join(home, "workspaces");
   const names = existsSync(folder) ? readdirSync(folder) : [];
-  const highest = Math.max(0, ...names.map((name) => Number(/^user-(\d+)$/.exec(name)?.[1] ?? 0)));
-  using db = new Database(database);
-  db.run("UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'users' AND seq < ?1", [highest]);
+  const ids = names.map((name) => Number(/^user-(\d+)$/.exec(name)?.[1] ?? 0));
+  // OpenSandbox's volumes cannot be listed, and the database that knew of them may be lost.
+  const remote = OPEN_SANDBOX_URL ? Math.max(lastUserId(database), lastUserId(restored)) + UNKNOWN_USERS : 0;
+  using db = new Database(restored);
+  db.run("UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'users' AND seq < ?1", [Math.max(remote, ...ids)]);
 }
 
 /** Resolves to where the replaced database is kept, if there was one. */
