@@ -8,3 +8,12 @@ export interface Usage {
   /** Null where the provider reports no cost. */
   cost_usd: number | null;
 }
+
+export const NO_USAGE: Usage = {
+  input_tokens: 0,
+  output_tokens: 0,
+  cached_input_tokens: 0,
+  cache_write_tokens: 0,
+  reasoning_tokens: 0,
+  cost_usd: null,
+};

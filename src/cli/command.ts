@@ -40,10 +40,14 @@ export function command<const Args extends ArgsDef>({ summary, args, variadic, r
         const usage = await renderUsage({ meta: { name: path, description: summary }, args });
         return print(process.stdout.isTTY && Bun.enableANSIColors ? usage : Bun.stripANSI(usage));
       }
-      const unknown = options.find(
-        (word) => /^--?[a-z]/i.test(word) && !flags.includes(word.replace(/^--?|=.*$/gs, "")),
-      );
-      if (unknown) throw invalid(`${path} has no option ${unknown.split("=")[0]}; see ${path} --help`);
+      const given = options.filter((word) => /^--?[a-z]/i.test(word)).map((word) => word.replace(/=.*$/s, ""));
+      for (const [index, option] of given.entries()) {
+        const name = option.replace(/^--?/, "");
+        if (!flags.includes(name)) throw invalid(`${path} has no option ${option}; see ${path} --help`);
+        // citty would keep only the last value.
+        if (declared[name]?.type === "string" && given.indexOf(option) < index)
+          throw invalid(`${option} is given twice; see ${path} --help`);
+      }
       let parsed: ParsedArgs<Args>;
       try {
         parsed = parseArgs<Args>([...words], declared);

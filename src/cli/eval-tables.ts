@@ -19,7 +19,11 @@ export function verdictTable(verdicts: readonly Verdict[]): string {
       return [eval_case_id, kind, passed(samples), percent(need), status, opinions.length > 0 ? passed(opinions) : ""];
     }),
   ]).split("\n");
-  const rows = verdicts.flatMap(({ note }, index) => [lines[index], ...(note ? [`      ${note}`] : [])]);
+  const rows = verdicts.flatMap(({ note, samples }, index) => {
+    const unjudged = samples.find(({ scores, judge_reason }) => judge_reason !== undefined && !("judge" in scores));
+    const notes = [note, unjudged && `not judged: ${unjudged.judge_reason}`];
+    return [lines[index], ...notes.flatMap((text) => (text ? `      ${text}` : []))];
+  });
   const tallies = Map.groupBy(verdicts, ({ status }) => status);
   const words = { PASS: "passed", FAIL: "failed", "FAIL (advisory)": "failed without gating", SKIPPED: "skipped" };
   const closing = [...tallies].map(([status, { length }]) => `${length} ${words[status]}`).join(", ");

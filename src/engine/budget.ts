@@ -4,7 +4,7 @@ import type { Store } from "../store/index.ts";
 import type { User } from "../store/users.ts";
 
 /** Where no cost is reported, 20 million tokens stand in for the default $5. */
-const STAND_IN_USD_PER_TOKEN = 5 / 20_000_000;
+export const STAND_IN_USD_PER_TOKEN = 5 / 20_000_000;
 const WARN_AT = 0.8;
 const TOTAL_IN_DAILY_BUDGETS = 4;
 const DAILY_SETTING = "daily_usd";

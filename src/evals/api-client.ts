@@ -1,7 +1,7 @@
 // As much of the HTTP API as evals and the load check use.
 import * as v from "valibot";
 import { MINUTE, SECOND } from "../base/clock.ts";
-import { AthenaError, invalid, messageOf } from "../base/errors.ts";
+import { AthenaError, type ErrorCode, invalid, messageOf } from "../base/errors.ts";
 import { tryJson } from "../base/parse.ts";
 import { excerpt } from "../base/text.ts";
 import { parseTraceparent } from "../telemetry/tracer.ts";
@@ -24,6 +24,7 @@ const Messages = v.object({ messages: v.array(v.object({ tool_calls: v.optional(
 const Refusal = v.object({ error: v.object({ message: v.string() }) });
 
 export interface Caller {
+  /** A name, or the identity `http:NAME` that the server makes of it. */
   user: string;
   token: string | undefined;
   timeoutMs?: number;
@@ -49,14 +50,14 @@ export class ApiClient {
   ): Promise<{ body: Body; headers: Headers }> {
     const { user, token, timeoutMs = 10 * MINUTE } = this.caller;
     const method = body ? "POST" : "GET";
-    const failure = (why: string): AthenaError =>
-      new AthenaError("unavailable", `${method} ${this.url}${path}: ${why}`);
+    const failure = (why: string, code: ErrorCode = "unavailable"): AthenaError =>
+      new AthenaError(code, `${method} ${this.url}${path}: ${why}`);
     const signal = AbortSignal.timeout(timeoutMs);
     const { status, headers, text } = await fetch(this.url + path, {
       method,
       headers: {
         "content-type": "application/json",
-        "x-athena-user": user,
+        "x-athena-user": user.replace(/^http:/, ""),
         ...(token && { authorization: `Bearer ${token}` }),
       },
       body: JSON.stringify(body),
@@ -69,7 +70,8 @@ export class ApiClient {
         throw failure(signal.aborted ? `no answer within ${timeoutMs / SECOND} s` : messageOf(error));
       });
     const json = tryJson(text);
-    if (status === 401) throw failure(`401: ${token ? "the server refused" : "the server needs"} ATHENA_API_TOKEN`);
+    if (status === 401)
+      throw failure(`401: the server ${token ? "refused" : "needs"} ATHENA_API_TOKEN`, "unauthorized");
     if (status >= 300) throw failure(`${status}: ${excerpt(v.is(Refusal, json) ? json.error.message : text, 300)}`);
     const parsed = v.safeParse(schema, json);
     if (!parsed.success) throw failure("the answer is not that of Athena's API");

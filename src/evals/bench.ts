@@ -1,6 +1,6 @@
 // The load check: real turns against a running server, for a fixed time.
 import { SECOND } from "../base/clock.ts";
-import { messageOf } from "../base/errors.ts";
+import { AthenaError, messageOf } from "../base/errors.ts";
 import { percentile } from "../base/statistics.ts";
 import type { ApiClient } from "./api-client.ts";
 
@@ -49,6 +49,7 @@ async function work(api: ApiClient, deadline: number, tally: Tally): Promise<voi
     } catch (error) {
       tally.errors++;
       tally.firstError ??= messageOf(error);
+      if (error instanceof AthenaError && error.code === "unauthorized") return;
       await Bun.sleep(PAUSE_AFTER_ERROR_MS);
     }
   }

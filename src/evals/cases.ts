@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import * as v from "valibot";
 import { invalid, notFound } from "../base/errors.ts";
 import { amount, whole } from "../base/fields.ts";
-import { zoneNamed } from "../base/time.ts";
+import { isCalendarDate, zoneNamed } from "../base/time.ts";
 import { parseJsonAs, readText } from "./json-file.ts";
 import { Pattern } from "./pattern.ts";
 
@@ -18,7 +18,12 @@ const positive = whole(1, Number.MAX_SAFE_INTEGER);
 const list = <Item extends v.GenericSchema>(item: Item) => v.nullish(v.array(item), []);
 
 export const CaseId = v.pipe(v.string(), v.regex(/^\w[\w.-]{0,99}$/, "must be up to 100 letters, digits, _, . and -"));
-export const Instant = v.pipe(v.string(), v.isoTimestamp("must be a time such as 2027-03-10T09:00:00Z"));
+const NO_INSTANT = "must be a time such as 2027-03-10T09:00:00Z";
+export const Instant = v.pipe(
+  v.string(),
+  v.isoTimestamp(NO_INSTANT),
+  v.check((time) => isCalendarDate(time.slice(0, 10)) && !Number.isNaN(Date.parse(time)), NO_INSTANT),
+);
 export const Zone = v.pipe(v.string(), v.transform(zoneNamed), v.string("must name a zone, such as Europe/London"));
 export const Call = v.strictObject({ name: text, arguments: v.optional(v.record(v.string(), v.unknown()), {}) });
 
@@ -124,9 +129,11 @@ export async function loadCases({ directory, ids, tags }: Selection): Promise<Ca
     if (second) throw invalid(`${second.file}: eval_case_id ${id} is already that of ${first?.file}`);
   const unknown = ids?.find((id) => !all.some(({ eval_case_id }) => eval_case_id === id));
   if (unknown) throw notFound(`there is no case ${unknown} in ${directory}`);
+  const unused = tags?.find((tag) => !all.some((each) => each.tags.includes(tag)));
+  if (unused !== undefined) throw notFound(`no case in ${directory} is tagged ${unused}`);
   const chosen = all.filter(
     (each) => (ids?.includes(each.eval_case_id) ?? true) && (tags?.some((tag) => each.tags.includes(tag)) ?? true),
   );
-  if (chosen.length === 0) throw notFound(`no case in ${directory} is tagged ${tags?.join(" or ")}`);
+  if (chosen.length === 0) throw notFound(`none of ${ids?.join(", ")} is tagged ${tags?.join(" or ")}`);
   return chosen;
 }

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { invalid, messageOf } from "../base/errors.ts";
 import { estimateTokens, excerpt } from "../base/text.ts";
+import { NO_USAGE } from "../base/usage.ts";
 import type { CallOptions, ModelRequest, Reply } from "../model/provider.ts";
 import { Call, type Case, Instant, Zone } from "./cases.ts";
 import { parseJsonAs, readText } from "./json-file.ts";
@@ -74,13 +75,7 @@ export function replyOf(response: Response, { system, tools, history }: ModelReq
     })),
     reasoning: [],
     finishReason: response.finish_reason ?? (calls.length > 0 ? "tool_calls" : "stop"),
-    usage: {
-      ...(response.usage ?? estimate),
-      cached_input_tokens: 0,
-      cache_write_tokens: 0,
-      reasoning_tokens: 0,
-      cost_usd: 0,
-    },
+    usage: { ...NO_USAGE, ...(response.usage ?? estimate), cost_usd: 0 },
     raw: {},
   };
 }

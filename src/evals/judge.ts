@@ -5,10 +5,12 @@ import { fence } from "../base/fence.ts";
 import { whole } from "../base/fields.ts";
 import { tryJson } from "../base/parse.ts";
 import { percentile } from "../base/statistics.ts";
-import { encodeMessage, type Provider } from "../model/provider.ts";
+import { ModelError } from "../model/errors.ts";
+import { encodeMessage, type ModelRequest, type Provider } from "../model/provider.ts";
 import { withRetries } from "../model/retry.ts";
 import type { Case } from "./cases.ts";
 import type { Observation } from "./graders.ts";
+import type { Purse } from "./purse.ts";
 
 const VOTES = 3;
 const MAX_VOTE_TOKENS = 2000;
@@ -45,10 +47,21 @@ function tally(votes: readonly Vote[]): Opinion {
   };
 }
 
-export function modelJudge(provider: Provider, model: string): Judge {
+export function modelJudge(provider: Provider, model: string, purse: Purse): Judge {
   const { signal } = new AbortController();
+  const ask = async (request: ModelRequest): Promise<string> => {
+    try {
+      const { text, usage } = await provider.call(request, { signal });
+      purse.pay(usage);
+      return text;
+    } catch (error) {
+      if (error instanceof ModelError && error.usage) purse.pay(error.usage);
+      throw error;
+    }
+  };
   return async ({ turns, expect: { rubric } }, { calls, reply, error }) => {
     if (!rubric || error !== undefined) return undefined;
+    if (purse.refusal) return { scores: {}, reason: purse.refusal };
     const work = [
       ...turns.map((turn) => `User: ${turn}`),
       ...calls.map((call) => `Tool call: ${call.name} ${call.arguments}`),
@@ -66,9 +79,9 @@ export function modelJudge(provider: Provider, model: string): Judge {
       maxTokens: MAX_VOTE_TOKENS,
     };
     const answers = await Promise.allSettled(
-      Array.from({ length: VOTES }, () => withRetries([model], signal, () => provider.call(request, { signal }))),
+      Array.from({ length: VOTES }, () => withRetries([model], signal, () => ask(request))),
     );
-    const votes = answers.flatMap((answer) => (answer.status === "fulfilled" && readVote(answer.value.text)) || []);
+    const votes = answers.flatMap((answer) => (answer.status === "fulfilled" && readVote(answer.value)) || []);
     if (votes.length > 0) return tally(votes);
     const failure = answers.find((answer) => answer.status === "rejected");
     return { scores: {}, reason: failure ? messageOf(failure.reason) : "no vote could be read" };

@@ -12,6 +12,7 @@ const Result = v.object({
   git_sha: v.optional(v.string(), "dev"),
   env: v.nullish(v.string(), null),
   target: v.nullish(v.string(), null),
+  model: v.nullish(v.string(), null),
   case_id: v.string(),
   kind: v.string(),
   tags: v.optional(v.array(v.string()), []),

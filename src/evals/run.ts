@@ -83,17 +83,25 @@ function verdictOn(evalCase: Case, samples: Sample[], target: Target): Verdict {
   return { evalCase, samples, need, status, note: samples.find(({ pass }) => !pass)?.reason };
 }
 
-export async function runCases(cases: readonly Case[], plan: Plan): Promise<Verdict[]> {
+/** A run that is cut short gives the `cause`, and the verdicts on the cases that it got to. */
+export async function runCases(cases: readonly Case[], plan: Plan): Promise<{ verdicts: Verdict[]; cause?: unknown }> {
   const { target, k } = plan;
   const runId = Bun.randomUUIDv7();
   const playable = cases.filter((evalCase) => !target.skips?.(evalCase));
   const all: Sample[] = [];
-  for (const evalCase of playable) {
-    for (let index = 0; index < k; index++) {
-      const sample = await takeSample(plan, evalCase, runId, index);
-      plan.onSample(sample, all.push(sample), playable.length * k);
+  const verdicts = (): Verdict[] => {
+    const byCase = Map.groupBy(all, ({ case_id }) => case_id);
+    return cases.map((evalCase) => verdictOn(evalCase, byCase.get(evalCase.eval_case_id) ?? [], target));
+  };
+  try {
+    for (const evalCase of playable) {
+      for (let index = 0; index < k; index++) {
+        const sample = await takeSample(plan, evalCase, runId, index);
+        plan.onSample(sample, all.push(sample), playable.length * k);
+      }
     }
+    return { verdicts: verdicts() };
+  } catch (cause) {
+    return { verdicts: verdicts().filter(({ samples }) => samples.length > 0), cause };
   }
-  const byCase = Map.groupBy(all, ({ case_id }) => case_id);
-  return cases.map((evalCase) => verdictOn(evalCase, byCase.get(evalCase.eval_case_id) ?? [], target));
 }

@@ -7,12 +7,14 @@ import { type Config, configFrom } from "../config.ts";
 import type { App } from "../engine/services.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Given } from "./cases.ts";
+import type { Purse } from "./purse.ts";
 import { withStandIns } from "./stand-ins.ts";
 
 /** What the evals need from the command line. */
 export interface Studio {
   /** The operator's own settings. */
   config: Config;
+  purse: Purse;
   wire(config: Config, substitutes: { clock: Clock; provider: Provider; compaction: boolean }): Promise<App>;
 }
 

@@ -1,16 +1,18 @@
 // Where a sample runs: against its cassette, against the real model in this process, or on a server.
 import { AthenaError, messageOf } from "../base/errors.ts";
-import { dollars } from "../base/text.ts";
 import { ModelClient } from "../model/client.ts";
 import { requireModel } from "../model/endpoint.ts";
+import { ModelError, type ModelFault } from "../model/errors.ts";
 import type { Provider } from "../model/provider.ts";
 import { createLog } from "../telemetry/log.ts";
 import type { ApiClient } from "./api-client.ts";
 import type { Case } from "./cases.ts";
-import { type Cassette, Player, readCassette } from "./cassette.ts";
+import { type Cassette, Player, type Respond, readCassette } from "./cassette.ts";
 import type { Observation } from "./graders.ts";
 import type { Studio } from "./stage.ts";
 import { playCase, type Take } from "./take.ts";
+
+const OPERATORS_FAULTS: readonly ModelFault[] = ["key", "credit", "unknown_model", "unsupported"];
 
 export interface Target {
   name: string;
@@ -56,14 +58,18 @@ export function replayTarget(studio: Studio): Target {
   };
 }
 
-/** Each take has a database of its own, so this holds all of them together to one day's budget. */
+/** A spent budget, or a fault that the operator must mend, says nothing about the agent, and so ends the run. */
 export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording> {
-  const { config } = studio;
+  const { config, purse } = studio;
   const provider = realProvider(studio);
-  let leftUsd = config.ATHENA_DAILY_USD;
+  let fatal: ModelError | undefined;
+  const respond: Respond = (_question, request, options) =>
+    provider.call(request, options).catch((error: unknown) => {
+      if (error instanceof ModelError && OPERATORS_FAULTS.includes(error.fault)) fatal = error;
+      throw error;
+    });
   return async (evalCase) => {
-    if (leftUsd <= 0)
-      throw new AthenaError("limit", `these evals have spent ATHENA_DAILY_USD, ${dollars(config.ATHENA_DAILY_USD)}`);
+    if (purse.refusal) throw new AthenaError("limit", purse.refusal);
     const conditions = {
       timezone: evalCase.given?.timezone ?? config.timezone,
       times: [evalCase.given?.now ?? new Date().toISOString()],
@@ -71,10 +77,11 @@ export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording>
     };
     const take = await playCase(studio, evalCase, {
       ...conditions,
-      respond: (_question, request, options) => provider.call(request, options),
-      variables: { AGENT_MODEL: config.AGENT_MODEL, ATHENA_DAILY_USD: leftUsd.toFixed(9) },
+      respond,
+      variables: { AGENT_MODEL: config.AGENT_MODEL, ATHENA_DAILY_USD: purse.leftUsd.toFixed(9) },
     });
-    leftUsd -= take.spentUsd;
+    purse.spentUsd += take.spentUsd;
+    if (fatal) throw fatal;
     const { eval_case_id } = evalCase;
     const { seen, interactions } = take;
     return {

@@ -260,6 +260,36 @@ test("a live run stops a sample at its limit of calls, and the whole run at the 
   expect(athena.model.requests.length).toBeLessThanOrEqual(6);
 });
 
+test("the judge spends from the same budget, and a run that is cut short shows what it paid for", async () => {
+  const athena = await project([yes("c", { expect: { rubric: "Agrees." } })], { env: { ATHENA_DAILY_USD: "4.5" } });
+  athena.model.fallback = () => ({ text: '{"score": 5, "pass": true}', cost: 1 });
+  const { code, stdout, stderr } = await athena.evaluate("run", "--target", "live", "--k", "50", "--judge");
+  expect([code, athena.model.requests.length]).toEqual([1, 5]);
+  expect(stdout).toMatch(/c +single +2\/2 .* 1\/1\n +not judged: these evals have spent/);
+  expect(stderr).toContain("This cost about $5.00.");
+});
+
+test("a refused key ends a live run, and the earlier results stay", async () => {
+  const athena = await project([yes("a"), yes("b")]);
+  await Bun.write(athena.path("out.jsonl"), "earlier\n");
+  athena.model.fallback = () => failure(401, "No auth");
+  const { code, stderr } = await athena.evaluate("run", "--target", "live", "--out", "out.jsonl");
+  expect([code, stderr]).toEqual([1, expect.stringContaining("refused the key")]);
+  expect(athena.model.requests).toHaveLength(1);
+  expect(readFileSync(athena.path("out.jsonl"), "utf8")).toBe("earlier\n");
+});
+
+test.each([
+  [["--tag", "core,tolls"], {}, "is tagged tolls"],
+  [["--case", "b", "--tag", "core"], {}, "none of b is tagged core"],
+  [["--case", "b", "--case=add_tool"], {}, "--case is given twice"],
+  [[], { given: { now: "2027-02-31T09:00:00Z" } }, "b.json: given.now"],
+  [[], { given: { now: "2027-02-01T09:00:00 +01" } }, "b.json: given.now"],
+])("eval run %p with %j is refused", async (flags, fields, cause) => {
+  const { evaluate } = await project([ADD, yes("b", fields)]);
+  expect(await evaluate("run", ...flags)).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+});
+
 test("a broken case file is named before anything runs", async () => {
   const athena = await project([ADD, yes("b", { thresholds: { gate: "no" } })]);
   expect((await athena.evaluate("run", "--target", "live")).stderr).toStartWith(
@@ -358,6 +388,7 @@ test("the load check counts real turns, and fails on errors, on latency and on n
   expect(slow).toMatchObject({ code: 1, failures: [expect.stringContaining("p95")] });
   expect(refused).toMatchObject({
     code: 1,
+    requests: 3,
     error_rate: 1,
     failures: ["no turn succeeded", expect.stringContaining("error rate")],
     first_error: expect.stringContaining("refused ATHENA_API_TOKEN"),

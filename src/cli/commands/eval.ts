@@ -13,6 +13,7 @@ import { compare } from "../../evals/compare.ts";
 import { grade } from "../../evals/graders.ts";
 import { writeJson } from "../../evals/json-file.ts";
 import { type Judge, modelJudge } from "../../evals/judge.ts";
+import { Purse } from "../../evals/purse.ts";
 import { readResults } from "../../evals/results.ts";
 import { runCases, type Sample } from "../../evals/run.ts";
 import type { Studio } from "../../evals/stage.ts";
@@ -27,6 +28,7 @@ import {
 } from "../../evals/targets.ts";
 import { type Command, command, group } from "../command.ts";
 import { changeTable, verdictTable } from "../eval-tables.ts";
+import { cost } from "../figures.ts";
 import type { Host } from "../host.ts";
 import { print, remark } from "../print.ts";
 import { existingSession } from "./sessions.ts";
@@ -45,7 +47,16 @@ function selected(flags: { cases: string; case?: string; tag?: string }): Promis
 }
 
 async function studioOf(host: Host): Promise<Studio> {
-  return { config: await host.config(), wire: (config, substitutes) => host.wire(config, "cli", substitutes) };
+  const own = await host.config();
+  return {
+    config: own,
+    purse: new Purse(own.ATHENA_DAILY_USD),
+    wire: (config, substitutes) => host.wire(config, "cli", substitutes),
+  };
+}
+
+function remarkOnSpending({ purse }: Studio): void {
+  if (purse.spentUsd > 0) remark(`This cost about ${cost(purse.spentUsd)}.`);
 }
 
 function targetNamed(name: string, studio: Studio, user = "eval"): Target {
@@ -58,7 +69,8 @@ function targetNamed(name: string, studio: Studio, user = "eval"): Target {
 
 async function judgeOf(host: Host, studio: Studio): Promise<Judge> {
   const { ATHENA_JUDGE_MODEL, AGENT_MODEL } = studio.config;
-  return modelJudge(realProvider(studio), ATHENA_JUDGE_MODEL ?? AGENT_MODEL ?? (await host.app()).agent.defaultModel);
+  const model = ATHENA_JUDGE_MODEL ?? AGENT_MODEL ?? (await host.app()).agent.defaultModel;
+  return modelJudge(realProvider(studio), model, studio.purse);
 }
 
 /** Proves that the file can be written before anything is paid for. Its old lines stay until there is a new one. */
@@ -95,8 +107,10 @@ function runCommand(host: Host): Command {
         const outcome = `${sample.pass ? "passed" : "failed"} in ${(sample.latency_ms / SECOND).toFixed(1)} s`;
         if (performance.now() >= quietUntil) remark(`[${done}/${total}] ${sample.case_id} ${outcome}`);
       };
-      const verdicts = await runCases(cases, { config: studio.config, target, k, judge, onSample });
-      print(verdictTable(verdicts));
+      const { verdicts, cause } = await runCases(cases, { config: studio.config, target, k, judge, onSample });
+      if (verdicts.length > 0) print(verdictTable(verdicts));
+      remarkOnSpending(studio);
+      if (cause) throw cause;
       if (verdicts.every(({ status }) => status === "SKIPPED")) throw invalid("no case could run on this target");
       return verdicts.some(({ status }) => status === "FAIL") ? 1 : 0;
     },
@@ -122,6 +136,7 @@ function recordCommand(host: Host): Command {
         else failures++;
         print(printable(`${evalCase.eval_case_id}: ${pass ? "recorded" : `not written: ${reason}`}`));
       }
+      remarkOnSpending(studio);
       return failures > 0 ? 1 : 0;
     },
   });
@@ -136,7 +151,9 @@ const compareCommand = command({
   async run({ base, candidate }) {
     const { cases, tags } = compare(await readResults(base), await readResults(candidate));
     const regressions = [...cases, ...tags].filter(({ status }) => status.startsWith("REGRESSION")).length;
-    print([changeTable("case", cases), changeTable("tag", tags), count(regressions, "regression")].join("\n\n"));
+    const missing = cases.filter((change) => change.candidate === undefined).length;
+    const closing = count(regressions, "regression") + (missing > 0 ? `, and ${count(missing, "case")} missing` : "");
+    print([changeTable("case", cases), changeTable("tag", tags), closing].join("\n\n"));
     return regressions > 0 ? 1 : 0;
   },
 });
@@ -154,7 +171,8 @@ function captureCommand(host: Host): Command {
       const flags = parse(v.object({ id: v.optional(CaseId), last: v.optional(wholeText(1, 10_000)) }), args);
       const store = await host.store();
       const session = store.sessions.find(args.session) ?? (await existingSession(host, args.session));
-      const id = flags.id ?? `captured_${session.name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
+      const name = /\w/.test(session.name) ? session.name : session.id.slice(-8);
+      const id = flags.id ?? `captured_${name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
       const { file, cassette, turns } = await capture(await studioOf(host), store, {
         session,
         id,
