@@ -24,9 +24,8 @@ export async function prepareContext(turn: Turn, overflow?: ModelError): Promise
       signal,
       traceparent,
     });
-    const markers = answer instanceof Promise ? await answer : answer;
     // While a feature takes its time, rows can be added or redacted.
-    if (answer instanceof Promise) turn.refresh();
+    const markers = answer instanceof Promise ? await answer.finally(() => turn.refresh()) : answer;
     if (markers.length === 0) continue;
     await turn.commit(() => turn.append(...markers));
     turn.refresh();
@@ -53,6 +52,7 @@ function send(turn: Turn, context: Context): Promise<Answered> {
     traceparent,
     onText: (text) => events.emit({ type: "delta", ...ids, text }),
     onReset: () => events.emit({ type: "reset", ...ids }),
+    onFailure: (record) => store.runs.addCall(ids.runId, record),
   });
 }
 

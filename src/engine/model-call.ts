@@ -1,6 +1,6 @@
 // One model call with its retries, fallbacks and accounting. Every call that Athena makes goes through here.
 import { AthenaError, messageOf } from "../base/errors.ts";
-import type { Usage } from "../base/usage.ts";
+import { NO_USAGE, type Usage } from "../base/usage.ts";
 import { ModelError } from "../model/errors.ts";
 import { encodeMessage, type ModelRequest, type Reply } from "../model/provider.ts";
 import { withRetries } from "../model/retry.ts";
@@ -21,6 +21,8 @@ export interface ModelCall {
   onText?(text: string): void;
   /** A try failed after some of its text was reported. */
   onReset?(): void;
+  /** Runs inside the commit that charges a failed try. */
+  onFailure(record: CallRecord): void;
 }
 
 export interface Answered {
@@ -57,14 +59,18 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
       endModelSpan(core, span, reply, first_token_ms);
       return { reply, record: config.RUNS_STORE_RAW ? { ...record, raw } : record };
     } catch (error) {
-      const { fault = "internal", usage } = error instanceof ModelError ? error : {};
+      const { fault = "internal", advice = "A fault in Athena", usage } = error instanceof ModelError ? error : {};
       failModelSpan(core, span, signal.aborted ? "stopped" : fault, error);
       if (spoke && !signal.aborted) call.onReset?.();
       if (!signal.aborted) log.info("a model call failed", { model, fault, traceparent: span?.traceparent });
-      if (usage)
-        await store.db
-          .commit(() => charge(core, user, call.purpose, model, usage))
-          .catch((cause: unknown) => log.error(messageOf(cause)));
+      const failure = signal.aborted ? "Cut off" : advice;
+      const record = { model, finish_reason: "error", failure, started_at, ms: elapsed(), first_token_ms };
+      await store.db
+        .commit(() => {
+          if (usage) charge(core, user, call.purpose, model, usage);
+          call.onFailure({ ...record, usage: usage ?? NO_USAGE });
+        })
+        .catch((cause: unknown) => log.error(messageOf(cause)));
       throw error;
     }
   });
@@ -89,24 +95,28 @@ export async function callAside(core: Core, aside: Aside): Promise<string> {
   if (refusal) throw new AthenaError("limit", refusal);
   const startedAt = clock.now();
   const history = [encodeMessage({ role: "user", content: aside.prompt.toWellFormed() })];
+  const tries: CallRecord[] = [];
+  const addRun = (error: string | null): void => {
+    const id = store.runs.addAside(sessionId, purpose, model, startedAt, error);
+    for (const record of tries) store.runs.addCall(id, { purpose, ...record });
+  };
   let answered: Answered;
   try {
     answered = await callModel(core, {
       ...aside,
       models: [model],
       request: { system, tools: [], history, sessionId, maxTokens },
+      onFailure: (record) => tries.push(record),
     });
   } catch (error) {
-    await store.db.commit(() => store.runs.addAside(sessionId, purpose, model, startedAt, messageOf(error)));
+    await store.db.commit(() => addRun(messageOf(error)));
     throw error;
   }
   const { reply, record } = answered;
   const rejection = aside.reject?.(reply);
+  tries.push(record);
   await store.db.commit(() => {
-    store.runs.addCall(store.runs.addAside(sessionId, purpose, model, startedAt, rejection ?? null), {
-      purpose,
-      ...record,
-    });
+    addRun(rejection ?? null);
     charge(core, user, purpose, model, reply.usage);
   });
   if (rejection) throw new AthenaError("model", rejection);

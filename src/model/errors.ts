@@ -45,6 +45,11 @@ export class ModelError extends AthenaError {
     super("model", `${ADVICE[fault]} (${excerpt(detail, 300)})`);
   }
 
+  /** Without the provider's words, which can quote the conversation. */
+  get advice(): string {
+    return ADVICE[this.fault];
+  }
+
   /** The window that an overflow's text names. */
   get window(): number | undefined {
     const found = /context length is (\d+)|> (\d+) maximum|allowed \((\d+)\)|context size \((\d+)|n_ctx=(\d+)/.exec(

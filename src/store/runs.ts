@@ -53,6 +53,8 @@ export interface CallRecord {
   purpose?: string;
   model: string;
   finish_reason: string;
+  /** Why a try gave no reply. What it cost is the run's, but it is not one of its `model_calls`. */
+  failure?: string;
   response_id?: string;
   usage: Usage;
   started_at: number;
@@ -177,10 +179,10 @@ export class Runs {
   addCall(id: string, call: CallRecord): void {
     const { usage } = call;
     this.db.run(
-      `UPDATE runs SET model = ?1, model_calls = model_calls + 1, input_tokens = input_tokens + ?2, output_tokens = output_tokens + ?3,
+      `UPDATE runs SET model = iif(?10, ?1, model), model_calls = model_calls + ?10, input_tokens = input_tokens + ?2, output_tokens = output_tokens + ?3,
          cached_input_tokens = cached_input_tokens + ?4, cache_write_tokens = cache_write_tokens + ?5, reasoning_tokens = reasoning_tokens + ?6,
          cost_usd = coalesce(cost_usd + ?7, cost_usd, ?7),
-         calls_json = rtrim(calls_json, ']') || iif(model_calls, ',', '') || '{"call_index":' || model_calls || ',' || substr(?8, 2) || ']'
+         calls_json = rtrim(calls_json, ']') || iif(calls_json = '[]', '', ',') || '{"call_index":' || model_calls || ',' || substr(?8, 2) || ']'
        WHERE run_id = ?9`,
       call.model,
       usage.input_tokens,
@@ -191,6 +193,7 @@ export class Runs {
       usage.cost_usd,
       JSON.stringify(call),
       id,
+      Number(call.failure === undefined),
     );
   }
 

@@ -8,7 +8,7 @@ const MIN_BASE64 = 200;
 const DATA_URL = /(?<=;base64,)[A-Za-z0-9+/=]+/g;
 /** On one line, or wrapped as `base64` and mail do it, with line ends as they are or as JSON spells them. */
 const BASE64 = /(?<!\\)(?:[A-Za-z0-9+/]{60,}(?:\r?\n|(?:\\r)?\\n)?)+[A-Za-z0-9+/]*={0,2}/g;
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@"]{0,200}:)[^\s/@"]+(?=@)/g;
+const URL_PASSWORD = /(?<=:\/\/[^\s/:@"]{0,200}:)[^\s/"]+(?=@)/g;
 
 function omitted(run: string): string {
   return `[${run.length} characters of base64 omitted]`;

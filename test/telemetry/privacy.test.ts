@@ -188,3 +188,7 @@ test("OTLP headers survive their encoding, and a broken list is refused without 
     /^OTEL_EXPORTER_OTLP_HEADERS: header 2 must be written name=value, on one line$/,
   );
 });
+
+test("an address loses its whole password, even one with an @", () => {
+  expect(scrubber([])("postgres://u:p@ss44word@host/db for a@b")).toBe("postgres://u:[secret]@host/db for a@b");
+});

@@ -153,3 +153,43 @@ test("the eval report gives pass rates by commit and by case", async () => {
     ],
   });
 });
+
+test("a failed try is on its run's timeline and in its cost, but is not a model call", async () => {
+  const app = await startApp();
+  const billed = { choices: [], usage: { prompt_tokens: 100, completion_tokens: 0, cost: 0.3 } };
+  app.model.script({ chunks: [billed] }, { text: "Hello.", cost: 0.01 });
+  const { run } = await app.say("Hi");
+  expect(run).toMatchObject({ model_calls: 1, cost_usd: 0.31 });
+  const { stdout } = await installation({ home: app.home }).run(["runs", run.run_id]);
+  expect(stdout).toMatch(/user .*Hi\n.*model failed .*failed to answer\n.*model .*Hello\./);
+});
+
+test("runs are found by anyone's session, named or by id", async () => {
+  const { app, athena, json } = await history();
+  const [ann, bob] = [app.guest("ann").user, app.guest("bob").user];
+  const { session, say } = app.as(ann, "trip");
+  await say("Hi");
+  for (const name of ["trip", session.id]) expect(await json("runs", "--session", name)).toHaveLength(1);
+  expect(await json("runs", "--session", "default")).toMatchObject([{ user: "cli:local" }, { user: "cli:local" }]);
+  app.as(bob, "trip");
+  expect((await athena.run(["runs", "--session", "trip"])).stderr).toContain("add --user");
+  expect(await json("runs", "--session", "trip", "--user", "http:bob")).toEqual([]);
+});
+
+test("the tool report names its source, and reads the database until there are files", async () => {
+  const { athena } = await history();
+  const env = { ATHENA_TELEMETRY_DIR: join(tempDir(), "later") };
+  expect((await athena.run(["report", "tools"], { env })).stdout).toMatch(/add +2 .*From the database/s);
+});
+
+test("the eval report keeps models apart", async () => {
+  const { run, home } = installation();
+  const line = (model, pass) => JSON.stringify({ case_id: "c", kind: "single", target: "live", model, pass });
+  writeFileSync(join(home, "r.jsonl"), [line("good", true), line("poor", false)].join("\n"));
+  const apart = [
+    { model: "good", pass_rate: 1 },
+    { model: "poor", pass_rate: 0 },
+  ];
+  const { stdout } = await run(["report", "evals", "r.jsonl", "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({ commits: apart, cases: apart });
+});

@@ -5,7 +5,7 @@ import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
 import { percent } from "../../base/statistics.ts";
 import { count, printable } from "../../base/text.ts";
-import { readResults } from "../../evals/results.ts";
+import { type Result, readResults } from "../../evals/results.ts";
 import {
   type Call,
   callsInFiles,
@@ -87,24 +87,25 @@ function toolsCommand(host: Host): Command {
     async run(args) {
       const { ATHENA_TELEMETRY_DIR, ATHENA_ENV = null } = await host.config();
       const userId = await onlyUser(host);
-      const directory = args.dir ?? ATHENA_TELEMETRY_DIR;
+      const kept = ATHENA_TELEMETRY_DIR && existsSync(ATHENA_TELEMETRY_DIR) ? ATHENA_TELEMETRY_DIR : undefined;
       // Only the database knows whose a call was.
+      const directory = userId === null ? (args.dir ?? kept) : undefined;
       const rows = toolReport(
-        directory && userId === null
+        directory
           ? await spansIn(directory, TOOL_SPANS, args)
           : toolCallsInDatabase((await host.store()).db, since(args), ATHENA_ENV, userId),
       );
-      show(rows, args, () =>
-        table(rows, {
-          env: (row) => row.env,
-          tool: (row) => row.tool,
-          calls: (row) => row.calls,
-          errors: (row) => percent(row.error_rate),
-          p50: (row) => duration(row.p50_ms),
-          p95: (row) => duration(row.p95_ms),
-          "": barsOf(rows, (row) => row.p95_ms),
-        }),
-      );
+      const lines = table(rows, {
+        env: (row) => row.env,
+        tool: (row) => row.tool,
+        calls: (row) => row.calls,
+        errors: (row) => percent(row.error_rate),
+        p50: (row) => duration(row.p50_ms),
+        p95: (row) => duration(row.p95_ms),
+        "": barsOf(rows, (row) => row.p95_ms),
+      });
+      const source = directory ? `the daily files in ${printable(directory)}, as far back as they go` : "the database";
+      show(rows, args, () => `${lines}\n\nFrom ${source}.`);
     },
   });
 }
@@ -150,17 +151,21 @@ const evalsCommand = command({
       passed: (row: { pass_rate: number }) => percent(row.pass_rate),
       "": (row: { pass_rate: number }) => bar(row.pass_rate),
     };
+    const player = {
+      target: (row: Pick<Result, "target">) => row.target,
+      model: (row: Pick<Result, "model">) => row.model,
+    };
     print(
       table(commits, {
         commit: (row) => row.git_sha,
         env: (row) => row.env,
-        target: (row) => row.target,
+        ...player,
         p95: (row) => duration(row.p95_ms),
         ...rate,
       }),
     );
     print(
-      `\n${table(cases, { case: (row) => row.case_id, always: (row) => (row.all_passed ? "yes" : "no"), ...rate })}`,
+      `\n${table(cases, { case: (row) => row.case_id, ...player, always: (row) => (row.all_passed ? "yes" : "no"), ...rate })}`,
     );
   },
 });

@@ -4,7 +4,15 @@ import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
 import { count, excerpt, printable } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
-import { findRun, type ListedRun, listRuns, SHORT_ID_LENGTH, type Step, timeline } from "../../ops/reports/runs.ts";
+import {
+  findRun,
+  findSession,
+  type ListedRun,
+  listRuns,
+  SHORT_ID_LENGTH,
+  type Step,
+  timeline,
+} from "../../ops/reports/runs.ts";
 import { OWNER, parseIdentity } from "../../store/users.ts";
 import { hasSink } from "../../telemetry/index.ts";
 import { traceIdOfRun } from "../../telemetry/tracer.ts";
@@ -12,14 +20,14 @@ import { type Command, command } from "../command.ts";
 import { bar, cost, duration, table } from "../figures.ts";
 import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
-import { existingSession } from "./sessions.ts";
 
 export const JSON_FLAG = { json: { type: "boolean", description: "Print JSON" } } as const;
 const TIMELINE_CELLS = 20;
+const STATUSES = ["running", "ok", "error", "stopped", "limit"];
 
 const Flags = v.object({
   limit: wholeText(1, 10_000),
-  status: v.optional(v.picklist(["running", "ok", "error", "stopped", "limit"])),
+  status: v.optional(v.picklist(STATUSES, `must be one of: ${STATUSES.join(", ")}`)),
 });
 
 /** The id of the user that `--user` names, or null for everyone. */
@@ -85,7 +93,7 @@ export function runs(host: Host): Command {
     args: {
       id: { type: "positional", required: false, description: "A run's id, or the end of it that the list shows" },
       limit: { type: "string", default: "20", description: "How many to list" },
-      session: { type: "string", valueHint: "NAME", description: "Only this session and its tasks" },
+      session: { type: "string", valueHint: "NAME", description: "Only this session, by name or id, and its tasks" },
       status: { type: "string", description: "Only running, ok, error, stopped or limit" },
       ...JSON_FLAG,
     },
@@ -101,7 +109,7 @@ export function runs(host: Host): Command {
         return print(`${facts}\n\n${stepTable(steps, Math.max(1, took(run)))}`);
       }
       const userId = await onlyUser(host);
-      const sessionId = args.session === undefined ? null : (await existingSession(host, args.session)).id;
+      const sessionId = args.session === undefined ? null : findSession(store.db, args.session, userId);
       const all = listRuns(store.db, { userId, sessionId, status, limit });
       if (args.json) return print(JSON.stringify(all, null, 2));
       print(all.length > 0 ? runTable(all, zone) : "No runs.");

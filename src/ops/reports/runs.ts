@@ -6,6 +6,7 @@ import type { Output } from "../../store/entries.ts";
 import type { Store } from "../../store/index.ts";
 import { type CallRecord, RUN_COLUMNS, type RunRecord } from "../../store/runs.ts";
 import type { Row } from "../../store/transcript.ts";
+import { OWNER } from "../../store/users.ts";
 
 /** An id starts with its time, so it is the end that tells runs apart. */
 export const SHORT_ID_LENGTH = 8;
@@ -53,6 +54,18 @@ export function findRun(db: Db, id: string): ListedRun {
   return run;
 }
 
+/** The id of the session with this id or name. Where users share a name, it means the owner's. */
+export function findSession(db: Db, idOrName: string, userId: number | null): string {
+  const [first, second] = db.all<{ id: string; userId: number }>(
+    `SELECT id, user_id AS userId FROM sessions WHERE ?1 IN (id, name) AND (?2 IS NULL OR user_id = ?2) ORDER BY user_id LIMIT 2`,
+    idOrName.trim().normalize(),
+    userId,
+  );
+  if (!first) throw notFound(`there is no session named "${idOrName}"`);
+  if (second && first.userId !== OWNER.id) throw invalid(`several users have a session "${idOrName}"; add --user`);
+  return first.id;
+}
+
 export interface Step {
   kind: "user" | "model" | "tool" | "host";
   name: string;
@@ -71,7 +84,7 @@ function describeOutput(output: Output): string {
   return output.kind === "approval" ? output.summary : output.text;
 }
 
-function modelStep({ model, started_at, ms, first_token_ms, usage }: CallRecord, detail: string): Step {
+function modelStep({ model, started_at, ms, first_token_ms, usage, failure }: CallRecord, detail: string): Step {
   const tokens = usage.input_tokens + usage.output_tokens;
   return {
     kind: "model",
@@ -81,12 +94,20 @@ function modelStep({ model, started_at, ms, first_token_ms, usage }: CallRecord,
     first_token_ms,
     tokens,
     cost_usd: usage.cost_usd,
-    detail,
+    status: failure === undefined ? undefined : "failed",
+    detail: failure ?? detail,
   };
 }
 
-/** A row is stamped when it is saved, which for a tool is at its end. Takes from `calls` the one that gave each reply. */
-function stepOf({ entry, createdAt }: Row, calls: CallRecord[]): Step | undefined {
+/** Takes from `calls` the next one that gave a reply, and the failed tries before it. */
+function takeReply(calls: CallRecord[], detail: string): Step[] {
+  return calls
+    .splice(0, calls.findIndex(({ failure }) => failure === undefined) + 1)
+    .map((call) => modelStep(call, detail));
+}
+
+/** A row is stamped when it is saved, which for a tool is at its end. */
+function stepsOf({ entry, createdAt }: Row, calls: CallRecord[]): Step | Step[] {
   const instant = { at_ms: createdAt, ms: 0 };
   if (entry.role === "user") return { kind: "user", name: "", ...instant, detail: entry.content };
   if (entry.role === "tool") {
@@ -95,14 +116,13 @@ function stepOf({ entry, createdAt }: Row, calls: CallRecord[]): Step | undefine
   }
   if (entry.role === "assistant") {
     const detail = entry.calls?.map((call) => `${call.name} ${call.arguments}`).join(", ") ?? entry.content;
-    const call = entry.host ? undefined : calls.shift();
-    return call ? modelStep(call, detail) : { kind: entry.host ? "host" : "model", name: "", ...instant, detail };
+    const timed = entry.host ? [] : takeReply(calls, detail);
+    return timed.length > 0 ? timed : { kind: entry.host ? "host" : "model", name: "", ...instant, detail };
   }
   if (entry.type === "output")
     return { kind: "host", name: entry.output.kind, ...instant, detail: describeOutput(entry.output) };
-  const blank = entry.type === "note" && entry.topic === "blank" && calls.shift();
-  if (blank) return modelStep(blank, "(a blank reply)");
-  return entry.type === "summary" ? { kind: "host", name: "summary", ...instant, detail: entry.content } : undefined;
+  if (entry.type === "note" && entry.topic === "blank") return takeReply(calls, "(a blank reply)");
+  return entry.type === "summary" ? { kind: "host", name: "summary", ...instant, detail: entry.content } : [];
 }
 
 export function timeline({ db, transcript }: Store, run: ListedRun): Step[] {
@@ -116,7 +136,7 @@ export function timeline({ db, transcript }: Store, run: ListedRun): Step[] {
   const rows = transcript
     .range(run.session_id, run.first_seq, run.status === "running" ? undefined : run.last_seq)
     .filter(({ runId }) => runId === run.run_id);
-  const steps = rows.flatMap((row) => stepOf(row, calls) ?? []);
+  const steps = rows.flatMap((row) => stepsOf(row, calls));
   return [...steps, ...calls.map((call) => modelStep(call, call.purpose ?? "(a blank reply)"))].map((step) => ({
     ...step,
     at_ms: Math.max(0, step.at_ms - run.started_at),
