@@ -35,13 +35,13 @@ export interface BuildOptions {
   flags?: string[];
 }
 
-function runBun(...args: string[]): void {
-  const { success, stderr } = Bun.spawnSync([process.execPath, ...args]);
+function runBun(args: string[], env = process.env): void {
+  const { success, stderr } = Bun.spawnSync([process.execPath, ...args], { env });
   if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
 }
 
 function compile(outfile: string, entry: string, flags: readonly string[]): void {
-  runBun("build", ...FLAGS, ...flags, entry, ...THREADS, "--outfile", outfile);
+  runBun(["build", ...FLAGS, ...flags, entry, ...THREADS, "--outfile", outfile]);
   // The binary holds its own copy of the source maps.
   for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
 }
@@ -50,7 +50,8 @@ function compile(outfile: string, entry: string, flags: readonly string[]): void
 function recordOrder(scratch: string, entry: string, flags: readonly string[]): string {
   const [recorder, order] = [join(scratch, "athena"), join(scratch, "order")];
   compile(recorder, entry, [...flags, "--aot-record-order"]);
-  runBun("scripts/exercise.ts", recorder, order);
+  // It talks only to loopback, which a proxy setting would divert.
+  runBun(["scripts/exercise.ts", recorder, order], { TMPDIR: tmpdir() });
   return order;
 }
 

@@ -13,7 +13,8 @@ await withCleanup(async () => {
   const session = await api.newSession();
   await api.say(session, "What did I say?");
   athena.model.script(call("recall", { query: "say" }));
-  await Array.fromAsync(await api.stream(session, "Look it up."));
+  const last = (await Array.fromAsync(await api.stream(session, "Look it up."))).at(-1);
+  if (last?.event !== "done") throw new Error(`a turn failed: ${JSON.stringify(last)}\n${server.stderr}`);
   // It writes the file as it exits.
   await server.kill("SIGTERM");
 });

@@ -18,7 +18,7 @@ export class Contexts {
     private readonly provider: string,
   ) {}
 
-  /** The session's context as of `session`. `recent` spares a query when it holds the rows up to that point. */
+  /** The session's context as of `session` at least. `recent` spares a query when it holds the newest rows. */
   of(session: Session, recent: readonly Row[] = []): Context {
     const cached = this.#cached.get(session.id);
     this.forget(session.id);

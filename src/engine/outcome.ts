@@ -18,7 +18,7 @@ export interface Outcome {
 }
 
 /** Throws if the run failed, and gives nothing while it is going. */
-function outcomeOf({ store }: Core, runId: string, known: readonly Row[] = []): Outcome | undefined {
+function outcomeOf({ store }: Core, runId: string, known: readonly Row[]): Outcome | undefined {
   const run = store.runs.record(runId);
   if (!run) throw notFound("no such session");
   if (run.status === "running") return undefined;
@@ -47,7 +47,7 @@ export function runOf({ store }: Core, receipt: Receipt): string | null | undefi
 /** Waits for an input's run, in whichever process it is, passing on that run's events. The run does not depend on being followed. */
 export function follow(core: Core, runner: Runner, receipt: Receipt, listener?: Listener): Promise<Outcome> {
   const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
-  let runId = runOf(core, receipt);
+  let runId: string | null | undefined = null;
   const check = (): void => {
     try {
       runId ??= runOf(core, receipt);
@@ -65,8 +65,7 @@ export function follow(core: Core, runner: Runner, receipt: Receipt, listener?: 
   });
   // A process can die between its commit and its event.
   const unlisten = core.peers.on(PEER_LOST, check);
-  // A run that this process still drives has not ended.
-  if (!runId || !runner.rowsOf(runId)) check();
+  check();
   return promise.finally(() => {
     unwatch();
     unlisten();

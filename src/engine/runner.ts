@@ -19,7 +19,7 @@ const MAX_IDLE_ADOPTIONS = 3;
 const ENDED = new Superseded("the run has ended");
 
 export class Runner {
-  readonly #driving = new Map<string, { controller: AbortController; rows: readonly Row[] }>();
+  readonly #driving = new Map<string, { turn: Turn; controller: AbortController }>();
   /** Sessions with an input or a run of this process's, or that it is about to look at. */
   readonly #busy = new Set<string>();
   #adopts: (session: Session) => boolean = () => false;
@@ -39,10 +39,9 @@ export class Runner {
     return this.#driving.size;
   }
 
-  /** The rows known so far of a run that this process drives and has not yet let go of. */
-  rowsOf(runId: string): readonly Row[] | undefined {
-    const driven = this.#driving.get(runId);
-    return driven?.controller.signal.aborted ? undefined : driven?.rows;
+  /** As many of a run's first rows as this process has in hand. */
+  rowsOf(runId: string): readonly Row[] {
+    return this.#driving.get(runId)?.turn.rows ?? [];
   }
 
   /** Sets whose orphaned work this process takes on, and takes on what there is. */
@@ -129,10 +128,11 @@ export class Runner {
 
   async #drive(run: LiveRun, session: Session, rows: Row[] = []): Promise<void> {
     const controller = new AbortController();
-    this.#driving.set(run.id, { controller, rows });
+    const turn = new Turn(this.core, run, session, rows, controller.signal);
+    this.#driving.set(run.id, { turn, controller });
     this.#busy.add(session.id);
     try {
-      await driveRun(new Turn(this.core, run, session, rows, controller.signal));
+      await driveRun(turn);
     } catch (error) {
       if (!(error instanceof Superseded))
         this.core.log.error(`a turn could not be closed: ${messageOf(error)}`, { run: run.id });

@@ -87,7 +87,9 @@ export class Turn {
     const { transcript, db } = this.core.store;
     for (const entry of entries) {
       const row = transcript.append(this.run.sessionId, this.run.id, entry);
-      db.afterCommit(() => row.seq === this.run.firstSeq + this.rows.length && this.rows.push(row));
+      db.afterCommit(() => {
+        if (row.seq === this.run.firstSeq + this.rows.length) this.rows.push(row);
+      });
     }
   }
 

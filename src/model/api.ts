@@ -1,5 +1,6 @@
 // A provider's HTTP API, through the `openai` client. A status other than success is thrown as its `APIError`.
 import { APIError, OpenAI } from "openai";
+import { messageOf } from "../base/errors.ts";
 import { isRecord, tryJson } from "../base/parse.ts";
 import type { Endpoint } from "./endpoint.ts";
 
@@ -10,7 +11,7 @@ export interface Api {
 }
 
 async function errorOf(response: Response): Promise<APIError> {
-  const text = await response.text();
+  const text = await response.text().catch(messageOf);
   const body = tryJson(text);
   const error = isRecord(body) ? (body.error ?? body) : undefined;
   return APIError.generate(response.status, { error }, text, response.headers);

@@ -53,6 +53,6 @@ export function backUp(source: string, destination: string): void {
     readDatabase(partial, (copy) => checkIntegrity(copy, "quick"));
     moveDurably(partial, destination);
   } finally {
-    rmSync(partial, { force: true });
+    for (const suffix of ["", "-journal"]) rmSync(partial + suffix, { force: true });
   }
 }

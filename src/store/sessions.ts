@@ -126,7 +126,7 @@ export class Sessions {
   }
 
   #refuseIfFull(user: User): void {
-    // Nobody's are counted until all users together have had that many.
+    // Counting grows with the user's sessions, so it waits until the table could hold too many.
     const sql = `SELECT iif((SELECT max(rowid) FROM sessions) < ${MAX_CHATS}, 0,
       (SELECT count(*) FROM sessions WHERE user_id = ? AND name IS NOT NULL)) AS chats`;
     if (this.db.one<{ chats: number }>(sql, user.id).chats >= MAX_CHATS)

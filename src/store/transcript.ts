@@ -27,11 +27,12 @@ function toRow({ seq, run_id, created_at, role, content, detail }: Columns): Row
   return { seq, runId: run_id, createdAt: created_at, entry: v.parse(Entry, { ...JSON.parse(detail), role, content }) };
 }
 
+function wellFormed(entry: Entry): Entry {
+  return "content" in entry ? { ...entry, content: entry.content.toWellFormed() } : entry;
+}
+
 function toColumns(entry: Entry): [content: string, detail: string] {
-  return [
-    "content" in entry ? entry.content.toWellFormed() : "",
-    JSON.stringify({ ...entry, role: undefined, content: undefined }),
-  ];
+  return ["content" in entry ? entry.content : "", JSON.stringify({ ...entry, role: undefined, content: undefined })];
 }
 
 /** Each session's rows, append-only. */
@@ -41,9 +42,9 @@ export class Transcript {
     private readonly clock: Clock,
   ) {}
 
-  /** Call it inside a transaction. Gives the row as it will be read. */
+  /** Call it inside a transaction. */
   append(sessionId: string, runId: string | null, given: Entry, createdAt = this.clock.now()): Row {
-    const entry = "content" in given ? { ...given, content: given.content.toWellFormed() } : given;
+    const entry = wellFormed(given);
     const session = this.db.get<{ seq: number }>("SELECT next_seq AS seq FROM sessions WHERE id = ?", sessionId);
     if (!session) throw notFound("no such session");
     this.db.run(
@@ -68,7 +69,7 @@ export class Transcript {
   redact(sessionId: string, seq: number, entry: Entry): void {
     this.db.run(
       "UPDATE messages SET content = ?, detail = ? WHERE session_id = ? AND seq = ?",
-      ...toColumns(entry),
+      ...toColumns(wellFormed(entry)),
       sessionId,
       seq,
     );

@@ -104,3 +104,13 @@ test("the outbox keeps each chat's order through failures, parks a refusal, and 
   expect(sent).toEqual(["quick:ok", "slow:1", "slow:2"]);
   expect(store.db.all("SELECT parked FROM outbox")).toEqual([{ parked: "blocked" }]);
 });
+
+test("a repeated key learns of a stop whose news never arrived", async () => {
+  const { model, send, engine, store, session } = await startApp();
+  model.script(never);
+  const receipt = send("hi", { key: "once" });
+  await until(() => model.requests.length === 1);
+  store.runs.end(store.runs.live(session.id).id, "stopped");
+  for (const each of [receipt, send("hi", { key: "once" })])
+    expect((await engine.follow(each)).run.status).toBe("stopped");
+});

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { defineTool } from "../../src/engine/tool.ts";
 import { startApp } from "../support/app.ts";
+import { defer } from "../support/cleanup.ts";
 import { call, delta, failure, fakeModel, MODEL_KEY, said } from "../support/fake-model.ts";
 
 const FAST_WATCHDOG = { ATHENA_MODEL_IDLE_SECS: "0.3" };
@@ -35,6 +36,17 @@ test("a call that was cut short is charged by estimate, at the model's last rate
   const [, cut] = store.db.all("SELECT tokens, cost_usd, charged_usd FROM spend");
   expect(cut.cost_usd).toBeNull();
   expect(cut.charged_usd).toBeCloseTo(cut.tokens / 1000);
+});
+
+test("an error whose body breaks off keeps its status", async () => {
+  const cut = Bun.listen({
+    hostname: "127.0.0.1",
+    port: 0,
+    socket: { data: (socket) => void socket.end("HTTP/1.1 401 Unauthorized\r\ncontent-length: 99\r\n\r\n{") },
+  });
+  defer(() => cut.stop(true));
+  const { say } = await startApp({ env: { OPENROUTER_BASE_URL: `http://127.0.0.1:${cut.port}` } });
+  await expect(say("hi")).rejects.toThrow("refused the key");
 });
 
 test("retries end, with advice", async () => {
