@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { installation } from "../support/binary.ts";
+import { BINARY, installation } from "../support/binary.ts";
 import { call, delta, failure, fakeModel, MODEL_KEY, never, said } from "../support/fake-model.ts";
 import { until } from "../support/wait.ts";
 
@@ -108,6 +108,19 @@ test("a REPL finishes the turn that a killed one left in its session, and no oth
   model.script(({ last }) => `It is ${said(last)}.`);
   expect((await run(["mine"], { input: "" })).stdout).toBe("It is 4.\n");
   expect(query("SELECT status FROM runs ORDER BY rowid")).toEqual([{ status: "ok" }, { status: "running" }]);
+});
+
+test("the REPL takes keys and pastes again after Ctrl-Z and fg", async () => {
+  const shell = installation({ binary: "/bin/bash" }).terminal(["--norc", "-i"]);
+  shell.type(`${BINARY}\r`);
+  await shell.sees("> ");
+  shell.type("\x1a");
+  await shell.sees("Stopped");
+  shell.type("fg\r");
+  await shell.sees("> ");
+  shell.type("hello\r");
+  await shell.sees("ok");
+  expect(shell.screen.lastIndexOf("\x1b[?2004h")).toBeGreaterThan(shell.screen.lastIndexOf("\x1b[?2004l"));
 });
 
 const NO_KEY = { OPENROUTER_API_KEY: undefined };

@@ -63,6 +63,11 @@ export class LineEditor {
     });
     if (!this.interactive) return;
     process.stdout.write(BRACKETED_PASTE.on);
+    // After Ctrl-Z and fg, readline has paused its input and the shell has turned the paste marks off.
+    this.#readline.on("SIGCONT", () => {
+      process.stdout.write(BRACKETED_PASTE.on);
+      this.#readline.resume();
+    });
     process.stdin.on("keypress", (_text: unknown, key: { name?: string } | undefined) => {
       if (key?.name === "paste-start" || key?.name === "paste-end") this.#pasting = key.name === "paste-start";
     });
