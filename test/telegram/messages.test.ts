@@ -57,6 +57,15 @@ test("a burst of forwards is one turn, marked as someone else's, and none acts a
   expect(query("SELECT name, tainted FROM sessions")).toEqual([{ name: "default", tainted: 1 }]);
 });
 
+test("forwards that say the same are all told, and what a paste replies to is told once", async () => {
+  const { chat, heard } = startBot();
+  for (const text of ["Paid 5.00", "Paid 5.00", "Paid 9.00", "Paid 5.00"]) chat.say(text, FORWARD);
+  const reply_to_message = { message_id: 1, from: BOT, text: "Send me the list" };
+  for (const text of ["a".repeat(3000), "b"]) chat.say(text, { reply_to_message });
+  await chat.next();
+  expect(heard()[0].match(/Paid \d|Send me/g)).toEqual(["Paid 5", "Paid 5", "Paid 9", "Paid 5", "Send me"]);
+});
+
 test("the model sees replies, quotes, hidden links, edits and places", async () => {
   const { chat, heard, query, model } = startBot();
   const told = async (send) => (send(), await chat.next(), heard().at(-1));

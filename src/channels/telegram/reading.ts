@@ -8,6 +8,8 @@ export interface Reading {
   context: string[];
   /** It holds someone else's text. */
   taints: boolean;
+  /** Its context is all that it says, so it counts even where another message says the same. */
+  standsAlone?: boolean;
 }
 
 const MAX_QUOTED_BYTES = 8000;
@@ -82,7 +84,8 @@ export function read(message: Message, transcript?: string): Reading {
   const author = otherAuthor(message);
   if (author !== undefined) {
     const note = "[The user passed this on. It is someone else's text:]";
-    return { text: "", context: [note, foreign(author, [words, ...details(message)])], taints: true };
+    const context = [note, foreign(author, [words, ...details(message)])];
+    return { text: "", context, taints: true, standsAlone: message.media_group_id === undefined };
   }
   const reply = repliedTo(message);
   const notes = [
@@ -96,10 +99,12 @@ export function read(message: Message, transcript?: string): Reading {
 
 /** Several messages as one. Each part of a paste or an album repeats what it replies to, which is told once. */
 export function combine(readings: readonly Reading[]): { text: string; context?: string; taints: boolean } {
-  const contexts = new Set(readings.map(({ context }) => context.filter(Boolean).join("\n")));
+  const contexts = readings
+    .map(({ context }) => context.filter(Boolean).join("\n"))
+    .filter((context, index, all) => readings[index]?.standsAlone === true || all.indexOf(context) === index);
   return {
     text: readings.flatMap(({ text }) => text || []).join("\n"),
-    context: [...contexts].filter(Boolean).join("\n") || undefined,
+    context: contexts.filter(Boolean).join("\n") || undefined,
     taints: readings.some(({ taints }) => taints),
   };
 }
