@@ -1,4 +1,5 @@
 import { printable } from "../../base/text.ts";
+import { Literals, unmask } from "./literal.ts";
 
 const ERASE_BELOW = "\r\x1b[J";
 
@@ -39,9 +40,11 @@ function asText(line: string): string {
 
 /** Two spaces make a line's end a break, as it is in every chat. */
 function forTerminal(markdown: string): string {
-  return Array.from(linesOf(markdown), ([line, isCode]) => (isCode || line === "" ? line : `${asText(line)}  `)).join(
-    "\n",
-  );
+  const literals = new Literals();
+  return Array.from(linesOf(markdown), ([line, isCode]) => {
+    if (isCode) return line;
+    return asText(literals.protect(line)) + (line === "" ? "" : "  ");
+  }).join("\n");
 }
 
 /** Renders Markdown as it arrives. Finished blocks are written once, and the unfinished one is redrawn below them. */
@@ -59,7 +62,7 @@ export class MarkdownStream {
       colors: Bun.enableANSIColors,
       hyperlinks: false,
     });
-    return Bun.wrapAnsi(rendered.trimEnd(), columns, { hard: true, trim: false }).split("\n");
+    return Bun.wrapAnsi(unmask(rendered).trimEnd(), columns, { hard: true, trim: false }).split("\n");
   }
 
   #draw(finished: readonly string[], live: readonly string[]): void {
