@@ -143,6 +143,19 @@ test.each([
   expect(words.filter((word) => /\w/.test(word)).join(" ")).toBe(meaning.replace(" + ", " "));
 });
 
+test("Up recalls the session that /switch went to", async () => {
+  const { run, terminal, model } = installation();
+  await run(["trip", "trains to Leeds"]);
+  const repl = terminal([]);
+  await repl.sees("> ");
+  repl.type("/switch trip\r");
+  await repl.sees("Now in");
+  await repl.sees("> ");
+  repl.type("\x1b[A again\r");
+  await until(() => model.requests.length === 2);
+  expect(said(model.last.last)).toBe("trains to Leeds again");
+});
+
 const NO_KEY = { OPENROUTER_API_KEY: undefined };
 
 test("with no key and no terminal, it says what to set and creates nothing", async () => {

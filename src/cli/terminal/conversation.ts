@@ -21,6 +21,7 @@ export class Conversation {
   cards: Card[] = [];
   /** Wraps output that nobody asked for, so that the REPL can put its prompt back. */
   interject = (show: () => void): void => show();
+  onSwitch = (): void => {};
   readonly #screen: Screen;
   #following: Receipt | undefined;
   #unwatch = (): void => {};
@@ -45,6 +46,7 @@ export class Conversation {
         this.interject(() => this.#screen.event(event));
     });
     engine.open(({ id, parentId }) => id === session.id || parentId === session.id);
+    this.onSwitch();
   }
 
   #isCurrent(sessionId: string): boolean {

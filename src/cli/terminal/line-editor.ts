@@ -7,7 +7,6 @@ const LINE_UP = "\x1b[A";
 const ERASE_BELOW = "\r\x1b[J";
 
 interface Options {
-  history: string[];
   completions: readonly string[];
   /** Ctrl-C. Returns false if there was nothing to interrupt. */
   onInterrupt(): boolean;
@@ -34,19 +33,21 @@ class Echo extends Writable {
 export class LineEditor {
   readonly interactive = process.stdin.isTTY === true && process.stdout.isTTY === true;
   readonly #readline: Interface;
+  /** Readline adds to this very array. */
+  readonly #history: string[] = [];
   readonly #typedAhead: string[] = [];
   #lines: string[] = [];
   #waiting: ((message: string | undefined) => void) | undefined;
   #pasting = false;
   #closed = false;
 
-  constructor({ history, completions, onInterrupt }: Options) {
+  constructor({ completions, onInterrupt }: Options) {
     this.#readline = createInterface({
       input: process.stdin,
       output: this.interactive ? new Echo(() => this.#waiting !== undefined) : undefined,
       terminal: this.interactive,
       crlfDelay: Infinity,
-      history,
+      history: this.#history,
       historySize: 500,
       // A pasted tab completes to itself.
       completer: (line: string) =>
@@ -102,6 +103,11 @@ export class LineEditor {
     // Readline redraws a wrapped line by going up to its first row, so it is given those rows.
     process.stdout.write("\n".repeat(this.#readline.getCursorPos().rows));
     this.#readline.prompt(true);
+  }
+
+  /** Replaces what Up recalls, newest first. */
+  recall(history: readonly string[]): void {
+    this.#history.splice(0, Infinity, ...history);
   }
 
   /** The next message, or nothing at the end of input. */

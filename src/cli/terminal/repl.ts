@@ -27,12 +27,13 @@ async function askAboutCards(conversation: Conversation, editor: LineEditor): Pr
 
 export async function runRepl(conversation: Conversation): Promise<number> {
   const editor = new LineEditor({
-    history: conversation.history(),
     completions: conversation.commandNames,
     onInterrupt: () => conversation.interrupt(),
   });
   process.on("SIGINT", () => conversation.interrupt() || process.exit(130));
   conversation.interject = (show) => editor.above(show);
+  conversation.onSwitch = () => editor.recall(conversation.history());
+  editor.recall(conversation.history());
   conversation.catchUp();
   await conversation.resume();
   await askAboutCards(conversation, editor);
