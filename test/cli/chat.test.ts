@@ -156,6 +156,14 @@ test("Up recalls the session that /switch went to", async () => {
   expect(said(model.last.last)).toBe("trains to Leeds again");
 });
 
+test.each(["/tmp is full, why?", "/budget 1,5"])("a one-shot of %j, which is refused, exits 1", async (text) => {
+  expect(await installation().run(["s", text])).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/There is no command|Give an amount/),
+  });
+});
+
 const NO_KEY = { OPENROUTER_API_KEY: undefined };
 
 test("with no key and no terminal, it says what to set and creates nothing", async () => {

@@ -29,19 +29,19 @@ export async function runSlash(
   commands: readonly SlashCommand[],
   { name, args }: Invocation,
   call: Omit<SlashCall, "args">,
-): Promise<SlashReply> {
+): Promise<SlashReply & { refused?: true }> {
   const { user, session } = call;
   if (name === "help" || name === "start") {
     const about = "I am a personal agent: I use tools, remember, and act on a schedule. Write to me to talk.";
     return { text: `${about} You are in the session "${session.name}".\n\n${commandList(commands, user)}` };
   }
   const command = commands.find((candidate) => candidate.name === name);
-  if (!command) return { text: `There is no command /${name}.\n\n${commandList(commands, user)}` };
-  if (command.ownerOnly && !user.isOwner) return { text: `Only the owner may use /${name}.` };
+  if (!command) return { text: `There is no command /${name}.\n\n${commandList(commands, user)}`, refused: true };
+  if (command.ownerOnly && !user.isOwner) return { text: `Only the owner may use /${name}.`, refused: true };
   try {
     return await command.run({ ...call, args });
   } catch (error) {
     if (!(error instanceof AthenaError)) throw error;
-    return { text: sentence(error.message) };
+    return { text: sentence(error.message), refused: true };
   }
 }

@@ -85,21 +85,29 @@ export class Conversation {
     return this.#attempt(() => receipt);
   }
 
-  say(said: Said): Promise<boolean> {
+  async say(said: Said): Promise<boolean> {
     const { app, user, session } = this;
     const invocation = said.context === undefined && parseSlash(said.text);
     if (!invocation)
       return this.#attempt(() => app.engine.accept({ ...said, user, sessionId: session.id, origin: ORIGIN }));
-    return this.#attempt(async () => {
-      const { text, switchTo, follow } = await runSlash(app.commands, invocation, {
+    let wasRefused = false;
+    const finished = await this.#attempt(async () => {
+      const {
+        text,
+        switchTo,
+        follow,
+        refused = false,
+      } = await runSlash(app.commands, invocation, {
         user,
         session: app.store.sessions.find(session.id) ?? session,
         origin: ORIGIN,
       });
-      print(printable(text));
+      wasRefused = refused;
+      (refused ? remark : print)(printable(text));
       if (switchTo) this.#enter(switchTo);
       return follow ?? (switchTo && app.engine.unfinished(switchTo.id));
     });
+    return finished && !wasRefused;
   }
 
   answer(answer: Answer): Promise<boolean> {
