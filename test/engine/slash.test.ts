@@ -52,6 +52,12 @@ test("/undo leaves out one turn at a time, and lists the effects that remain", a
   expect(model.last.messages.slice(1).map(said)).toEqual(["keep", "ok", "next"]);
 });
 
+test("/undo of a turn with no words of the user's quotes none", async () => {
+  const { slash, say } = await startApp();
+  await say("", { context: "[Location: latitude 53.8, longitude -1.5]" });
+  expect((await slash("/undo")).text).toBe("I no longer see the last turn.");
+});
+
 test("/retry continues a failed turn without repeating its steps, and resends a refused one", async () => {
   const { slash, say, model, engine, entries } = await startApp();
   expect((await slash("/retry")).text).toContain("no unfinished turn");

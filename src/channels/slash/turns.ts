@@ -29,7 +29,8 @@ export function turnCommands({ engine, store }: Pick<Services, "engine" | "store
       run({ user, session }) {
         const { text, effects } = engine.undo(user, session.id);
         const remains = effects.length > 0 ? ` What it did stays done: ${tally(effects)}.` : "";
-        return { text: `I no longer see the turn "${excerpt(text, 60)}".${remains}` };
+        const turn = text === "" ? "the last turn" : `the turn "${excerpt(text, 60)}"`;
+        return { text: `I no longer see ${turn}.${remains}` };
       },
     },
     {
