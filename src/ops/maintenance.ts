@@ -6,9 +6,11 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { AthenaError, systemCode } from "../base/errors.ts";
 import { flushToDisk, moveDurably } from "../base/files.ts";
+import { Db } from "../store/db.ts";
 
 const LOCK_WAIT_MS = 1000;
 const PAGES_PER_STEP = 10_000;
+const OVERWRITE_TRIES = 3;
 
 export function pendingRestore(database: string): string {
   return `${database}.restore`;
@@ -20,11 +22,42 @@ export function dropRestore(database: string): void {
   flushToDisk(dirname(database));
 }
 
-/** One ordinary transaction, which a replicator such as Litestream follows. A swapped file would corrupt its replica. */
-async function overwritePages(source: string, database: string): Promise<void> {
+/** Whether another program keeps the write lock for longer than a commit waits. */
+export function staysLocked(database: string): boolean {
+  if (!existsSync(database)) return false;
+  let db: Db | undefined;
+  try {
+    db = new Db(database);
+    db.run("BEGIN IMMEDIATE");
+    return false;
+  } catch (error) {
+    return systemCode(error)?.startsWith("SQLITE_BUSY") ?? false;
+  } finally {
+    db?.close();
+  }
+}
+
+/**
+ * One ordinary transaction, which a replicator such as Litestream follows. A swapped file would corrupt its replica.
+ * False if SQLite cannot write to the file.
+ */
+async function overwritePages(source: string, database: string): Promise<boolean> {
   const { backup, DatabaseSync } = await import("node:sqlite");
-  using copy = new DatabaseSync(source, { readOnly: true });
-  await backup(copy, database, { rate: PAGES_PER_STEP });
+  for (let tries = 0; tries < OVERWRITE_TRIES; tries++) {
+    try {
+      using copy = new DatabaseSync(source, { readOnly: true });
+      await backup(copy, database, { rate: PAGES_PER_STEP });
+      return true;
+    } catch {
+      // `backup` neither waits for a lock nor says that it met one.
+      if (staysLocked(database))
+        throw new AthenaError(
+          "storage",
+          "the database is locked by another program; close that, and Athena's next command puts the backup in place",
+        );
+    }
+  }
+  return false;
 }
 
 /** The log goes first, since SQLite would replay it into the wrong file. */
@@ -38,8 +71,7 @@ function swapFile(source: string, database: string): void {
 export async function finishRestore(database: string): Promise<void> {
   const source = pendingRestore(database);
   if (!existsSync(source)) return;
-  if (existsSync(database)) await overwritePages(source, database).catch(() => swapFile(source, database));
-  else swapFile(source, database);
+  if (!existsSync(database) || !(await overwritePages(source, database))) swapFile(source, database);
   dropRestore(database);
 }
 

@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import {
   closeSync,
+  existsSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -92,6 +93,21 @@ test("a program that has the database open, as a replicator does, sees a restore
   expect(names()).toHaveLength(2);
   await athena.run(["restore", "copy.db", "--yes"]);
   expect(names()).toEqual(["early"]);
+});
+
+test("restore waits for a replicator's write lock, and does not swap the file under it", async () => {
+  const athena = installation();
+  await athena.run(["sessions", "new", "early"]);
+  await athena.run(["backup", "copy.db"]);
+  await athena.run(["sessions", "new", "late"]);
+  using replicator = new Database(athena.database);
+  replicator.run("BEGIN IMMEDIATE");
+  const restoring = athena.spawn(["restore", "copy.db", "--yes"]);
+  await until(() => existsSync(`${athena.database}.restore`) || restoring.child.exitCode !== null);
+  expect(await Promise.race([restoring.exited, Bun.sleep(150).then(() => "waiting")])).toBe("waiting");
+  replicator.run("COMMIT");
+  expect(await restoring.exited).toBe(0);
+  expect(replicator.query("SELECT name FROM sessions").values()).toEqual([["early"]]);
 });
 
 test("restore replaces a database that cannot be read, and refuses a backup that cannot", async () => {

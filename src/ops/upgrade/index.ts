@@ -8,7 +8,7 @@ import type { Config } from "../../config.ts";
 import { backUp } from "../../store/backup.ts";
 import { openDatabase } from "../../store/open.ts";
 import { backupPath, keepNewest } from "../backups.ts";
-import { dropRestore, finishRestore, lockForMaintenance, pendingRestore } from "../maintenance.ts";
+import { dropRestore, finishRestore, lockForMaintenance, pendingRestore, staysLocked } from "../maintenance.ts";
 import { Candidate } from "./candidate.ts";
 import { HeldServices } from "./services.ts";
 
@@ -73,6 +73,8 @@ async function attempt(order: Upgrade, candidate: Candidate, services: HeldServi
   using _lock = await lockForMaintenance(config.database);
   candidate.sweepOthers();
   requireRoom(config.database);
+  if (staysLocked(config.database))
+    throw new AthenaError("conflict", "the database is locked by another program; nothing was changed");
   await services.drain(binary, say);
   prepareToGoBack(order);
   say("Trying the new build");
