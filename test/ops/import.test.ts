@@ -292,3 +292,12 @@ test("a history too long to summarise within the budget stops there, and keeps t
   expect(app.model.requests).toHaveLength(1);
   expect(chat.entries().findLast(({ type }) => type === "summary").content).toContain("The first notes.");
 });
+
+test("imports that fail or bring nothing do not push out the backup that undoes the real one", async () => {
+  const [athena, old] = [installation(), rustDatabase()];
+  old.addUser(2, "telegram:42");
+  const undo = /athena restore (.+)/.exec((await athena.run(["import", old.path])).stdout)[1];
+  expect((await athena.run(["import", old.path, "--owner", "telegram:43"])).code).toBe(1);
+  expect((await athena.run(["import", old.path])).stdout).toContain("nothing new");
+  expect([...new Bun.Glob("backups/*").scanSync({ cwd: athena.home, absolute: true })]).toEqual([undo]);
+});

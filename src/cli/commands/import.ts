@@ -1,7 +1,8 @@
+import { rmSync } from "node:fs";
 import { printable } from "../../base/text.ts";
 import { backupPath, keepNewest } from "../../ops/backups.ts";
 import { importDatabase } from "../../ops/import/index.ts";
-import type { Tally } from "../../ops/import/job.ts";
+import type { Report, Tally } from "../../ops/import/job.ts";
 import { Source } from "../../ops/import/source.ts";
 import { lockForMaintenance } from "../../ops/maintenance.ts";
 import { refuseWhileRunning } from "../../ops/running.ts";
@@ -42,8 +43,15 @@ export function importRust(host: Host): Command {
       await refuseWhileRunning(config);
       const backup = backupPath(config, "before-import");
       backUp(config.database, backup);
-      keepNewest(config, "before-import", BACKUPS_KEPT);
-      const { imported, adjusted, leftOut } = importDatabase(source, store, { owner, onProgress: showProgress });
+      let report: Report | undefined;
+      try {
+        report = importDatabase(source, store, { owner, onProgress: showProgress });
+      } finally {
+        // A copy with nothing to undo must not push out the one from before a real import.
+        if (report?.imported.size) keepNewest(config, "before-import", BACKUPS_KEPT);
+        else rmSync(backup);
+      }
+      const { imported, adjusted, leftOut } = report;
       if (imported.size === 0) print("There was nothing new to import.");
       printTally("Imported", imported);
       printTally("Adjusted", adjusted);
