@@ -13,7 +13,15 @@ export interface Telemetry {
   close(): Promise<void>;
 }
 
-function hasCollector(config: Config): boolean {
+/** Laid over the settings, these leave only stderr. */
+export const NO_SINKS = {
+  ATHENA_TELEMETRY_DIR: undefined,
+  OTEL_EXPORTER_OTLP_ENDPOINT: undefined,
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: undefined,
+  OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: undefined,
+};
+
+export function hasCollector(config: Config): boolean {
   return Boolean(
     config.OTEL_EXPORTER_OTLP_ENDPOINT ??
       config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ??

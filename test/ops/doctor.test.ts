@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
-import { utimesSync, writeFileSync } from "node:fs";
+import { existsSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { installation } from "../support/binary.ts";
+import { fakeCollector } from "../support/collector.ts";
 import { failure, MODEL_KEY, never } from "../support/fake-model.ts";
 import { BOT_TOKEN, fakeTelegram, refuse } from "../support/fake-telegram.ts";
 import { until } from "../support/wait.ts";
@@ -24,6 +25,7 @@ test("with only a model nothing is wrong, every part is named, and no model runs
     "✓ +Model",
     "– +Backups",
     "– +Telegram",
+    "– +Telemetry",
     "– +Sandbox",
     "MCP",
     "Skills",
@@ -62,6 +64,37 @@ test("a secret that a server echoes is not printed", async () => {
   const { stdout, stderr } = await athena.run(["doctor"]);
   expect(stdout).toContain("[secret] is revoked");
   for (const secret of [MODEL_KEY, BOT_TOKEN]) expect(stdout + stderr).not.toContain(secret);
+});
+
+test("the collector is tried with its headers and sent no record, and the telemetry folder is not created", async () => {
+  const collector = fakeCollector();
+  const athena = installation({
+    env: {
+      OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+      OTEL_EXPORTER_OTLP_HEADERS: "Authorization=Basic%20abcdefgh",
+      ATHENA_TELEMETRY_DIR: "not/yet",
+    },
+  });
+  expect(await failures(athena)).toEqual({});
+  expect(collector.requests.map(({ path, headers }) => `${path} ${headers.get("authorization")}`).sort()).toEqual([
+    "/v1/logs Basic abcdefgh",
+    "/v1/traces Basic abcdefgh",
+  ]);
+  expect([collector.spans(), collector.logs(), existsSync(join(athena.home, "not"))]).toEqual([[], [], false]);
+});
+
+test("a collector that refuses, unreadable headers and a folder that cannot be written fail, and hide nothing", async () => {
+  const collector = fakeCollector({ answer: () => new Response(null, { status: 401 }) });
+  const athena = installation({
+    env: { OTEL_EXPORTER_OTLP_LOGS_ENDPOINT: collector.url, ATHENA_TELEMETRY_DIR: "file/spans" },
+  });
+  writeFileSync(join(athena.home, "file"), "", { mode: 0o755 });
+  const expected = {
+    Collector: expect.stringContaining("OTEL_EXPORTER_OTLP_HEADERS"),
+    "Telemetry files": expect.stringContaining("ATHENA_TELEMETRY_DIR"),
+  };
+  expect(await failures(athena)).toEqual(expected);
+  expect(await failures(athena, { OTEL_EXPORTER_OTLP_HEADERS: "Authorization: Basic abcdefgh" })).toEqual(expected);
 });
 
 test("status shows the last good poll, an unsent message and a run in flight, and then an orphan", async () => {

@@ -7,6 +7,7 @@ import { checkTelegram } from "../../channels/telegram/check.ts";
 import type { Config } from "../../config.ts";
 import type { Finding } from "../../engine/feature.ts";
 import type { App } from "../../engine/services.ts";
+import { checkTelemetry } from "../../ops/check-telemetry.ts";
 import {
   checkBackups,
   checkDatabase,
@@ -17,6 +18,7 @@ import {
   failed,
 } from "../../ops/doctor.ts";
 import { describeRunning, running } from "../../ops/running.ts";
+import { NO_SINKS } from "../../telemetry/index.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
@@ -46,6 +48,7 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
     checkDisk(config),
     checkBackups(config, services[0]?.service?.started_at),
     service,
+    ...(await checkTelemetry(config)),
   ];
   using scratch = mkdtempDisposableSync(join(tmpdir(), "athena-"));
   let app: App | undefined;
@@ -53,6 +56,7 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
     app = await host.wire(
       {
         ...config,
+        ...NO_SINKS,
         ATHENA_LOG: "off",
         database:
           database.status === "ok" && existsSync(config.database) ? config.database : join(scratch.path, "agent.db"),
