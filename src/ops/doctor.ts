@@ -11,6 +11,7 @@ import { hasModel } from "../model/endpoint.ts";
 import { ModelError, type ModelFault } from "../model/errors.ts";
 import { checkIntegrity, readDatabase } from "../store/backup.ts";
 import { checkedVersion } from "../store/open.ts";
+import { LEVELS, namesLevels } from "../telemetry/log.ts";
 import { listBackups } from "./backups.ts";
 import { awaitMaintenance } from "./maintenance.ts";
 import { ago, size } from "./units.ts";
@@ -28,10 +29,12 @@ export function failed(name: string, detail: string, fix: string): Finding {
   return { name, status: "failed", detail, fix };
 }
 
-export function checkSettings({ envFile, variables }: Config): Finding {
+export function checkSettings({ envFile, variables, ATHENA_LOG }: Config): Finding {
   const name = "Settings";
   if (envFile !== undefined && statSync(envFile).isFile() && statSync(envFile).mode & 0o077)
     return failed(name, `other users can open ${envFile}`, `chmod 600 ${envFile}`);
+  if (ATHENA_LOG !== undefined && !namesLevels(ATHENA_LOG))
+    return failed(name, "ATHENA_LOG has a level that is unknown, and so ignored", `use one of: ${LEVELS.join(", ")}`);
   // Other names may be meant for an MCP server's ${NAME}, so only one in Athena's own family is worth a word.
   const unknown = Object.keys(variables).filter(
     (key) => key.startsWith("ATHENA_") && !Object.hasOwn(SETTINGS.entries, key),

@@ -1,7 +1,7 @@
 import { printable } from "../base/text.ts";
 import type { Scrub } from "./scrub.ts";
 
-const LEVELS = ["debug", "info", "warn", "error", "off"] as const;
+export const LEVELS = ["debug", "info", "warn", "error", "off"] as const;
 export type Level = Exclude<(typeof LEVELS)[number], "off">;
 
 /** The field `traceparent` is not shown. It ties the exported record to that span. */
@@ -20,8 +20,17 @@ export interface StderrOptions {
   style: "service" | "terminal";
 }
 
+function directivesOf(filter: string): string[] {
+  return filter.toLowerCase().replaceAll("trace", "debug").replaceAll(" ", "").split(",").filter(Boolean);
+}
+
+/** Whether each part of a filter names a level. `thresholdOf` passes over those that do not. */
+export function namesLevels(filter: string): boolean {
+  return directivesOf(filter).every((directive) => LEVELS.some((level) => level === directive.split("=").at(-1)));
+}
+
 export function thresholdOf(filter: string): number {
-  const directives = filter.toLowerCase().replaceAll("trace", "debug").replaceAll(" ", "").split(",");
+  const directives = directivesOf(filter);
   const ours = directives.find((directive) => directive.startsWith("athena="))?.slice("athena=".length);
   const levels: readonly string[] = LEVELS;
   return levels.indexOf([ours ?? "", ...directives].find((directive) => levels.includes(directive)) ?? "info");

@@ -97,6 +97,18 @@ test("a collector that refuses, unreadable headers and a folder that cannot be w
   expect(await failures(athena, { OTEL_EXPORTER_OTLP_HEADERS: "Authorization: Basic abcdefgh" })).toEqual(expected);
 });
 
+test.each(["warning", "warn,athena=inf", "athena"])("ATHENA_LOG=%s fails, though the service starts", async (level) => {
+  const athena = installation({ env: { ATHENA_LOG: level } });
+  expect(await failures(athena)).toEqual({ Settings: expect.stringContaining("debug, info, warn, error, off") });
+  if (level === "warning") await athena.serve();
+});
+
+test("a log filter passes, and an address that the service would refuse fails", async () => {
+  const athena = installation({ env: { ATHENA_LOG: "WARN, hyper=off, athena=trace" } });
+  expect(await failures(athena)).toEqual({});
+  expect(await failures(athena, { ATHENA_ADDR: "8080" })).toEqual({ Address: expect.stringContaining("ATHENA_ADDR") });
+});
+
 test("status shows the last good poll, an unsent message and a run in flight, and then an orphan", async () => {
   const telegram = fakeTelegram({ allow: [42] });
   telegram.before.sendMessage = () => refuse(502, "Bad Gateway");

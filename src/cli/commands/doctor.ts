@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { count, printable, redact } from "../../base/text.ts";
+import { parseAddress } from "../../channels/http/address.ts";
 import { checkTelegram } from "../../channels/telegram/check.ts";
 import type { Config } from "../../config.ts";
 import type { Finding } from "../../engine/feature.ts";
@@ -25,6 +26,15 @@ import { columns, print } from "../print.ts";
 
 const MARKS = { ok: "✓", off: "–", failed: "✗" };
 
+function checkAddress({ ATHENA_ADDR }: Config): Finding[] {
+  try {
+    parseAddress(ATHENA_ADDR);
+    return [];
+  } catch (error) {
+    return [failed("Address", messageOf(error), "correct ATHENA_ADDR")];
+  }
+}
+
 async function checkParts(app: App): Promise<Finding[]> {
   return (await Promise.all([checkModel(app), checkTelegram(app.config, app.store), checkFeatures(app)])).flat();
 }
@@ -44,6 +54,7 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
   const database = await checkDatabase(config);
   const basics = [
     checkSettings(config),
+    ...checkAddress(config),
     database,
     checkDisk(config),
     checkBackups(config, services[0]?.service?.started_at),
