@@ -1,6 +1,6 @@
 // The checks of `athena doctor` that belong to no feature.
 import { existsSync, statfsSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { DAY } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
@@ -12,7 +12,7 @@ import { ModelError, type ModelFault } from "../model/errors.ts";
 import { checkIntegrity, readDatabase } from "../store/backup.ts";
 import { checkedVersion } from "../store/open.ts";
 import { LEVELS, namesLevels } from "../telemetry/log.ts";
-import { listBackups } from "./backups.ts";
+import { type Backup, listBackups } from "./backups.ts";
 import { awaitMaintenance } from "./maintenance.ts";
 import { ago, size } from "./units.ts";
 
@@ -43,6 +43,15 @@ export function checkSettings({ envFile, variables, ATHENA_LOG }: Config): Findi
   return { name, status: "ok", detail: `${envFile ?? "from the environment"}${note}` };
 }
 
+/** A folder that cannot be read is for `checkBackups` to report. */
+function backupToRestore(config: Config): string | undefined {
+  try {
+    return listBackups(config, "daily")[0]?.path;
+  } catch {
+    return undefined;
+  }
+}
+
 export async function checkDatabase(config: Config): Promise<Finding> {
   const [name, path] = ["Database", config.database];
   try {
@@ -56,7 +65,7 @@ export async function checkDatabase(config: Config): Promise<Finding> {
     return { name, status: "ok", detail: `${path}, ${size(bytes)}, every page read` };
   } catch (error) {
     const isDamaged = /damaged|not a SQLite/.test(messageOf(error));
-    const backup = listBackups(config, "daily")[0]?.path ?? "BACKUP";
+    const backup = backupToRestore(config) ?? "BACKUP";
     const fix = isDamaged
       ? `stop Athena, then run: athena restore ${backup}`
       : "see to that, or point ATHENA_DB at another file";
@@ -99,7 +108,12 @@ export async function checkModel({
 export function checkBackups(config: Config, since: number | undefined): Finding {
   const name = "Backups";
   if (config.ATHENA_BACKUPS_KEPT === 0) return { name, status: "off", detail: "ATHENA_BACKUPS_KEPT is 0" };
-  const [newest] = listBackups(config, "daily");
+  let newest: Backup | undefined;
+  try {
+    [newest] = listBackups(config, "daily");
+  } catch (error) {
+    return failed(name, messageOf(error), `make ${join(config.home, "backups")} a folder that this user owns`);
+  }
   const fix = "run `athena backup --daily`, which says what is in the way";
   const detail = newest ? `the last was ${ago(newest.takenAt)}: ${newest.path}` : "none yet";
   const isOverdue = Date.now() - (newest?.takenAt ?? since ?? Date.now()) > BACKUP_OVERDUE_MS;

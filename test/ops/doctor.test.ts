@@ -109,6 +109,16 @@ test("a log filter passes, and an address that the service would refuse fails", 
   expect(await failures(athena, { ATHENA_ADDR: "8080" })).toEqual({ Address: expect.stringContaining("ATHENA_ADDR") });
 });
 
+test("a backups folder that cannot be read is a finding, also beside a damaged database", async () => {
+  const athena = installation();
+  writeFileSync(join(athena.home, "backups"), "");
+  writeFileSync(athena.database, "junk ".repeat(1000));
+  expect(await failures(athena)).toEqual({
+    Database: expect.stringContaining("athena restore"),
+    Backups: expect.stringContaining(join(athena.home, "backups")),
+  });
+});
+
 test("status shows the last good poll, an unsent message and a run in flight, and then an orphan", async () => {
   const telegram = fakeTelegram({ allow: [42] });
   telegram.before.sendMessage = () => refuse(502, "Bad Gateway");
