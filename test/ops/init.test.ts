@@ -126,3 +126,10 @@ test("a saved value reads back as it was, or is refused", async () => {
     { seed: 11, numRuns: 50 },
   );
 });
+
+test("a relative --claude-path is saved so that a service in another folder finds it", async () => {
+  const athena = installation();
+  const program = script(join(athena.home, "claude"), "");
+  expect((await athena.run(["init", "--claude-path", "./claude"])).code).toBe(0);
+  expect(readSettings(join(athena.home, ".env")).ATHENA_CLAUDE_PATH).toBe(program);
+});

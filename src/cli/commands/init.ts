@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { saveSettings } from "../../base/env-file.ts";
 import { invalid } from "../../base/errors.ts";
 import { running } from "../../ops/running.ts";
@@ -22,6 +23,11 @@ const FLAGS = {
   "claude-path": { type: "string", valueHint: "FILE", description: "The Claude Code program" },
 } as const;
 
+/** A service runs in another folder. A bare name is left for `PATH`, and `~` for the settings to expand. */
+function anchored(program: string | undefined): string | undefined {
+  return program?.includes("/") && !program.startsWith("~") ? resolve(program) : program;
+}
+
 function fromFlags(flags: Partial<Record<keyof typeof FLAGS, string>>, hasServer: boolean): Settings {
   const url = flags["model-url"];
   const named = {
@@ -31,7 +37,7 @@ function fromFlags(flags: Partial<Record<keyof typeof FLAGS, string>>, hasServer
     ATHENA_TIMEZONE: flags.timezone,
     TELEGRAM_BOT_TOKEN: flags["telegram-token"],
     ATHENA_PUBLIC_URL: flags["public-url"],
-    ATHENA_CLAUDE_PATH: flags["claude-path"],
+    ATHENA_CLAUDE_PATH: anchored(flags["claude-path"]),
   };
   return Object.fromEntries(Object.entries(named).flatMap(([name, value]) => (value ? [[name, value.trim()]] : [])));
 }
