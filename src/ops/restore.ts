@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AthenaError, invalid } from "../base/errors.ts";
 import { copyDurably } from "../base/files.ts";
@@ -21,6 +21,8 @@ export interface Contents {
 
 /** What a backup holds. Throws unless it is a sound database that this build can open. */
 export function examineBackup(file: string): Contents {
+  if (statSync(file, { throwIfNoEntry: false })?.isDirectory())
+    throw invalid(`${file} cannot be restored: it is a folder; name one of the backups in it`);
   try {
     return readDatabase(file, (db) => {
       if (checkedVersion(db) === 0) throw new AthenaError("storage", "the file is empty");

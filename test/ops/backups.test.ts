@@ -118,6 +118,7 @@ test("restore replaces a database that cannot be read, and refuses a backup that
   new Database(join(athena.home, "newer.db")).run("PRAGMA user_version = 999");
   new Database(join(athena.home, "foreign.db")).run("CREATE TABLE messages (json)");
   writeFileSync(join(athena.home, "empty.db"), "");
+  mkdirSync(join(athena.home, "folder.db"));
   writeFileSync(athena.database, "not a database, though long enough to be taken for one ".repeat(100));
   const before = readFileSync(athena.database);
 
@@ -127,6 +128,7 @@ test("restore replaces a database that cannot be read, and refuses a backup that
     foreign: "athena import",
     empty: "empty",
     absent: "there is no database",
+    folder: "it is a folder",
   }))
     expect((await athena.run(["restore", `${name}.db`, "--yes"])).stderr.replaceAll(`${name}.db`, "")).toContain(why);
   expect(readFileSync(athena.database)).toEqual(before);
