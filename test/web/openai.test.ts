@@ -220,3 +220,12 @@ test("the client's opening instructions outlast a summary of its history", async
   expect(model.last.text).toContain("These notes stand in");
   expect(model.last.text).toContain("Answer in Welsh.");
 });
+
+test("a reply that the model's output limit cut off finishes with length, streamed or not", async () => {
+  const { url, model } = await startServer();
+  model.fallback = { text: "It begins and", finish: "length" };
+  const { completions } = client(url).chat;
+  const whole = await completions.create(asking(user("hi")));
+  const streamed = await completions.stream(asking(user("hi"))).finalChatCompletion();
+  expect([whole, streamed].map(({ choices }) => choices[0].finish_reason)).toEqual(["length", "length"]);
+});

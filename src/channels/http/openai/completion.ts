@@ -9,8 +9,13 @@ import { discardScratch } from "./scratch.ts";
 import { GrowingText, postscript } from "./text.ts";
 import { type CompletionCall, rememberIfTainted, type Started, startTurn } from "./turn.ts";
 
-function finishReason({ run }: Outcome): string {
-  return run.status === "ok" ? "stop" : "length";
+/** A run is `ok` even when the model's output limit cut its reply off. */
+function finishReason({ store }: Services, { run }: Outcome): string {
+  const isCut = store.db.get(
+    "SELECT 1 FROM runs WHERE run_id = ? AND calls_json ->> '$[#-1].finish_reason' = 'length'",
+    run.run_id,
+  );
+  return run.status === "ok" && !isCut ? "stop" : "length";
 }
 
 function usage({ run }: Outcome): object {
@@ -32,7 +37,7 @@ async function whole(services: Services, turn: Started, head: object): Promise<R
     return Response.json({
       ...head,
       object: "chat.completion",
-      choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(outcome) }],
+      choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(services, outcome) }],
       usage: usage(outcome),
       athena: { ...outcomeView(outcome), reply: undefined },
     });
@@ -63,7 +68,7 @@ async function streamed(
     const outcome = await engine.follow(turn, (event) => text.follow(event));
     text.finish(outcome.reply, postscript(outcome.outputs, turn.isScratch));
     rememberIfTainted(services, turn.sessionId, text.whole);
-    delta({}, finishReason(outcome));
+    delta({}, finishReason(services, outcome));
     if (withUsage) chunk({ choices: [], usage: usage(outcome) });
     stream.write("data: [DONE]\n\n");
   } catch (error) {
