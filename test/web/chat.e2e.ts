@@ -217,6 +217,17 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     expect(query("SELECT * FROM sessions")).toEqual([]);
   });
 
+  test("each block of a reply runs in its own script's direction, and code from the left", async () => {
+    const { model, messages, write, sees } = await open();
+    model.script("# خطة\n\n- ماء `-v`\n\n- مشي\n\n> اقتباس\n\n| اسم |\n|---|\n| تفاح |\n\nThe end.");
+    await write("Plan");
+    await sees("The end.");
+    const directions = (selector) =>
+      messages.locator(selector).evaluateAll((all) => all.map((one) => getComputedStyle(one).direction));
+    expect(await directions(".markdown > *")).toEqual(["rtl", "rtl", "rtl", "rtl", "ltr"]);
+    expect(await directions("code")).toEqual(["ltr"]);
+  });
+
   test("a long chat opens at its end, and earlier messages come in without moving what is being read", async () => {
     const { page, server, messages, neighbour, press } = await open();
     const { store, session } = await neighbour();

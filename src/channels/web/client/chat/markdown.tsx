@@ -1,6 +1,6 @@
 // A model's Markdown as elements. No string ever becomes markup, and nothing here makes the browser fetch anything.
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { type ComponentChild, h, type VNode } from "preact";
+import { type ComponentChild, cloneElement, h, isValidElement, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { CodeBlock } from "./code.tsx";
 
@@ -44,7 +44,7 @@ function table({ header, rows }: Tokens.Table): VNode {
 function element(token: MarkedToken): ComponentChild {
   switch (token.type) {
     case "paragraph":
-      return <p dir="auto">{children(token.tokens)}</p>;
+      return <p>{children(token.tokens)}</p>;
     case "heading":
       return h(`h${Math.min(6, Math.max(FIRST_HEADING, token.depth))}`, null, children(token.tokens));
     case "blockquote":
@@ -92,10 +92,15 @@ function children(tokens: readonly Token[]): ComponentChild[] {
   return (tokens as MarkedToken[]).map(element);
 }
 
+/** Only for outermost blocks: `auto` does not read the text of an element that has a `dir` itself. */
+function directed(block: ComponentChild): ComponentChild {
+  return isValidElement(block) ? cloneElement(block, { dir: "auto" }) : block;
+}
+
 function elements(text: string): ComponentChild {
   const plain = <p class="plain">{text}</p>;
   try {
-    return text.length > MAX_CHARS ? plain : children(Lexer.lex(text, { gfm: true, breaks: true }));
+    return text.length > MAX_CHARS ? plain : children(Lexer.lex(text, { gfm: true, breaks: true })).map(directed);
   } catch {
     // Nesting deep enough to overflow the stack must not take the chat down with it.
     return plain;
