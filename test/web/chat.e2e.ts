@@ -228,6 +228,18 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     expect(await directions("code")).toEqual(["ltr"]);
   });
 
+  test("a table too wide for a phone leaves room for its sentences", async () => {
+    const { model, messages, box, press } = await open(PHONE);
+    const note = "Keep the back straight and go slowly on the way down";
+    model.script(
+      `| Day | Exercise | Repetitions | Notes |\n|-|-|-|-|\n| Wednesday | Romanian deadlift | 8 | ${note} |`,
+    );
+    await box.fill("Plan");
+    await press("Send");
+    await until(async () => (await messages.locator(".from-agent td").count()) === 4);
+    expect((await messages.getByRole("cell", { name: note }).boundingBox()).height).toBeLessThan(120);
+  });
+
   test("a long chat opens at its end, and earlier messages come in without moving what is being read", async () => {
     const { page, server, messages, neighbour, press } = await open();
     const { store, session } = await neighbour();

@@ -8,6 +8,8 @@ import { CodeBlock } from "./code.tsx";
 const MAX_CHARS = 100_000;
 /** The page's own headings are above any of a reply's. */
 const FIRST_HEADING = 2;
+/** A longer cell is kept wide, or a table that scrolls would give each of its words a line. */
+const SHORT_CELL_CHARS = 30;
 
 /** Only an entity reaches the HTML parser, and only its text comes back. */
 function decode(text: string): string {
@@ -29,7 +31,11 @@ function link(token: Tokens.Link | Tokens.Image, label: ComponentChild): Compone
 
 function table({ header, rows }: Tokens.Table): VNode {
   const row = (tag: string, cells: Tokens.TableCell[]): VNode => (
-    <tr>{cells.map(({ align, tokens }) => h(tag, { class: align }, children(tokens)))}</tr>
+    <tr>
+      {cells.map(({ align, text, tokens }) =>
+        h(tag, { class: align, "data-long": text.length > SHORT_CELL_CHARS }, children(tokens)),
+      )}
+    </tr>
   );
   return (
     <div class="table" tabIndex={0}>
