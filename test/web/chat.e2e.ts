@@ -240,6 +240,20 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     expect((await messages.getByRole("cell", { name: note }).boundingBox()).height).toBeLessThan(120);
   });
 
+  test("a chat that is renamed or deleted elsewhere is the same in the list and on the page", async () => {
+    const { page, server, write, sees } = await open();
+    await write("Hello");
+    await sees("ok");
+    const path = `/sessions/${page.url().split("/").at(-1)}`;
+    await server.api.request("PATCH", path, { name: "Greetings" });
+    await write("Again");
+    await page.getByRole("heading", { name: "Greetings" }).waitFor();
+    await server.api.request("DELETE", path);
+    await page.getByText("This chat is gone").waitFor();
+    await page.getByText("None yet.").waitFor();
+    expect(await page.getByRole("link", { name: "Greetings" }).count()).toBe(0);
+  });
+
   test("a long chat opens at its end, and earlier messages come in without moving what is being read", async () => {
     const { page, server, messages, neighbour, press } = await open();
     const { store, session } = await neighbour();

@@ -42,7 +42,16 @@ export function Shell({ me, place }: { me: Me; place: string[] }): VNode {
     if (page) return <page.View />;
     if (view === "search") return <Search sessions={sessions.data?.sessions ?? []} />;
     if (!chatId) return <NewChat onChange={sessions.reload} />;
-    return <Chat key={place.join()} id={chatId} at={seq ? Number(seq) : undefined} onChange={sessions.reload} />;
+    const listed = sessions.data?.sessions.find((session) => session.id === chatId);
+    return (
+      <Chat
+        key={place.join()}
+        id={chatId}
+        listedAs={listed?.name}
+        at={seq ? Number(seq) : undefined}
+        onChange={sessions.reload}
+      />
+    );
   };
   return (
     <div class="shell">

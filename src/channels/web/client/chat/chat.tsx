@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { hasCode, type SessionSummary, send } from "../api.ts";
+import { useEffect, useState } from "preact/hooks";
+import { hasCode, send } from "../api.ts";
 import { go } from "../hooks.ts";
 import { ask } from "../ui/dialog.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
@@ -15,20 +15,25 @@ import { useSession } from "./use-session.ts";
 
 interface ChatProps {
   id: string;
+  /** Its name in the list of chats, which is kept up to date. */
+  listedAs: string | undefined;
   /** The `seq` of a search hit to open at. */
   at: number | undefined;
   /** The list of chats may be out of date. */
   onChange(): void;
 }
 
-export function Chat({ id, at, onChange }: ChatProps): VNode {
+export function Chat({ id, listedAs, at, onChange }: ChatProps): VNode {
   const session = useSession(id, at);
   const commands = useCommands(() => id, onChange);
-  const [newName, setNewName] = useState<string>();
   const [sentCount, setSentCount] = useState(0);
   const { timeline, live, error } = session;
-  const name = newName ?? timeline?.name ?? "Chat";
+  const name = listedAs ?? timeline?.name ?? "Chat";
   const path = `/sessions/${id}`;
+  const isGone = hasCode(error, "not_found");
+  useEffect(() => {
+    if (isGone) onChange();
+  }, [isGone]);
 
   const rename = (): void =>
     ask({
@@ -36,8 +41,7 @@ export function Chat({ id, at, onChange }: ChatProps): VNode {
       verb: "Rename",
       field: { label: "Name", value: name },
       async run(value) {
-        const renamed: SessionSummary = await (await send("PATCH", path, { name: value })).json();
-        setNewName(renamed.name);
+        await send("PATCH", path, { name: value });
         onChange();
       },
     });
@@ -64,7 +68,7 @@ export function Chat({ id, at, onChange }: ChatProps): VNode {
     return (
       <>
         <TopBar title={name} />
-        {hasCode(error, "not_found") ? (
+        {isGone ? (
           <Empty icon="trash" title="This chat is gone" hint="It was deleted, or the address is wrong." />
         ) : (
           <Failure error={error} retry={session.reload} />
