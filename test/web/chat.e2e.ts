@@ -254,6 +254,19 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     expect(await page.getByRole("link", { name: "Greetings" }).count()).toBe(0);
   });
 
+  test("commands on the new chat page share one empty chat, which the next message takes", async () => {
+    const { page, write, sees, query } = await open();
+    const names = () => query("SELECT name FROM sessions").map(({ name }) => name);
+    for (const command of ["/help", "/usage"]) {
+      await write(command);
+      await page.reload();
+    }
+    expect(names()).toEqual(["New chat"]);
+    await write("Hello");
+    await sees("ok");
+    expect(names()).toEqual(["Hello"]);
+  });
+
   test("a long chat opens at its end, and earlier messages come in without moving what is being read", async () => {
     const { page, server, messages, neighbour, press } = await open();
     const { store, session } = await neighbour();

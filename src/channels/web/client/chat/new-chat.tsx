@@ -5,7 +5,7 @@ import { Logo } from "../ui/icon.tsx";
 import { TopBar } from "../ui/page.tsx";
 import { Reply, useCommands } from "./commands.tsx";
 import { Composer } from "./composer.tsx";
-import { type Draft, isCommand, nameChat, sendMessage } from "./sending.ts";
+import { type Draft, isCommand, nameChat, sendMessage, spareChat } from "./sending.ts";
 
 const IDEAS = [
   "Remind me to stretch every weekday at 3pm",
@@ -14,13 +14,16 @@ const IDEAS = [
   "Remember that I am vegetarian",
 ];
 
-/** No session exists until there is something to put in it. */
+/** No session exists until a message or a command needs one. */
 export function NewChat({ onChange }: { onChange(): void }): VNode {
   const created = useRef<string>(undefined);
+  /** Only a message claims its chat: after a command, another tab may take it. */
+  const isClaimed = useRef(false);
   const [idea, setIdea] = useState<{ text: string }>();
   const commands = useCommands(() => created.current ?? "", onChange);
   const submit = async (draft: Draft): Promise<void> => {
-    created.current = await nameChat(draft, created.current);
+    created.current = await nameChat(draft, isClaimed.current ? created.current : await spareChat());
+    isClaimed.current = !isCommand(draft);
     onChange();
     if (isCommand(draft)) return commands.run(draft.text);
     await sendMessage(created.current, draft);

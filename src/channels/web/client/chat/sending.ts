@@ -1,8 +1,9 @@
 import type { Button } from "../../../http/shapes.ts";
-import { hasCode, post, type SessionSummary, send } from "../api.ts";
+import { get, hasCode, post, type SessionSummary, send } from "../api.ts";
 
 const NAME_GRAPHEMES = 40;
 const MAX_NAME_BYTES = 180;
+const UNNAMED = "New chat";
 
 export interface Draft {
   text: string;
@@ -51,11 +52,17 @@ function nameFor(draft: Draft): string {
     words
       ?.slice(0, 1000)
       .replace(/[\s\p{Cc}]+/gu, " ")
-      .trim() || "New chat";
+      .trim() || UNNAMED;
   const graphemes = Array.from(new Intl.Segmenter().segment(line), ({ segment }) => segment).slice(0, NAME_GRAPHEMES);
   while (new Blob(graphemes).size > MAX_NAME_BYTES) graphemes.pop();
   const start = graphemes.join("");
   return start === line ? line : `${start.replace(/(?<=.{20}) \S*$/, "")}…`;
+}
+
+/** A command needs a chat to run in and leaves it empty, so that one is used again. */
+export async function spareChat(): Promise<string | undefined> {
+  const { sessions } = await get<{ sessions: SessionSummary[] }>("/sessions");
+  return sessions.find(({ name, messages }) => messages === 0 && name.replace(/ \(\d+\)$/, "") === UNNAMED)?.id;
 }
 
 /** Gives the draft's name to the chat `id`, or to a new one. Resolves to the chat's id. */
