@@ -77,7 +77,7 @@ export interface Sandbox {
   evaluate(language: Language, code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation>;
   /** Throws `not_found` unless the path is a regular file. */
   readFile(path: string, maxBytes: number, offset?: number): Promise<FilePart>;
-  /** Makes the folders above it. */
+  /** Makes the folders above it. A file that cannot be replaced is left as it was. */
   writeFile(path: string, content: string | Uint8Array, options?: { append?: boolean }): Promise<void>;
   /** Cuts its open connections. */
   disconnect(): void;

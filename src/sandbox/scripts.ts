@@ -32,6 +32,11 @@ export function hasEnded(reason: string): AthenaError {
   return new AthenaError("unavailable", `the sandbox was stopped because ${reason}.`);
 }
 
+/** The old file stays whole until the new one is, should the room run out. A link still leads to it, and its mode is kept. */
+const REPLACE = `trap '' XFSZ; old=$(realpath -- "$1") && new=$(mktemp -- "\${old%/*}/.athena-XXXXXX") || exit
+  cat >"$new" 2>/dev/null && chmod --reference="$old" "$new" && exec mv -f -- "$new" "$old"
+  rm -f -- "$new"; exit 1`;
+
 /** A pipe or a device is refused, since writing to one can block for ever. */
 export async function writeThrough(
   sandbox: Pick<Sandbox, "exec">,
@@ -40,6 +45,7 @@ export async function writeThrough(
   append: boolean,
 ): Promise<void> {
   const script = `[[ -f $1 || ! -e $1 ]] || { echo "it is not a regular file" >&2; exit 1; }
+    ${append ? "" : `if [[ -s $1 && -w $1 ]]; then ${REPLACE}; fi`}
     [[ -d \${1%/*}/ ]] || mkdir -p -- "\${1%/*}" && exec cat ${append ? ">>" : ">"} "$1"`;
   const { exitCode, stderr } = await sandbox.exec(bash(script, absolute(path)), { stdin: content });
   if (exitCode !== 0) throw invalid(`cannot write ${path}: ${stderr.trim().split(": ").at(-1) || "there is no room"}.`);

@@ -177,6 +177,9 @@ for _ in range(600): threading.Thread(target=time.sleep, args=(100,)).start()\nt
     await expect((await start()).shell(fill)).rejects.toThrow("grew past 2 MB");
     const cramped = await start();
     expect((await cramped.shell("head -c 1000000 /dev/zero > more")).exitCode).not.toBe(0);
+    await cramped.shell("echo precious > notes");
+    await expect(cramped.sandbox.writeFile("notes", "x".repeat(100_000))).rejects.toThrow("there is no room");
+    expect(await cramped.says("cat notes; ls -A")).toBe("precious\nd\nmore\nnotes");
     await cramped.shell("chmod 700 d; rm -r d").catch(() => {});
     await until(() => cramped.sandbox.ended);
     expect((await (await start()).shell("head -c 1000000 /dev/zero > more")).exitCode).toBe(0);

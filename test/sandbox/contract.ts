@@ -96,6 +96,13 @@ export function contract(test, open) {
     for (const odd of ["new", "pipe"]) await expect(sandbox.writeFile(odd, "x")).rejects.toThrow("not a regular file");
   });
 
+  test("a replaced file keeps its mode, and a link to it stays a link", async () => {
+    const { sandbox, says } = await open().start();
+    await says("echo old > run; chmod 750 run; ln -s run link");
+    await sandbox.writeFile("link", "new");
+    expect(await says("stat -c %a run; readlink link; cat run")).toBe("750\nrun\nnew");
+  });
+
   test("a volume lasts until it is erased, and is only where it is asked for", async () => {
     const { start, backend } = open();
     const first = await start();
