@@ -127,6 +127,15 @@ describe("files", () => {
       expect((await athena.use("read_file", { path })).content).toContain(why);
   });
 
+  anyTest("an edit never mixes two encodings in a file", () => {
+    const edit = (file, old_text, new_text) => () => replaceExactly(file, { old_text, new_text });
+    const fromExcel = Buffer.from("José;Paris", "latin1");
+    expect(edit(fromExcel, "Paris", "Zürich")).toThrow("not UTF-8");
+    expect(edit(fromExcel, "José", "Joe")).toThrow("not UTF-8");
+    expect(edit(Buffer.from("\ufeffn=1", "utf16le"), "1", "20")).toThrow("not UTF-8");
+    expect(edit(Buffer.from("José;Paris"), "Paris", "Zürich")().bytes.toString()).toBe("José;Zürich");
+  });
+
   anyTest("an edit must be unambiguous, and changes nothing else", () => {
     const edit = (file, args) =>
       Buffer.from(replaceExactly(Buffer.from(file, "latin1"), args).bytes).toString("latin1");

@@ -1,3 +1,4 @@
+import { isAscii, isUtf8 } from "node:buffer";
 import { invalid } from "../../base/errors.ts";
 
 /** One character for each byte, so that whatever is not replaced stays as it was, in any encoding. */
@@ -8,6 +9,9 @@ export function replaceExactly(
   file: Uint8Array,
   { old_text, new_text, replace_all }: { old_text: string; new_text: string; replace_all?: boolean | null },
 ): { bytes: Uint8Array; replaced: number } {
+  // The text is written as UTF-8, with which other encodings share ASCII at most.
+  if (!isUtf8(file) && (file.includes(0) || !isAscii(Buffer.from(old_text + new_text))))
+    throw invalid("the file is not UTF-8, so this edit would garble it. Use run_code, with the file's own encoding.");
   const content = asBytes(file);
   const isCrlf = content.includes("\r\n") && !/(?<!\r)\n/.test(content);
   const fitted = (text: string): string => asBytes(isCrlf ? text.replace(/\r?\n/g, "\r\n") : text);
