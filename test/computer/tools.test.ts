@@ -30,6 +30,12 @@ describe("commands", () => {
     expect(await says(athena, "env; cat /proc/*/environ")).not.toMatch(new RegExp(`${MODEL_KEY}|\\[secret\\]`));
   });
 
+  test("Python starts whatever the workspace's files are named, and can import them", async () => {
+    const athena = await start();
+    await says(athena, "echo 'n = 42' | tee token.py json.py mine.py");
+    expect((await athena.use("run_code", { code: "import mine; mine.n" })).content).toBe("42");
+  });
+
   test("long output keeps its head and tail, and names a file with all of it", async () => {
     const athena = await start();
     const output = await says(athena, "seq 1000000");

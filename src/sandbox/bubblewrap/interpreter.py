@@ -1,14 +1,19 @@
 """Runs each line of stdin, a JSON pair of a marker and code, in one namespace, as a notebook would."""
 
+import sys
+
+# A file in the workspace, such as token.py, must not stand in for a module that this program needs.
+current_folder = sys.path.pop(0)
+
 import ast
 import json
 import linecache
 import os
 import signal
-import sys
 import traceback
 import types
 
+sys.path.insert(0, current_folder)
 requests = os.fdopen(os.dup(0), "rb")
 markers = os.dup(1)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
