@@ -132,3 +132,8 @@ test("no address leads outside its repository's part of the API", () => {
     QUICK,
   );
 });
+
+test.each(["メール", "हिंदी-अनुवाद", "ที่พัก"])("the name %s stays whole", (name) => {
+  expect(parse(`---\nname: ${name}\ndescription: Helps\n---\n`, name)).toMatchObject({ name, warnings: [] });
+  expect(name).toMatch(VALID_NAME);
+});

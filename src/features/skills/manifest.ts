@@ -5,8 +5,10 @@ import { isRecord } from "../../base/parse.ts";
 import { excerpt, head } from "../../base/text.ts";
 import { MANIFEST, type Skill, writtenText } from "./skill.ts";
 
+/** Hindi and Thai write vowels as marks, and Japanese lengthens them with a modifier letter. */
+const WORD = /[\p{Ll}\p{Lo}\p{Nd}][\p{Ll}\p{Lo}\p{Nd}\p{Lm}\p{M}]*/gu;
 /** The rules of the Agent Skills format. Breaking them costs a warning. */
-export const VALID_NAME = /^(?=.{1,64}$)[\p{Ll}\p{Lo}\p{Nd}]+(-[\p{Ll}\p{Lo}\p{Nd}]+)*$/u;
+export const VALID_NAME = new RegExp(`^(?=.{1,64}$)${WORD.source}(-${WORD.source})*$`, "u");
 export const ADVISED_DESCRIPTION_LENGTH = 1024;
 const MAX_DESCRIPTION_BYTES = 4096;
 
@@ -57,11 +59,7 @@ function wordOf(lines: readonly string[] | undefined): string {
 }
 
 function slug(text: string): string {
-  const words =
-    text
-      .normalize("NFKC")
-      .toLowerCase()
-      .match(/[\p{Ll}\p{Lo}\p{Nd}]+/gu) ?? [];
+  const words = text.normalize("NFKC").toLowerCase().match(WORD) ?? [];
   return head(words.join("-").slice(0, 64), 192).replace(/[-\ufffd]+$/, "");
 }
 
