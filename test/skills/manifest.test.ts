@@ -3,7 +3,6 @@ import * as fc from "fast-check";
 import { AthenaError } from "../../src/base/errors.ts";
 import { parseAddress } from "../../src/features/skills/address.ts";
 import { formatManifest, parseManifest, VALID_NAME } from "../../src/features/skills/manifest.ts";
-import { pagesOf } from "../../src/features/skills/reading.ts";
 
 const QUICK = { seed: 7, numRuns: 300 };
 const parse = (text, folder = "trips") => parseManifest(Buffer.from(text), folder);
@@ -77,17 +76,6 @@ test("any front matter gives a safe name and survives being written out, or is r
       }
       expect(skill.name).toMatch(VALID_NAME);
       expect(parse(formatManifest(skill), skill.name)).toEqual({ ...skill, warnings: [] });
-    }),
-    QUICK,
-  );
-});
-
-test("pages fit their limit and add up to the whole", () => {
-  const text = fc.string({ unit: fc.constantFrom("a", "\n", "é", "😀"), size: "large", maxLength: 200 });
-  return fc.assert(
-    fc.property(text, fc.integer({ min: 4, max: 40 }), (whole, limit) => {
-      const pages = pagesOf(whole, limit);
-      return pages.join("") === whole && pages.every((page) => Buffer.byteLength(page) <= limit && page.isWellFormed());
     }),
     QUICK,
   );

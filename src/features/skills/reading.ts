@@ -1,9 +1,10 @@
 // A skill, or one of its files, as the model reads it.
 import * as v from "valibot";
+import { paginate } from "../../base/documents/pages.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { whole } from "../../base/fields.ts";
 import { fitImage } from "../../base/image.ts";
-import { excerpt, head } from "../../base/text.ts";
+import { excerpt } from "../../base/text.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { asText, isManifest, type Skill, type SkillFile } from "./skill.ts";
 
@@ -19,22 +20,8 @@ export const Passage = v.strictObject({
 });
 export type Passage = v.InferOutput<typeof Passage>;
 
-/** Cut after a line where there is one in the page's second half. Together the pages are the whole text. */
-export function pagesOf(text: string, maxBytes: number): string[] {
-  const pages: string[] = [];
-  let rest = text;
-  do {
-    const most = head(rest, maxBytes);
-    const lineEnd = most.lastIndexOf("\n") + 1;
-    const page = most.length < rest.length && lineEnd > most.length / 2 ? most.slice(0, lineEnd) : most;
-    pages.push(page);
-    rest = rest.slice(page.length);
-  } while (rest !== "");
-  return pages;
-}
-
 function pageOf(text: string, number: number, footer = ""): string {
-  const pages = pagesOf(text, MAX_RESULT_BYTES - FRAME_BYTES - Buffer.byteLength(footer));
+  const pages = paginate(text, MAX_RESULT_BYTES - FRAME_BYTES - Buffer.byteLength(footer));
   const page = pages[number - 1];
   if (page === undefined) throw invalid(`its last page is ${pages.length}`);
   const next = number < pages.length ? ` Ask for page ${number + 1} to go on.` : "";
