@@ -44,6 +44,11 @@ describe("web_fetch", () => {
     );
   });
 
+  test("raised, lowered and struck text does not run into its neighbours", async () => {
+    const text = "10<sup>3</sup> mg, log<sub>2</sub>8, <del>$40</del>25, <s>open Monday</s>";
+    expect(await pageMarkdown(`<p>${text}</p>`, "http://a.test/")).toBe(text);
+  });
+
   test("reads the encoding that the server or the page declares", async () => {
     const answers = {
       "/header": typed(Buffer.from("caf\xe9 \x80", "latin1"), "text/plain; charset=windows-1252"),

@@ -31,6 +31,14 @@ async function toMarkdown(html: string): Promise<string> {
   const { default: Turndown } = await import("turndown");
   const turndown = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" });
   turndown.escape = (text) => text;
+  // Without these marks 10<sup>3</sup> would read as 103, and an old price would run into the new one.
+  turndown.addRule("marked", {
+    filter: (node: Markup) => /^(SUP|SUB|DEL|S|STRIKE)$/.test(node.nodeName),
+    replacement(content, node: Markup) {
+      const tag = node.nodeName.toLowerCase();
+      return content && `<${tag}>${content}</${tag}>`;
+    },
+  });
   turndown.addRule("cell", {
     filter: ["th", "td"],
     replacement: (content) =>
