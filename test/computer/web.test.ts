@@ -49,6 +49,14 @@ describe("web_fetch", () => {
     expect(await pageMarkdown(`<p>${text}</p>`, "http://a.test/")).toBe(text);
   });
 
+  test("the cells after a merged one stay in their columns", async () => {
+    const table = `<table><tr><th>Day<th>Train<th>Fare<tr><td rowspan=2>Mon<td>A<td>10<tr><td>B<td>20
+      <tr><td colspan=2>All<td>30<tr><td colspan=100>End</table>`;
+    expect(await pageMarkdown(table, "http://a.test/")).toEndWith(
+      "| Mon | A | 10 |\n| Mon | B | 20 |\n| All | All | 30 |\n| End | End | End |",
+    );
+  });
+
   test("reads the encoding that the server or the page declares", async () => {
     const answers = {
       "/header": typed(Buffer.from("caf\xe9 \x80", "latin1"), "text/plain; charset=windows-1252"),

@@ -1,5 +1,6 @@
 // PDF to text, and HTML to Markdown. Neither runs a script or loads anything.
 import { invalid, messageOf } from "../errors.ts";
+import { fillSpans } from "./spans.ts";
 
 export type Job = { kind: "pdf"; bytes: Uint8Array } | { kind: "html"; html: string; url: string };
 
@@ -74,6 +75,7 @@ export async function pageMarkdown(html: string, url: string): Promise<string> {
     if (target && /^(https?|mailto|tel):$/.test(target.protocol)) element.setAttribute(attribute, target.href);
     else element.removeAttribute(attribute);
   }
+  for (const rows of document.querySelectorAll("table, thead, tbody, tfoot")) fillSpans(rows);
   const whole: string = document.body.innerHTML;
   const length: number = document.body.textContent.replace(/\s+/g, "").length;
   const article =
