@@ -57,6 +57,13 @@ describe("web_fetch", () => {
     );
   });
 
+  test.each([
+    "<pre><span></span><code>if a &lt; b:\n    go()</code></pre>",
+    "<pre><code><span>if a &lt; b:<br></span><span>    go()<br></span></code></pre>",
+  ])("highlighted code keeps its lines: %j", async (html) => {
+    expect(await pageMarkdown(html, "http://a.test/")).toBe("```\nif a < b:\n    go()\n```");
+  });
+
   test("reads the encoding that the server or the page declares", async () => {
     const answers = {
       "/header": typed(Buffer.from("caf\xe9 \x80", "latin1"), "text/plain; charset=windows-1252"),

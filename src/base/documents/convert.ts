@@ -76,6 +76,14 @@ export async function pageMarkdown(html: string, url: string): Promise<string> {
     else element.removeAttribute(attribute);
   }
   for (const rows of document.querySelectorAll("table, thead, tbody, tfoot")) fillSpans(rows);
+  // Turndown keeps a listing's lines only if they are newlines in a <code> that comes first.
+  for (const listing of document.querySelectorAll("pre")) {
+    const code = listing.querySelector("code");
+    if (!code) continue;
+    for (const lineBreak of listing.querySelectorAll("br")) lineBreak.replaceWith("\n");
+    code.textContent = listing.textContent;
+    listing.replaceChildren(code);
+  }
   const whole: string = document.body.innerHTML;
   const length: number = document.body.textContent.replace(/\s+/g, "").length;
   const article =
