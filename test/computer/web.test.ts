@@ -64,6 +64,13 @@ describe("web_fetch", () => {
     expect(await pageMarkdown(html, "http://a.test/")).toBe("```\nif a < b:\n    go()\n```");
   });
 
+  test("a page of frames gives their addresses", async () => {
+    const html = '<frameset cols="20%,*"><frame src="menu.html"><frame src="main.html"></frameset>';
+    expect(await pageMarkdown(html, "http://a.test/")).toBe(
+      "[Frame](http://a.test/menu.html)[Frame](http://a.test/main.html)",
+    );
+  });
+
   test("reads the encoding that the server or the page declares", async () => {
     const answers = {
       "/header": typed(Buffer.from("caf\xe9 \x80", "latin1"), "text/plain; charset=windows-1252"),

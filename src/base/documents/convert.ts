@@ -64,11 +64,17 @@ export async function pageMarkdown(html: string, url: string): Promise<string> {
   const [{ parseHTML }, { Readability }] = await Promise.all([import("linkedom"), import("@mozilla/readability")]);
   // linkedom supplies no element that a page leaves out, and pages may leave out <html> and <body>.
   const { document } = parseHTML(
-    `<html><body>${html.replace(/<\/?(html|head|body)(\s[^>]*)?>|<!doctype[^>]*>/gi, "")}</body></html>`,
+    `<html><body>${html.replace(/<\/?(html|head|body|frameset)(\s[^>]*)?>|<!doctype[^>]*>/gi, "")}</body></html>`,
   );
   const title: string = document.querySelector("title")?.textContent.trim() ?? "";
   const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
   for (const element of document.querySelectorAll(UNREAD)) element.remove();
+  for (const frame of document.querySelectorAll("frame[src]")) {
+    const link = document.createElement("a");
+    link.setAttribute("href", frame.getAttribute("src"));
+    link.textContent = "Frame";
+    frame.replaceWith(link);
+  }
   for (const element of document.querySelectorAll("a[href], img")) {
     const attribute = element.localName === "a" ? "href" : "src";
     const target = URL.parse(element.getAttribute(attribute) || "about:", base);
