@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import * as fc from "fast-check";
-import { pageMarkdown } from "../../src/base/documents/convert.ts";
+import { pageMarkdown, pdfText } from "../../src/base/documents/convert.ts";
 import { textOf } from "../../src/base/documents/index.ts";
 import { paginate } from "../../src/base/documents/pages.ts";
 import { fence } from "../../src/base/fence.ts";
@@ -69,6 +69,14 @@ describe("web_fetch", () => {
     expect(await pageMarkdown(html, "http://a.test/")).toBe(
       "[Frame](http://a.test/menu.html)[Frame](http://a.test/main.html)",
     );
+  });
+
+  test("a PDF form comes with what was filled in", async () => {
+    const form = `${pdf("Amount due:")}`
+      .replace("/Type/Catalog", "/Type/Catalog/AcroForm<</Fields[9 0 R]>>")
+      .replace("/Contents", "/Annots[9 0 R]/Contents")
+      .replace("xref", "9 0 obj\n<</Subtype/Widget/FT/Tx/T(amount)/V(1200)/Rect[0 0 9 9]>>\nendobj\nxref");
+    expect(await pdfText(Buffer.from(form))).toEndWith("Amount due:\n[Form field amount: 1200]");
   });
 
   test("reads the encoding that the server or the page declares", async () => {

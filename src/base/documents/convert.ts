@@ -4,13 +4,22 @@ import { fillSpans } from "./spans.ts";
 
 export type Job = { kind: "pdf"; bytes: Uint8Array } | { kind: "html"; html: string; url: string };
 
+/** What was filled into a form is no part of a page's own text, so it follows that. */
+async function pdfPages(bytes: Uint8Array): Promise<string[]> {
+  const { extractFormFields, extractText, getDocumentProxy } = await import("unpdf");
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  const { text } = await extractText(pdf);
+  const filled = (await extractFormFields(pdf)).filter(({ value }) => value);
+  const byPage = Map.groupBy(filled, ({ pageNumber }) => pageNumber ?? 1);
+  return text.map((page, index) =>
+    [page, ...(byPage.get(index + 1) ?? []).map(({ name, value }) => `[Form field ${name}: ${value}]`)].join("\n"),
+  );
+}
+
 export async function pdfText(bytes: Uint8Array): Promise<string> {
-  const { extractText, getDocumentProxy } = await import("unpdf");
-  const { text: pages } = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 })
-    .then((pdf) => extractText(pdf))
-    .catch((error: unknown) => {
-      throw invalid(`this PDF cannot be read: ${messageOf(error)}`);
-    });
+  const pages = await pdfPages(bytes).catch((error: unknown) => {
+    throw invalid(`this PDF cannot be read: ${messageOf(error)}`);
+  });
   if (pages.every((page) => page.trim() === "")) throw invalid("this PDF holds no text; it may be a scan.");
   return pages.map((page, index) => `--- PDF page ${index + 1} ---\n${page}`).join("\n\n");
 }
