@@ -60,6 +60,7 @@ describe("web_fetch", () => {
   test.each([
     "<pre><span></span><code>if a &lt; b:\n    go()</code></pre>",
     "<pre><code><span>if a &lt; b:<br></span><span>    go()<br></span></code></pre>",
+    "<pre><code>if a &lt; b:</code><code>    go()</code><button>copy</button></pre>",
   ])("highlighted code keeps its lines: %j", async (html) => {
     expect(await pageMarkdown(html, "http://a.test/")).toBe("```\nif a < b:\n    go()\n```");
   });

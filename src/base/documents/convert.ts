@@ -28,7 +28,7 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
 const MIN_ARTICLE_SHARE = 0.25;
 /** Looking for an article in a larger page takes too long. */
 const MAX_ARTICLE_ELEMENTS = 30_000;
-const UNREAD = "head, title, script, style, noscript, template, svg, iframe, [hidden]";
+const UNREAD = "head, title, script, style, noscript, template, svg, iframe, pre button, [hidden]";
 
 interface Markup {
   previousElementSibling: Markup | null;
@@ -96,6 +96,7 @@ export async function pageMarkdown(html: string, url: string): Promise<string> {
     const code = listing.querySelector("code");
     if (!code) continue;
     for (const lineBreak of listing.querySelectorAll("br")) lineBreak.replaceWith("\n");
+    for (const part of listing.querySelectorAll("code")) if (part.nextSibling?.localName === "code") part.append("\n");
     code.textContent = listing.textContent;
     listing.replaceChildren(code);
   }
