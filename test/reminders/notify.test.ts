@@ -250,3 +250,14 @@ test("a snooze outlasts a regular run that comes before it", async () => {
   await app.runAt("2027-03-12T10:00Z");
   expect(app.posts()).toHaveLength(3);
 });
+
+test("a resumed repeat goes to its next run, and not to a snooze that passed while it was paused", async () => {
+  const app = await startScheduler();
+  await app.remind(DAILY);
+  await app.runAt("2027-03-10T10:00Z");
+  for (const command of ["snooze 1 1h", "pause 1"]) await app.slash(`/reminders ${command}`);
+  expect((await app.slash("/reminders resume 1")).text).toEndWith("Next: Wed 10 Mar 2027 11:00.");
+  await app.slash("/reminders pause 1");
+  app.clock.set("2027-03-20T09:00Z");
+  expect((await app.slash("/reminders resume 1")).text).toEndWith("Next: Sat 20 Mar 2027 10:00.");
+});

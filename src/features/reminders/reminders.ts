@@ -53,11 +53,13 @@ export class Reminders {
   }
 
   resume(user: User, id: number): Reminder {
-    return this.#edit(user, id, LIVE, (reminder) =>
-      reminder.status === "active"
-        ? {}
-        : { status: "active", failures: 0, last_error: null, ...this.#rescheduled(user, reminder) },
-    );
+    return this.#edit(user, id, LIVE, (reminder) => {
+      if (reminder.status === "active") return {};
+      // For a one-off, the snooze may be the only run that is left.
+      const isLapsed = reminder.recurrence !== null && (reminder.again_at ?? 0) <= this.needs.clock.now();
+      const again_at = isLapsed ? null : reminder.again_at;
+      return { status: "active", failures: 0, last_error: null, again_at, ...this.#rescheduled(user, reminder) };
+    });
   }
 
   cancel(user: User, id: number): Reminder {
