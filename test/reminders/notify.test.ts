@@ -261,3 +261,12 @@ test("a resumed repeat goes to its next run, and not to a snooze that passed whi
   app.clock.set("2027-03-20T09:00Z");
   expect((await app.slash("/reminders resume 1")).text).toEndWith("Next: Sat 20 Mar 2027 10:00.");
 });
+
+test("a one-off that is snoozed past its time runs then, and once more", async () => {
+  const app = await startScheduler();
+  await app.remind({ in_minutes: 30 });
+  await app.slash("/reminders snooze 1 2h");
+  await app.runAt("2027-03-10T09:30Z");
+  await app.runAt("2027-03-10T11:00Z");
+  expect([app.posts().length, app.rows()[0].status]).toEqual([2, "done"]);
+});

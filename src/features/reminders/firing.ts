@@ -43,8 +43,8 @@ export class Firing {
       next_run_at = rule && nextRun(rule, now, store.users.zone(userWithId(reminder.user_id)));
     const obstacle = this.#obstacle(reminder);
     if (!obstacle) {
-      const status = next_run_at === null ? "done" : "active";
-      const isSnoozedPast = rule && reminder.kind === "notify" && (reminder.again_at ?? 0) > now;
+      const isSnoozedPast = reminder.kind === "notify" && (reminder.again_at ?? 0) > now;
+      const status = next_run_at === null && !isSnoozedPast ? "done" : "active";
       this.table.change(reminder, {
         next_run_at,
         again_at: isSnoozedPast ? reminder.again_at : null,
