@@ -270,3 +270,19 @@ test("a one-off that is snoozed past its time runs then, and once more", async (
   await app.runAt("2027-03-10T11:00Z");
   expect([app.posts().length, app.rows()[0].status]).toEqual([2, "done"]);
 });
+
+test.each([
+  [{ every: "2 weeks", at: "2027-03-12T08:00" }, { time: "10:00" }, "every 2 weeks at 10:00", "03-12T10:00"],
+  [{ every: "2 days", at: "2027-03-10T20:00" }, { time: "08:00" }, "every 2 days at 08:00", "03-12T08:00"],
+  [DAILY, { every: "3 days", time: "11:00" }, "every 3 days at 11:00", "03-10T11:00"],
+  [DAILY, { repeat: "weekly", weekdays: ["mon"] }, "weekly on mon at 10:00", "03-15T10:00"],
+  [{ every: "2 days", at: "2027-03-12T08:00" }, { repeat: "daily" }, "daily at 08:00", "03-11T08:00"],
+  [{ every: "2 hours", at: "2027-03-12T08:00" }, { text: "walk", every: "2 hours" }, "every 2 hours", "03-12T08:00"],
+])("%j changed by %j keeps the rest", async (schedule, change, repeat, next) => {
+  const app = await startScheduler();
+  await app.remind(schedule);
+  expect((await app.use("reminder_update", { id: 1, ...change })).json).toMatchObject({
+    repeat,
+    next_run: { datetime: `2027-${next}+00:00` },
+  });
+});

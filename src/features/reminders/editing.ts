@@ -5,7 +5,7 @@ import { described, id } from "../../base/fields.ts";
 import { defineTool, type Tool, type ToolContext } from "../../engine/tool.ts";
 import type { User } from "../../store/users.ts";
 import { approvedDraft, cleanText, type Draft, taskConsent } from "./drafts.ts";
-import { nextRun } from "./recurrence.ts";
+import { inWords, nextRun } from "./recurrence.ts";
 import { LIVE, type Needs, type Reminders } from "./reminders.ts";
 import { amended, given, type Plan, plan, Schedule } from "./schedule.ts";
 import { type Reminder, recurrenceOf } from "./table.ts";
@@ -53,7 +53,11 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
     if (!moves && !text) throw invalid("give a new text, a new schedule or both");
     const [now, zone] = [clock.now(), reminders.zone(user)];
     const next = recurrence ? nextRun(recurrence, now, zone) : reminder.due_at;
-    const planned = moves ? planFor(user, amended(recurrence, change, now, zone)) : { recurrence, first: next ?? now };
+    const standing = { recurrence, first: next ?? now };
+    const asked = moves ? planFor(user, amended(recurrence, change, now, zone)) : standing;
+    // Naming the same interval again must not restart it.
+    const isSame = !change.at && !change.in_minutes && inWords(asked.recurrence) === inWords(recurrence);
+    const planned = isSame ? standing : asked;
     return { text: text ? cleanText(reminder.kind, text) : reminder.text, ...planned };
   };
 

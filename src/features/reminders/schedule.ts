@@ -64,13 +64,17 @@ export function given(schedule: Schedule): Schedule {
 /** A change of some fields keeps the rest, so that a new `time` leaves the weekdays alone. */
 export function amended(current: Recurrence | null, change: Schedule, now: number, zone: string): Schedule {
   const asked: Schedule =
-    current && "from" in current ? { repeat: "every", every: intervalOf(current) } : { ...current };
-  const staysSameKind = (change.repeat ?? impliedRepeat(change) ?? asked.repeat) === asked.repeat;
-  const merged = staysSameKind ? { ...asked, ...change } : change;
-  // Counted from now, a new number of days would lose the time of day.
-  const keepsTime = current && "time" in current && /day|week/i.test(merged.every ?? "");
-  const next = keepsTime && !change.at && !change.in_minutes && nextRun(current, now, zone);
-  return next ? { ...merged, at: formatLocal(next, zone, "yyyy-MM-dd'T'HH:mm") } : merged;
+    current && "from" in current ? { ...current, repeat: "every", every: intervalOf(current) } : { ...current };
+  const repeat = change.repeat ?? impliedRepeat(change) ?? asked.repeat ?? "once";
+  const takes: readonly string[] = TAKES[repeat];
+  const kept: Schedule = Object.fromEntries(Object.entries(asked).filter(([field]) => takes.includes(field)));
+  const merged = { ...kept, ...change, repeat };
+  // An interval in days takes its time of day from its first run.
+  const { time, ...interval } = merged;
+  const keepsDay = current && "time" in current && /day|week/i.test(merged.every ?? "");
+  const next =
+    keepsDay && !change.at && !change.in_minutes && nextRun({ ...current, time: time ?? current.time }, now, zone);
+  return next ? { ...interval, at: formatLocal(next, zone, "yyyy-MM-dd'T'HH:mm") } : merged;
 }
 
 function impliedRepeat({ every, cron }: Schedule): "every" | "cron" | undefined {
