@@ -177,3 +177,12 @@ test("a user has at most 10, a fifth due at once waits for a place, and none ove
   await until(() => children(app).length === 5);
   expect(app.rows()[4]).toMatchObject({ again_at: null, next_run_at: Date.parse(day(11)) });
 });
+
+test("a one-off whose time passed while it was paused needs a new time before a change is put to the user", async () => {
+  const app = await startScheduler();
+  await app.schedule({ in_minutes: 30 });
+  await app.slash("/reminders pause 1");
+  app.clock.set(day(11));
+  expect((await app.use("reminder_update", { id: 1, text: "other" })).content).toContain("its time has passed");
+  expect((await app.use("reminder_update", { id: 1, text: "other", in_minutes: 30 })).status).toBe("waiting");
+});

@@ -100,11 +100,9 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
     consent(args, { user }) {
       const reminder = table.owned(user, args.id, LIVE);
       if (reminder.kind !== "agent_task") return undefined;
-      return taskConsent(
-        `Change scheduled task #${reminder.id}.`,
-        draftOfChange(user, reminder, args),
-        reminders.zone(user),
-      );
+      const draft = draftOfChange(user, reminder, args);
+      if (draft.first <= clock.now()) throw invalid("its time has passed; give a new one too, as at or in_minutes");
+      return taskConsent(`Change scheduled task #${reminder.id}.`, draft, reminders.zone(user));
     },
     run(args, context) {
       const { user } = context;
