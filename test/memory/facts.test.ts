@@ -140,3 +140,15 @@ test("/memory deletes all of the named facts or none, and never rewrites what wa
   expect((await app.slash("/memory delete #1, #2")).text).toBe("Forgot fact 1: vegan\nForgot fact 2: Has a cat");
   expect(app.entries()[0].content).toBe("I am vegan");
 });
+
+test("a deleted fact leaves a summary whatever its case, and the words that only contain it stay whole", async () => {
+  const app = await startApp();
+  for (const text of ["Sees Dr Zymurgy (weekly)", "tea", "花生过敏"]) await app.use("memory_save", { text });
+  app.model.script("The user sees Dr Zymurgy (weekly). Steak and _tea_ with the team. 他对花生过敏了");
+  await app.slash("/compact");
+  await app.slash("/memory forget 1 2 3");
+  await app.say("next");
+  expect(app.model.last.text).toContain(
+    "The user [forgotten]. Steak and _[forgotten]_ with the team. 他对[forgotten]了",
+  );
+});

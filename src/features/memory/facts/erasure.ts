@@ -21,9 +21,16 @@ interface Forgotten {
   wordings: string[];
 }
 
+/** It matches in any case, since a sentence takes a fact in without its capital, but not inside a longer word. */
+function patternOf(wording: string): RegExp {
+  const start = /^[a-z\d]/i.test(wording) ? "(?<![a-z0-9])" : "";
+  const end = /[a-z\d]$/i.test(wording) ? "(?![a-z0-9])" : "";
+  return new RegExp(`${start}${RegExp.escape(wording)}${end}`, "giu");
+}
+
 function withoutText(text: string, { wordings }: Forgotten): string {
   const longestFirst = wordings.toSorted((a, b) => b.length - a.length);
-  return longestFirst.reduce((rest, wording) => rest.replaceAll(wording, GONE), text);
+  return longestFirst.reduce((rest, wording) => rest.replace(patternOf(wording), GONE), text);
 }
 
 function cleanCall(call: ToolCall, { wordings }: Forgotten): ToolCall {
