@@ -152,3 +152,14 @@ test("a deleted fact leaves a summary whatever its case, and the words that only
     "The user [forgotten]. Steak and _[forgotten]_ with the team. 他对[forgotten]了",
   );
 });
+
+test("an unanswered card goes with the fact that it quotes, and other cards stay", async () => {
+  const app = await startApp();
+  await app.use("memory_save", { text: "Sees Dr Zymurgy" });
+  await app.say("read this", { context: "a forward", taints: true });
+  await app.use("memory_forget", { id: 1 });
+  await app.use("memory_save", { text: "Has a cat" });
+  await app.slash("/memory forget 1");
+  expect(app.engine.approvals(app.user).map(({ summary }) => summary)).toEqual(["Remember: Has a cat"]);
+  expect(onDisk(app.home)).not.toContain("Zymurgy");
+});

@@ -129,11 +129,22 @@ function takeRun(db: Db, { id, runId }: Pending): Place[] {
   );
 }
 
+/** A request keeps its card's text until it is answered, even once it has expired. */
+function withdrawRequests(db: Db, userId: number, fact: Forgotten): void {
+  const requests = db.all<{ id: number; summary: string }>(
+    `SELECT id, consent ->> 'summary' AS summary FROM approvals WHERE user_id = ? AND tool GLOB '${TOOL_PREFIX}*'`,
+    userId,
+  );
+  for (const { id, summary } of requests)
+    if (withoutText(summary, fact) !== summary) db.run("DELETE FROM approvals WHERE id = ?", id);
+}
+
 /** One short step, inside a transaction. */
 export function eraseSomeCopies({ db, transcript }: Store, userId: number | null): void {
   const pending = nextPending(db, userId);
   if (!pending) return;
   const fact = { id: pending.id, wordings: v.parse(v.array(v.string()), JSON.parse(pending.wordings)) };
+  if (pending.sessionId === null) withdrawRequests(db, pending.userId, fact);
   for (const { sessionId, seq } of pending.sessionId === null ? takeRun(db, pending) : takeStretch(db, pending)) {
     for (const { entry } of transcript.range(sessionId, seq, seq)) {
       const clean = cleaned(entry, fact);
