@@ -245,3 +245,16 @@ test("a day whose midnight the clocks skip is searched whole, and so is the last
   expect(day.sort()).toEqual(["tea 05T04:00", "tea 06T02:59"]);
   expect(await texts(app, "tea", { start_date: "0001-01-01", end_date: "9999-12-31" })).toHaveLength(4);
 });
+
+test("dates alone give a sample of the whole period, however many reminders came in it", async () => {
+  const app = await startApp();
+  const day = (number) => Date.UTC(2026, 0, number, 9);
+  for (let number = 1; number <= 60; number++) seed(app, app.user, "default", [`day ${number}`], day(number));
+  app.store.db.transaction(() => {
+    for (let number = 61; number <= 85; number++)
+      app.store.transcript.append(app.session.id, null, { role: "assistant", content: "Reminder: walk" }, day(number));
+  });
+  const { content } = await app.use("recall", { start_date: "2026-01-01", end_date: "2026-03-31" });
+  const days = Array.from(content.matchAll(/day (\d+)/g), ([, number]) => Number(number));
+  expect([days[0], days.at(-1) > 50]).toEqual([1, true]);
+});

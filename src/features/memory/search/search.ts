@@ -94,19 +94,28 @@ export function around(db: Db, user: User, id: number, reach: number): Found[] {
   return [...side("seq < ? ORDER BY seq DESC").reverse(), centre, ...side("seq > ? ORDER BY seq")];
 }
 
-/** An even sample of what the user said in a period's last passages, for "what did we talk about on Monday". */
+/** An even sample of what the user said in a period, for "what did we talk about on Monday". */
 export function overview(db: Db, user: User, { limit, period, exceptRun }: Omit<Search, "query">): Found[] {
   const { passages } = scopeOf(db, user.id, period);
-  const sampled = passages.slice(-limit).flatMap((passage) =>
-    db.all<Found>(
-      `${FOUND} AND role = 'user' AND messages.session_id = (SELECT session_id FROM passages WHERE id = ?)
-       AND seq IN (SELECT seq FROM search_index WHERE rowid BETWEEN ? AND ?)`,
-      user.id,
-      passage,
-      ...rowidRange(user.id, passage, passage),
-    ),
+  const saidIn = (passage: number): Found[] =>
+    db
+      .all<Found>(
+        `${FOUND} AND role = 'user' AND messages.session_id = (SELECT session_id FROM passages WHERE id = ?)
+         AND seq IN (SELECT seq FROM search_index WHERE rowid BETWEEN ? AND ?)`,
+        user.id,
+        passage,
+        ...rowidRange(user.id, passage, passage),
+      )
+      .filter((message) => isWanted(message, period, exceptRun));
+  // Of each stretch, the first passage in which the user speaks: many hold only a reminder.
+  const stretches = Map.groupBy(passages, (_, index) => Math.floor((index * limit) / passages.length));
+  const sampled = [...stretches.values()].flatMap(
+    (stretch) =>
+      stretch
+        .values()
+        .map(saidIn)
+        .find((said) => said.length > 0) ?? [],
   );
-  const distinct = new Map(sampled.map((message) => [message.id, message]));
-  const within = [...distinct.values()].filter((message) => isWanted(message, period, exceptRun));
+  const within = [...new Map(sampled.map((message) => [message.id, message])).values()];
   return within.filter((_, index) => index % Math.ceil(within.length / limit) === 0);
 }
