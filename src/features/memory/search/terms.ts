@@ -51,7 +51,7 @@ const COMPOUND = /\b(?:\w+(?:[-\u2010\u2011]\w+)+|\d{1,3}(?:,\d{3})+|(\d+)([a-z]
 
 /** The words of the other way to write Wi-Fi, 1,000 or 80kg. */
 export function respellings(text: string): string[] {
-  return Array.from(text.matchAll(COMPOUND), ([whole, number, unit]) =>
+  return Array.from(fold(text).matchAll(COMPOUND), ([whole, number, unit]) =>
     number ? `${number} ${unit}` : whole.replace(/\W/g, ""),
   ).flatMap(wordsOf);
 }
