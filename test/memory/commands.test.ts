@@ -66,3 +66,10 @@ test("export writes one user's data, privately, and overwrites nothing", async (
   expect(statSync(join(folder, "athena.json")).mode & 0o077).toBe(0);
   expect(await run(["export", "out"])).toMatchObject({ code: 1, stderr: expect.stringContaining("is not empty") });
 });
+
+test("an exported message keeps its lines, whatever ends them", async () => {
+  const { run, home } = installation();
+  await run(["notes", "one\r\ntwo\rthree\nfour"]);
+  await run(["export", "out"]);
+  expect(readFileSync(join(home, "out/sessions/notes.md"), "utf8")).toContain("> one\n> two\n> three\n> four\n");
+});

@@ -19,7 +19,7 @@ function codeBlock(text: string): string {
 
 /** A viewer would run HTML and fetch images, so a text with either is shown as code. A quote ends whatever it leaves open. */
 function prose(text: string): string {
-  return /<[a-z!?/]|!\[/i.test(text) ? codeBlock(text) : text.replace(/^/gm, "> ");
+  return /<[a-z!?/]|!\[/i.test(text) ? codeBlock(text) : `> ${text.replace(/\r?\n|\r/g, "\n> ")}`;
 }
 
 function inline(text: string): string {
