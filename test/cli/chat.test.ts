@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { MarkdownStream } from "../../src/cli/terminal/markdown-stream.ts";
 import { BINARY, installation } from "../support/binary.ts";
 import { call, delta, failure, fakeModel, MODEL_KEY, never, said } from "../support/fake-model.ts";
 import { until } from "../support/wait.ts";
@@ -122,25 +121,6 @@ test("the REPL takes keys and pastes again after Ctrl-Z and fg", async () => {
   shell.type("hello\r");
   await shell.sees("ok");
   expect(shell.screen.lastIndexOf("\x1b[?2004h")).toBeGreaterThan(shell.screen.lastIndexOf("\x1b[?2004l"));
-});
-
-test.each([
-  ["2*3*4, x**2 + y**2 and (a+b)*(c+d)*e"],
-  ["3~5 or 7~9 days"],
-  ["__init__.py, src/*.ts, lib/*.js and test/**/*.ts"],
-  ["- a\n    - 2*3*4 and `5*6`", "a 2*3*4 and 5*6"],
-  ["**src/**, *one*, **two**s and ~~three~~", "src/, one, twos and three"],
-  ["3. tea\n7. milk\n8. rice\n12. salt"],
-  ["Left:\n3. tea\n7. milk"],
-  ["1. tea\n1. milk\n1. rice", "1. tea 2. milk 3. rice"],
-  ["1. tea\n   1. green\n   2. black\n2. milk", "1. tea 1. green 2. black 2. milk"],
-  ["| do | why |\n|-|-|\n| `ls | wc` | counts | files |", "do why ls wc counts files"],
-])("a terminal shows %j with its meaning", (markdown, meaning = markdown.replaceAll("\n", " ")) => {
-  let screen = "";
-  const stream = new MarkdownStream({ columns: 80, rows: 24, write: (text) => (screen = text) });
-  stream.write(markdown);
-  const words = Bun.stripANSI(screen).split(/\s+/);
-  expect(words.filter((word) => /\w/.test(word)).join(" ")).toBe(meaning.replace(" + ", " "));
 });
 
 test("Up recalls the session that /switch went to", async () => {

@@ -8,6 +8,7 @@ const refusal = (status, code) => ({ status, body: { error: { code, message: exp
 test("health, version and the life of a session", async () => {
   const { api, url } = await installation({ env: { ATHENA_VERSION: "v9" } }).serve();
   expect(await (await fetch(`${url}/health`)).json()).toEqual({ status: "ok" });
+  for (const path of ["/health", "/"]) expect((await fetch(url + path, { method: "HEAD" })).status).toBe(200);
   expect(await (await fetch(`${url}/version`)).json()).toEqual({ version: "v9" });
   const created = await api.post("/sessions", { name: "notes" });
   expect(created).toMatchObject({

@@ -48,6 +48,7 @@ test.each([
   ['{"command":"x","env":["K=s3cret"]}', "env: must be an object"],
   ['{"command":"x","args":["${s3cret"]}', "starts no"],
   ['{"command":"x","disabled":"true"}', "without quotes"],
+  ['{"command":"x","enabled":"false"}', "without quotes"],
   ['{"command":"x","timeoutSecs":0}', "timeoutSecs"],
   ['{"command":"x","users":["42"]}', "TRANSPORT:ID"],
   ['{"url":"ftp://s3cret"}', "http://"],

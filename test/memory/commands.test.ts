@@ -65,6 +65,7 @@ test("export writes one user's data, privately, and overwrites nothing", async (
   expect(read("memory.md")).toContain("text: Allergic to peanuts");
   expect(statSync(join(folder, "athena.json")).mode & 0o077).toBe(0);
   expect(await run(["export", "out"])).toMatchObject({ code: 1, stderr: expect.stringContaining("is not empty") });
+  expect((await run(["export", "out/athena.json"])).stderr).toContain("is a file; name a new folder");
 });
 
 test("an exported message keeps its lines, whatever ends them", async () => {

@@ -236,6 +236,15 @@ test("/compact keeps the last turn, /context shows the effect, and deleting the 
   expect(app.model.last.text).not.toContain("NOTES");
 });
 
+test("/compact sent twice buys one summary", async () => {
+  const app = await start();
+  await app.say(prose("first", 2000));
+  await app.say("second");
+  for (const { text } of await Promise.all([app.slash("/compact"), app.slash("/compact")]))
+    expect(text).toStartWith("Summarised 2 messages");
+  expect(app.summaries()).toHaveLength(1);
+});
+
 test("no summary is bought once the budget is used up", async () => {
   const app = await start({ env: { ATHENA_DAILY_USD: "0.0002" } });
   await app.say("one");

@@ -117,8 +117,11 @@ export function serveHttp(app: App, addressText: string): HttpServer {
       set.cookie = undefined;
       return handle(route, { request, params, query });
     };
-    // Each route reads its own body, after authenticating. Elysia leaves that of a mounted one alone.
-    elysia.route(route.method, route.path, handler, { config: { mount: handler } });
+    // Uptime monitors ask with HEAD.
+    const isPublicPage = route.open && route.method === "GET" && !route.path.includes(":");
+    // Each route reads its own body, after authenticating. Elysia leaves alone that of a route marked as mounted.
+    for (const method of isPublicPage ? ["GET", "HEAD"] : [route.method])
+      elysia.route(method, route.path, handler, { config: { mount: handler } });
   }
   try {
     // Routes limit their own bodies, so that a refusal has the API's error shape.

@@ -10,6 +10,7 @@ const text = v.string("must be text");
 const scalar = v.pipe(v.union([v.string(), v.number(), v.boolean()], "must be text"), v.transform(String));
 const scalars = v.pipe(v.custom(isRecord, "must be an object of names and values"), v.record(v.string(), scalar));
 const SECONDS = "must be a number of seconds above 0, up to 86400";
+const flag = v.nullish(v.boolean("must be true or false, without quotes"));
 const seconds = v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS), v.maxValue(86_400, SECONDS));
 const PORT = "must be a port number";
 const identity = v.pipe(text, v.regex(/^(\*|[^:\s]+:.+)$/, 'must be "*" or TRANSPORT:ID, such as telegram:42'));
@@ -35,7 +36,8 @@ const Written = v.object({
   oauth: v.nullish(OAuth, {}),
   timeoutSecs: v.nullish(seconds, 120),
   startupTimeoutSecs: v.nullish(seconds, 60),
-  disabled: v.nullish(v.boolean("must be true or false, without quotes")),
+  disabled: flag,
+  enabled: flag,
   description: v.nullish(text),
   autoApprove: v.nullish(v.array(text, 'must be a list of tool names, or ["*"]'), []),
   users: v.nullish(v.array(identity, 'must be a list, such as ["telegram:42"] or ["*"]'), []),

@@ -17,6 +17,7 @@ type Call = Pick<NextCall, "user" | "session" | "context" | "model" | "signal" |
 export class Compactor {
   /** After a failure, the size that a session's request must reach before it is tried again. */
   readonly #retryAt = new Map<string, number>();
+  readonly #requested = new Map<string, Promise<string>>();
 
   constructor(private readonly services: Services) {}
 
@@ -99,8 +100,15 @@ export class Compactor {
     return pinnedProfile(facts, store.users, next, facts.standing(next.user, next.session).revision);
   }
 
-  /** Gives what to tell the user. */
-  async onRequest({ user, session: { id }, origin }: SlashCall): Promise<string> {
+  /** Gives what to tell the user. A second request meanwhile shares the first one's summary, which is paid for once. */
+  onRequest(call: SlashCall): Promise<string> {
+    const { id } = call.session;
+    return this.#requested.getOrInsertComputed(id, () =>
+      this.#compactNow(call).finally(() => this.#requested.delete(id)),
+    );
+  }
+
+  async #compactNow({ user, session: { id }, origin }: SlashCall): Promise<string> {
     const { config, provider, engine, store } = this.services;
     const { model, contexts } = engine;
     const window = await provider.window(model);

@@ -1,5 +1,5 @@
 // All of one user's data as files. One session at a time is in memory.
-import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AthenaError } from "../../../base/errors.ts";
 import { head } from "../../../base/text.ts";
@@ -52,6 +52,8 @@ export async function exportUser(
   user: User,
   folder: string,
 ): Promise<{ sessions: number; messages: number }> {
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile())
+    throw new AthenaError("already_exists", `${folder} is a file; name a new folder`);
   mkdirSync(folder, PRIVATE_FOLDER);
   if (readdirSync(folder).length > 0)
     throw new AthenaError("already_exists", `${folder} is not empty; name a new folder`);
