@@ -71,10 +71,10 @@ export async function openSite(messages: number) {
   const channels: Record<string, (text: string) => Promise<unknown>> = {
     HTTP: (text) => (text.startsWith("/") ? api.post(`/sessions/${long.id}/commands`, { text }) : say(text)),
     REPL(text) {
-      repl.stdout = "";
+      repl.stderr = "";
       // It takes a line at a time, so the answer to the second comes after all of the first's.
       repl.child.stdin.write(`${text}\n/end\n`);
-      return until(() => repl.stdout.includes("no command /end"), `the REPL to answer ${text}`);
+      return until(() => repl.stderr.includes("no command /end"), `the REPL to answer ${text}`);
     },
     Telegram(text) {
       const { promise, resolve } = Promise.withResolvers();
