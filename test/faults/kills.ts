@@ -40,9 +40,19 @@ class Arena {
       const chat = this.chats.get(chat_id);
       const [confirmation] = /confirm #\d+ \w+/.exec(text) ?? [];
       if (confirmation && !this.delivered.has(text)) chat.cards.push(confirmation);
-      if (text === chat.awaited || text.startsWith("An interrupted turn")) chat.awaited = undefined;
+      // The notice can be about an earlier turn, and a message sent too soon would join the one in progress.
+      const isGivenUp =
+        text.startsWith("An interrupted turn") && this.givenUp().some((tag) => chat.awaited === `done ${tag}`);
+      if (text === chat.awaited || isGivenUp) chat.awaited = undefined;
       this.delivered.set(text, (this.delivered.get(text) ?? 0) + 1);
     };
+  }
+
+  /** The tags of the turns that were closed unfinished. */
+  givenUp() {
+    return this.athena.column(
+      "SELECT content FROM messages JOIN runs USING (run_id) WHERE role = 'user' AND error_kind = 'abandoned'",
+    );
   }
 
   tag(cue) {
@@ -170,7 +180,8 @@ async function takeLastTurns(arena) {
   await Promise.all([serve.kill(), bot.kill()]);
 }
 
-function audit({ athena, acknowledged, reminders, migrations, delivered }) {
+function audit(arena) {
+  const { athena, acknowledged, reminders, migrations, delivered } = arena;
   const { column } = athena;
   const stored = column("SELECT content FROM messages WHERE role = 'user'");
   expect(stored).toEqual([...new Set(stored)]);
@@ -180,11 +191,8 @@ function audit({ athena, acknowledged, reminders, migrations, delivered }) {
   expect(column("SELECT error FROM runs WHERE status != 'ok' AND error_kind IS NOT 'abandoned'")).toEqual([]);
   const abandoned = column("SELECT 1 FROM runs WHERE error_kind = 'abandoned'");
   expect(column("SELECT 1 FROM messages WHERE content LIKE 'An interrupted turn%'")).toEqual(abandoned);
-  const givenUp = column(
-    "SELECT content FROM messages JOIN runs USING (run_id) WHERE role = 'user' AND error_kind = 'abandoned'",
-  );
   const turns = stored.filter((tag) => tag.startsWith("turn"));
-  const { unknown } = athena.expectIntact(turns, givenUp);
+  const { unknown } = athena.expectIntact(turns, arena.givenUp());
 
   const shown = column(
     "SELECT detail ->> '$.output.summary' FROM messages WHERE detail ->> '$.output.kind' = 'approval'",
