@@ -55,3 +55,8 @@ export function dollars(amount: number): string {
 export function estimateTokens(text: string): number {
   return Math.ceil(text.length / 4 + (Buffer.byteLength(text) - text.length) * 0.375);
 }
+
+/** An id starts with its time, so it is the end that tells ids apart. */
+export function shortId(id: string): string {
+  return id.slice(-8);
+}

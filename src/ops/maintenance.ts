@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { AthenaError, systemCode } from "../base/errors.ts";
 import { flushToDisk, moveDurably } from "../base/files.ts";
-import { Db } from "../store/db.ts";
+import { Db, isLocked } from "../store/db.ts";
 
 const LOCK_WAIT_MS = 1000;
 const PAGES_PER_STEP = 10_000;
@@ -31,7 +31,7 @@ export function staysLocked(database: string): boolean {
     db.run("BEGIN IMMEDIATE");
     return false;
   } catch (error) {
-    return systemCode(error)?.startsWith("SQLITE_BUSY") ?? false;
+    return isLocked(error);
   } finally {
     db?.close();
   }

@@ -21,6 +21,11 @@ export function explainStorage(error: unknown): unknown {
   return known ? new AthenaError("storage", known[1], { cause: error }) : error;
 }
 
+/** For an error as SQLite threw it. */
+export function isLocked(error: unknown): boolean {
+  return systemCode(error)?.startsWith("SQLITE_BUSY") ?? false;
+}
+
 export function isStorageFault(error: unknown): error is AthenaError {
   return error instanceof AthenaError && error.code === "storage";
 }
@@ -62,7 +67,7 @@ export class Db {
         return attempt();
       } catch (error) {
         deadline ??= performance.now() + this.#patienceMs;
-        if (!systemCode(error)?.startsWith("SQLITE_BUSY") || performance.now() > deadline) throw error;
+        if (!isLocked(error) || performance.now() > deadline) throw error;
         Bun.sleepSync(1);
       }
     }

@@ -5,7 +5,7 @@ import { SECOND } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
-import { count, printable } from "../../base/text.ts";
+import { count, printable, shortId } from "../../base/text.ts";
 import { ApiClient } from "../../evals/api-client.ts";
 import { capture } from "../../evals/capture.ts";
 import { type Case, CaseId, loadCases } from "../../evals/cases.ts";
@@ -171,7 +171,7 @@ function captureCommand(host: Host): Command {
       const flags = parse(v.object({ id: v.optional(CaseId), last: v.optional(wholeText(1, 10_000)) }), args);
       const store = await host.store();
       const session = store.sessions.find(args.session) ?? (await existingSession(host, args.session));
-      const name = /\w/.test(session.name) ? session.name : session.id.slice(-8);
+      const name = /\w/.test(session.name) ? session.name : shortId(session.id);
       const id = flags.id ?? `captured_${name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
       const { file, cassette, turns } = await capture(await studioOf(host), store, {
         session,

@@ -2,17 +2,9 @@ import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
-import { count, excerpt, printable } from "../../base/text.ts";
+import { count, excerpt, printable, shortId } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
-import {
-  findRun,
-  findSession,
-  type ListedRun,
-  listRuns,
-  SHORT_ID_LENGTH,
-  type Step,
-  timeline,
-} from "../../ops/reports/runs.ts";
+import { findRun, findSession, type ListedRun, listRuns, type Step, timeline } from "../../ops/reports/runs.ts";
 import { OWNER, parseIdentity } from "../../store/users.ts";
 import { hasSink } from "../../telemetry/index.ts";
 import { traceIdOfRun } from "../../telemetry/tracer.ts";
@@ -44,7 +36,7 @@ function took({ started_at, ended_at }: ListedRun): number {
 
 function runTable(all: readonly ListedRun[], zone: string): string {
   return table(all, {
-    run: (run) => run.run_id.slice(-SHORT_ID_LENGTH),
+    run: (run) => shortId(run.run_id),
     started: (run) => formatLocal(run.started_at, zone, "yyyy-MM-dd HH:mm:ss"),
     user: (run) => excerpt(run.user, 24),
     session: (run) => excerpt(run.session, 24) + (run.purpose === "turn" ? "" : ` (${run.purpose})`),

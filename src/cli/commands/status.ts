@@ -1,8 +1,7 @@
 import * as v from "valibot";
-import { count } from "../../base/text.ts";
+import { count, shortId } from "../../base/text.ts";
 import { STATUS_METHOD, TelegramStatus } from "../../channels/telegram/status.ts";
 import type { Config } from "../../config.ts";
-import { SHORT_ID_LENGTH } from "../../ops/reports/runs.ts";
 import { ask, running } from "../../ops/running.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
 import { ago } from "../../ops/units.ts";
@@ -34,7 +33,7 @@ function describePolling({ bot, last_poll_at, problem }: Polling): string {
 }
 
 function describeRun({ run_id, session_id, model_calls, stepped_at, orphaned }: Status["runs"][number]): string {
-  return `run ${run_id.slice(-SHORT_ID_LENGTH)} in session ${session_id}: ${count(model_calls, "model call")}, last step ${ago(stepped_at)}${orphaned ? ", waits for a process to resume it" : ""}`;
+  return `run ${shortId(run_id)} in session ${session_id}: ${count(model_calls, "model call")}, last step ${ago(stepped_at)}${orphaned ? ", waits for a process to resume it" : ""}`;
 }
 
 function describeOutbox({ unsent, oldest_unsent_at, parked }: Status["outbox"]): string {

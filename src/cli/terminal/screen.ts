@@ -1,7 +1,7 @@
 // What a turn looks like in a terminal. Through a pipe, standard output gets only the reply.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { excerpt, printable } from "../../base/text.ts";
+import { excerpt, printable, shortId } from "../../base/text.ts";
 import type { SessionEvent } from "../../engine/events.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import type { Services } from "../../engine/services.ts";
@@ -76,7 +76,7 @@ export class Screen {
 
   #save({ id, name }: FileRef): string {
     const folder = join(this.services.config.home, "files");
-    const path = join(folder, `${id.slice(-8)}-${name.replace(/[^\p{L}\p{N}._-]/gu, "_").slice(-60)}`);
+    const path = join(folder, `${shortId(id)}-${name.replace(/[^\p{L}\p{N}._-]/gu, "_").slice(-60)}`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(path, this.services.store.blobs.read(id)?.bytes ?? "");
     return path;

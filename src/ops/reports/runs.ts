@@ -8,8 +8,6 @@ import { type CallRecord, RUN_COLUMNS, type RunRecord } from "../../store/runs.t
 import type { Row } from "../../store/transcript.ts";
 import { OWNER } from "../../store/users.ts";
 
-/** An id starts with its time, so it is the end that tells runs apart. */
-export const SHORT_ID_LENGTH = 8;
 const DETAIL_BYTES = 70;
 
 export interface ListedRun extends RunRecord {
