@@ -18,7 +18,7 @@ export interface Request {
 
 const TODAY = localDate(Date.now(), "UTC");
 const EVER = { start_date: "2000-01-01", end_date: TODAY };
-export const BROWSER = "it needs a browser";
+const EVALS = join(import.meta.dir, "../../../evals");
 
 /** Each makes a new thing through its tool, and gives its id. */
 function makers({ use, idle, newest, write }: Site) {
@@ -81,7 +81,7 @@ export function toolInputs(site: Site): Inputs<object> {
     workout_remove: () => first(made.workout),
     exercise_progress: () => ({ exercise: "squat" }),
     workout_rotation_set: () => ({ days: ["push", "pull", "legs"] }),
-    web_fetch: "it needs a public address",
+    web_fetch: () => ({ url: site.origin }),
     shell: () => ({ command: "seq 100000" }),
     run_code: () => ({ language: "python", code: "print(2 ** 999)" }),
     write_file: () => ({ path: "draft.txt", content: write(2000) }),
@@ -90,8 +90,8 @@ export function toolInputs(site: Site): Inputs<object> {
     send_file: () => file(write(2000)),
     view_image: picture,
     send_photo: picture,
-    agent_browser: BROWSER,
-    browser_login_link: BROWSER,
+    agent_browser: () => ({ args: ["open", site.origin] }),
+    browser_login_link: () => ({ url: site.origin }),
     skill_create: () => ({ name: `skill-${crypto.randomUUID()}`, description: write(8), body: write(200) }),
     skill_read: async () => ({ name: await made.skill() }),
     skill_remove: async () => ({ name: await made.skill() }),
@@ -117,6 +117,42 @@ export function slashInputs({ write, say, query, longId }: Site): Inputs<string>
     return "";
   };
   return { retry, switch: () => LONG_SESSION, search: () => write(8), undo: afterTurns, compact: afterTurns };
+}
+
+/** Each route of the hand-off page gets a link of its own. */
+function signInInputs({ use, api, origin }: Site): Inputs<Request> {
+  // Only a site that has set a cookie can be saved.
+  const provider = origin.replace("site.test", "provider.test");
+  const link = async (url = origin): Promise<string> => {
+    const answer = JSON.stringify(await use("browser_login_link", { url }));
+    return /\/browser\/([\w-]+)/.exec(answer)?.[1] ?? "";
+  };
+  const started =
+    (body?: object, url = origin) =>
+    async (): Promise<Request> => {
+      const id = await link(url);
+      await api.post(`/browser/${id}/start`);
+      return { id, body };
+    };
+  const signedIn = started({ origin: provider }, provider);
+  return {
+    "GET /browser/{token}": async () => ({ id: await link() }),
+    "POST /browser/{token}/start": async () => ({ id: await link() }),
+    "GET /browser/{token}/controls": started(),
+    "GET /browser/{token}/screen": started(),
+    "POST /browser/{token}/submit": started({ origin, fills: [] }),
+    "POST /browser/{token}/click": started({ x: 0.5, y: 0.9 }),
+    "POST /browser/{token}/type": started({ origin, text: "ada" }),
+    "POST /browser/{token}/press": started({ key: "Tab" }),
+    "POST /browser/{token}/scroll": started({ direction: "down" }),
+    "POST /browser/{token}/open": started({ url: `${origin}/help` }),
+    "POST /browser/{token}/done": signedIn,
+    async "DELETE /sign-ins/{site}"() {
+      const { id, body } = await signedIn();
+      await api.post(`/browser/${id}/done`, body);
+      return { id: new URL(provider).hostname };
+    },
+  };
 }
 
 export function routeInputs(site: Site): Inputs<Request> {
@@ -151,7 +187,7 @@ export function routeInputs(site: Site): Inputs<Request> {
     "POST /tasks/{id}/stop": of(made.task),
     "GET /calories/days": () => ({ query: "days=3660" }),
     "GET /workouts/progress": () => ({ query: "exercise=squat" }),
-    "DELETE /sign-ins/{site}": BROWSER,
+    ...signInInputs(site),
     "DELETE /skills/{name}": of(made.skill),
     "GET /search": () => ({ query: `q=${write(8)}&limit=100` }),
     "DELETE /memory/{id}": of(made.fact),
@@ -163,6 +199,7 @@ export function commandInputs({ write, run, newest, url, api }: Site): Inputs<st
   const bare = ["usage", "runs", "status", "doctor", "skills", "open", "pair", "token new", "token list", "mcp list"];
   const lists = ["users list", "sessions list", "report cost", "report tools"];
   const leftOut = (why: string, ...names: string[]): object => Object.fromEntries(names.map((name) => [name, why]));
+  const results = join(EVALS, "results/smollm2-1.7b-instruct.jsonl");
   const session = (name: string): Promise<string> => api.newSession(name).then(() => name);
   return {
     ...Object.fromEntries([...bare, ...lists].map((name) => [name, () => []])),
@@ -175,8 +212,11 @@ export function commandInputs({ write, run, newest, url, api }: Site): Inputs<st
       "uninstall",
       "import",
     ),
-    ...leftOut("it does not read the database", "init", "mcp login", "mcp logout", "report evals", "report sandbox"),
-    ...leftOut("it does not read the database", "eval run", "eval record", "eval compare"),
+    ...leftOut("it does not read the database", "init", "mcp login", "mcp logout", "eval record"),
+    "eval run": () => [`--cases=${EVALS}/cases`],
+    "eval compare": () => [results, results],
+    "report evals": () => [results],
+    "report sandbox": () => [`--dir=${tempDir()}`],
     start: "it is timed first",
     search: () => [write(8)],
     export: () => [tempDir()],

@@ -2,7 +2,7 @@
 import { COMMANDS } from "../../../src/cli/catalogue.ts";
 import { events } from "../../../test/support/binary.ts";
 import { seeded } from "../../../test/support/wait.ts";
-import { BROWSER, commandInputs, type Inputs, type Request, routeInputs, slashInputs, toolInputs } from "./inputs.ts";
+import { commandInputs, type Inputs, type Request, routeInputs, slashInputs, toolInputs } from "./inputs.ts";
 import { BUSY_GUEST, LONG_SESSION } from "./population.ts";
 import { order, type Site } from "./site.ts";
 
@@ -59,7 +59,6 @@ async function routes(site: Site): Promise<Operation[]> {
   return Object.entries(paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => {
       const name = `${method.toUpperCase()} ${path}`;
-      if (path.startsWith("/browser/")) return { name, prepare: BROWSER };
       const input = inputs[name] ?? (method === "get" ? () => ({}) : undefined);
       return operation(name, input, (request) => send(site, name, request));
     }),

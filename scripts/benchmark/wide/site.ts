@@ -6,6 +6,7 @@ import { missing } from "../../../test/support/cleanup.ts";
 import { fakeGithub } from "../../../test/support/fake-github.ts";
 import { call, said } from "../../../test/support/fake-model.ts";
 import { fakeTelegram } from "../../../test/support/fake-telegram.ts";
+import { BROWSER_ENV, twoStepSite } from "../../../test/support/two-step-site.ts";
 import { until } from "../../../test/support/wait.ts";
 import { writer } from "../corpus.ts";
 import { LONG_SESSION, populate } from "./population.ts";
@@ -32,7 +33,7 @@ export type Site = Awaited<ReturnType<typeof openSite>>;
 export async function openSite(messages: number) {
   const [telegram, github] = [fakeTelegram({ allow: [ACCOUNT] }), fakeGithub()];
   github.push("main", { "SKILL.md": "---\nname: kit\ndescription: A kit.\n---\nUse it." });
-  const sandbox = { ATHENA_SANDBOX: missing("bwrap") ? "off" : "bubblewrap", PATH: process.env.PATH };
+  const sandbox = { ...BROWSER_ENV, ATHENA_SANDBOX: missing("bwrap") ? "off" : "bubblewrap", PATH: process.env.PATH };
   const home = installation({ env: { ...telegram.env, ...github.env, ...sandbox, ATHENA_DAILY_USD: "1000" } });
   const { model, query } = home;
   model.fallback = obey;
@@ -96,6 +97,8 @@ export async function openSite(messages: number) {
     say,
     idle,
     longId: long.id,
+    /** A web site on loopback. */
+    origin: twoStepSite().url,
     write: writer(Date.now()),
     picture: Uint8Array.fromBase64(PICTURE),
     use: Object.assign((tool: string, args: object) => say(order(tool, args)), {
