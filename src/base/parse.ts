@@ -28,6 +28,12 @@ export function tryJson(text: string): unknown {
   }
 }
 
+const decoder = new TextDecoder();
+
+export function tryJsonBytes(bytes: Uint8Array): unknown {
+  return tryJson(decoder.decode(bytes));
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,4 +1,4 @@
-// Whether a new input is let in. Each limit is checked before anything of the input is written.
+// Whether a new input is let in. Nothing is kept of one that is not.
 import { MINUTE, SECOND } from "../base/clock.ts";
 import { AthenaError } from "../base/errors.ts";
 import type { User } from "../store/users.ts";
@@ -44,17 +44,9 @@ export class Admission {
     if (this.core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS)
       throw new Busy(`${MAX_WAITING_INPUTS} messages are already waiting in this session`);
     if (this.activeRuns() >= MAX_ACTIVE_RUNS) throw new Busy(`${MAX_ACTIVE_RUNS} turns are already running`);
-    if (hasFiles && this.#heldFileBytes(user) >= MAX_HELD_FILE_MB * 1024 * 1024)
+    if (hasFiles && this.core.store.blobs.passingBytes(user.id) >= MAX_HELD_FILE_MB * 1024 * 1024)
       throw new Busy(`${MAX_HELD_FILE_MB} MB of your files are already waiting for their turns`);
     this.#takeFromAllowance(user, 1 + Math.floor(textBytes / TEXT_BYTES_PER_MESSAGE));
-  }
-
-  #heldFileBytes(user: User): number {
-    return this.core.store.db.one<{ bytes: number }>(
-      `SELECT total(length(bytes)) AS bytes FROM blobs CROSS JOIN sessions ON sessions.id = session_id
-       WHERE expires_at IS NULL AND user_id = ?`,
-      user.id,
-    ).bytes;
   }
 
   /** A minute's allowance may go at once, and comes back evenly. */

@@ -23,7 +23,7 @@ export function download({ toolName, path, contents, make }: Download): { tool: 
       effect: "external",
       async run(_args, { user, sendFile }) {
         const file = await make(user);
-        sendFile(file);
+        await sendFile(file);
         return `Sent ${file.name} to the user.`;
       },
     }),

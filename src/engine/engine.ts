@@ -34,6 +34,7 @@ export interface Message {
   /** What the channel adds for the model. Fence whatever is someone else's, and set `taints`. */
   context?: string;
   taints?: boolean;
+  /** Pass them to `Blobs.writeAhead` first, or a large one holds everyone up. */
   attachments?: readonly FileData[];
   /** A second message with the same key in this session joins the first. */
   key?: string;

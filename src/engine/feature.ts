@@ -81,6 +81,8 @@ export interface Feature {
   onRunEnd?(run: Pick<RunRecord, "status" | "error">, session: Session): void;
   /** Runs after a session was deleted, in the process that deleted it. */
   onSessionDeleted?(session: Session): void;
+  /** Those in which one `user_id` can have many or large rows. These go a few at a time when the user is removed. */
+  largeTables?: readonly string[];
   /** Runs after a user was removed, to erase what the feature keeps of theirs outside the database. */
   onUserDeleted?(user: User): Promise<void>;
   commands?: readonly SlashCommand[];

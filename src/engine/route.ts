@@ -1,7 +1,8 @@
 // HTTP routes as data, so that a feature can offer one without knowing the server.
 import * as v from "valibot";
+import { decodeJson, joinBytes } from "../base/bulk.ts";
 import { AthenaError, invalid } from "../base/errors.ts";
-import { parse, tryJson } from "../base/parse.ts";
+import { parse } from "../base/parse.ts";
 import type { User } from "../store/users.ts";
 
 export const MAX_BODY_BYTES = 2 * 1024 * 1024;
@@ -44,7 +45,7 @@ interface Definition<Body, Query, Caller> extends Description {
 }
 
 /** Refuses an oversized body before reading it, or as soon as it passes the limit. */
-export async function readBody(request: Request, maxBytes: number): Promise<Uint8Array> {
+async function readBody(request: Request, maxBytes: number): Promise<Uint8Array> {
   const tooLarge = (): AthenaError => new AthenaError("too_large", `the body is over ${maxBytes / 1024 / 1024} MB`);
   const declared = request.headers.get("content-length");
   if (Number(declared) > maxBytes) throw tooLarge();
@@ -56,14 +57,12 @@ export async function readBody(request: Request, maxBytes: number): Promise<Uint
     if (size > maxBytes) throw tooLarge();
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks);
+  return joinBytes(chunks, size);
 }
-
-const decoder = new TextDecoder();
 
 /** Whatever its content type, since `curl -d` calls everything a form. */
 async function readJson(request: Request, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
-  const value = tryJson(decoder.decode(await readBody(request, maxBytes)));
+  const value = await decodeJson(await readBody(request, maxBytes));
   if (value === undefined) throw invalid("the body is not JSON");
   return value;
 }

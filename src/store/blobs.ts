@@ -1,5 +1,8 @@
-import { type Clock, DAY } from "../base/clock.ts";
-import type { Db } from "./db.ts";
+import { joinBytes } from "../base/bulk.ts";
+import { type Clock, DAY, HOUR } from "../base/clock.ts";
+import { notFound } from "../base/errors.ts";
+import type { Chore, Chores } from "./chores.ts";
+import { type Db, isStorageFault } from "./db.ts";
 import type { FileRef } from "./entries.ts";
 
 export interface FileData {
@@ -8,27 +11,91 @@ export interface FileData {
   bytes: Uint8Array;
 }
 
-/** How long a file sent to the user can be downloaded. */
-const KEPT_MS = 7 * DAY;
+interface OpenFile extends Omit<FileRef, "id"> {
+  sessionId: string;
+  /** Each is read when it is asked for. It throws rather than end early. */
+  parts: Iterable<Uint8Array>;
+}
+
+/** How long a file that was sent to the user, or that has an address, can be read. */
+export const KEPT_DAYS = 7;
+const PART_BYTES = 1024 * 1024;
+/** What a process wrote ahead and then died on goes after this long. */
+const UNCLAIMED_MS = HOUR;
+const NEVER = Number.MAX_SAFE_INTEGER;
+const NO_SESSION = "";
+const BYTES_IN_PARTS = "(SELECT total(length(bytes)) FROM blob_parts WHERE blob_id = blobs.id)";
 
 export class Blobs {
+  readonly #writtenAhead = new WeakMap<FileData, string>();
+
   constructor(
     private readonly db: Db,
     private readonly clock: Clock,
+    private readonly chores: Chores,
   ) {}
 
-  #add(sessionId: string, { name, mime, bytes }: FileData, expiresAt: number | null): FileRef {
+  /**
+   * Writes the large ones in slices, so that adding these same objects then takes no time.
+   * Whichever has not been added when the result is disposed of goes again.
+   */
+  async writeAhead(files: readonly FileData[] = []): Promise<AsyncDisposable> {
+    await using written = new AsyncDisposableStack();
+    for (const file of files.filter(({ bytes }) => bytes.length > PART_BYTES)) {
+      const empty = { ...file, bytes: new Uint8Array() };
+      const id = await this.db.commit(() => this.#insert(NO_SESSION, empty, this.clock.now() + UNCLAIMED_MS));
+      written.defer(() => this.#dropUnclaimed(id));
+      await this.chores.finish([this.#filling(id, file.bytes)]);
+      this.#writtenAhead.set(file, id);
+    }
+    return written.move();
+  }
+
+  #filling(id: string, bytes: Uint8Array): Chore {
+    let part = 0;
+    return {
+      isDue: () => part * PART_BYTES < bytes.length,
+      step: () => {
+        const piece = bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES);
+        this.db.run("INSERT INTO blob_parts SELECT id, ?, ? FROM blobs WHERE id = ?", part++, piece, id);
+      },
+      isBulky: true,
+    };
+  }
+
+  async #dropUnclaimed(id: string): Promise<void> {
+    const unclaimed = "FROM blobs WHERE id = ? AND session_id = ?";
+    if (!this.db.get(`SELECT 1 ${unclaimed}`, id, NO_SESSION)) return;
+    try {
+      await this.db.commit(() => this.db.run(`DELETE ${unclaimed}`, id, NO_SESSION));
+      await this.sweep();
+    } catch (error) {
+      // It expires by itself.
+      if (!isStorageFault(error)) throw error;
+    }
+  }
+
+  #insert(sessionId: string, { name, mime, bytes }: FileData, expiresAt: number | null): string {
     const id = this.clock.newId();
-    this.db.run(
-      "INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?)",
-      id,
+    const sql = "INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?)";
+    this.db.run(sql, id, sessionId, expiresAt, name, mime, bytes);
+    return id;
+  }
+
+  #add(sessionId: string, file: FileData, expiresAt: number | null): FileRef {
+    const claimed = this.db.get<{ id: string }>(
+      "UPDATE blobs SET session_id = ?, expires_at = ? WHERE id = ? AND session_id = ? RETURNING id",
       sessionId,
       expiresAt,
-      name,
-      mime,
-      bytes,
+      this.#writtenAhead.get(file) ?? null,
+      NO_SESSION,
     );
-    return { id, name, mime, size: bytes.byteLength };
+    const id = claimed?.id ?? this.#insert(sessionId, file, expiresAt);
+    return { id, name: file.name, mime: file.mime, size: file.bytes.length };
+  }
+
+  get #keptUntil(): number {
+    return this.clock.now() + KEPT_DAYS * DAY;
   }
 
   /** Kept until the run that it is later tied to ends. */
@@ -37,12 +104,21 @@ export class Blobs {
   }
 
   addForUser(sessionId: string, file: FileData): FileRef {
-    const now = this.clock.now();
-    this.db.run(
-      "DELETE FROM blobs WHERE expires_at < ? AND id NOT IN (SELECT payload ->> '$.file.id' FROM outbox WHERE payload ->> '$.kind' = 'file')",
-      now,
-    );
-    return this.#add(sessionId, file, now + KEPT_MS);
+    return this.#add(sessionId, file, this.#keptUntil);
+  }
+
+  /** Kept until it is removed, or its session is. */
+  addLasting(sessionId: string, file: FileData): FileRef {
+    return this.#add(sessionId, file, NEVER);
+  }
+
+  /** Its parts go in the next `sweep`. */
+  remove(id: string | null): void {
+    this.db.run("DELETE FROM blobs WHERE id = ?", id);
+  }
+
+  sweep(): Promise<void> {
+    return this.chores.finish([this.sweeping]);
   }
 
   tieToRun(files: readonly FileRef[], runId: string): void {
@@ -53,7 +129,86 @@ export class Blobs {
     this.db.run("DELETE FROM blobs WHERE session_id = ? AND run_id = ?", sessionId, runId);
   }
 
-  read(id: string): (FileData & { sessionId: string }) | undefined {
-    return this.db.get("SELECT session_id AS sessionId, name, mime, bytes FROM blobs WHERE id = ?", id);
+  /** Lets a passing blob outlive its run. */
+  keepAt(id: string, address: string): void {
+    this.db.run(
+      "UPDATE blobs SET run_id = NULL, expires_at = ?, address = ? WHERE id = ?",
+      this.#keptUntil,
+      address,
+      id,
+    );
   }
+
+  async loadAt(sessionId: string, address: string): Promise<FileData | undefined> {
+    const sql = "SELECT id FROM blobs WHERE session_id = ? AND address = ? AND expires_at > ?";
+    const kept = this.db.get<{ id: string }>(sql, sessionId, address, this.clock.now());
+    return kept && this.load(kept.id);
+  }
+
+  *#parts(id: string, size: number): Generator<Uint8Array> {
+    const sql = "SELECT bytes FROM blob_parts WHERE blob_id = ? AND part = ?";
+    for (let [part, left] = [0, size]; left > 0; part++) {
+      const bytes = this.db.get<{ bytes: Uint8Array }>(sql, id, part)?.bytes;
+      if (!bytes) throw notFound("the file was deleted while it was being read");
+      left -= bytes.length;
+      yield bytes;
+    }
+  }
+
+  open(id: string): OpenFile | undefined {
+    const row = this.db.get<FileData & { sessionId: string; inParts: number }>(
+      `SELECT session_id AS sessionId, name, mime, bytes, ${BYTES_IN_PARTS} AS inParts FROM blobs WHERE id = ?`,
+      id,
+    );
+    if (!row) return undefined;
+    const { bytes, inParts, ...file } = row;
+    return { ...file, size: inParts + bytes.length, parts: inParts > 0 ? this.#parts(id, inParts) : [bytes] };
+  }
+
+  /** For a small file, or a process that serves nobody else. */
+  read(id: string): FileData | undefined {
+    const file = this.open(id);
+    return file && { name: file.name, mime: file.mime, bytes: Buffer.concat([...file.parts]) };
+  }
+
+  /** Others are served as it goes. */
+  async load(id: string): Promise<FileData | undefined> {
+    const file = this.open(id);
+    return file && { name: file.name, mime: file.mime, bytes: await joinBytes(file.parts, file.size) };
+  }
+
+  /** The size of a user's files that wait for their turns, or are in one. */
+  passingBytes(userId: number): number {
+    return this.db.one<{ bytes: number }>(
+      `SELECT total(length(bytes) + ${BYTES_IN_PARTS}) AS bytes
+       FROM blobs CROSS JOIN sessions ON sessions.id = session_id WHERE expires_at IS NULL AND user_id = ?`,
+      userId,
+    ).bytes;
+  }
+
+  /** A file that is still to be delivered does not expire. */
+  #expired(): string | undefined {
+    return this.db.get<{ id: string }>(
+      `SELECT id FROM blobs WHERE expires_at < ?
+       AND id NOT IN (SELECT payload ->> '$.file.id' FROM outbox WHERE payload ->> '$.kind' = 'file') LIMIT 1`,
+      this.clock.now(),
+    )?.id;
+  }
+
+  #deleted(): string | undefined {
+    return this.db.get<{ id: string }>("SELECT id FROM deleted_blobs LIMIT 1")?.id;
+  }
+
+  /** Removes expired blobs, and the parts of deleted ones. */
+  readonly sweeping: Chore = {
+    isDue: () => (this.#deleted() ?? this.#expired()) !== undefined,
+    step: () => {
+      const id = this.#deleted();
+      const onePart = "DELETE FROM blob_parts WHERE rowid = (SELECT rowid FROM blob_parts WHERE blob_id = ?)";
+      if (id === undefined) this.remove(this.#expired() ?? null);
+      else if (this.db.run(onePart, id) === 0) this.db.run("DELETE FROM deleted_blobs WHERE id = ?", id);
+    },
+    isBulky: true,
+    erases: true,
+  };
 }

@@ -172,6 +172,15 @@ export class Db {
     else callback();
   }
 
+  /** Copies what it can of the write-ahead log into the database, and waits for nobody. */
+  checkpoint(): void {
+    try {
+      this.sqlite.run("PRAGMA wal_checkpoint(PASSIVE)");
+    } catch (error) {
+      throw explainStorage(error);
+    }
+  }
+
   /** Deleted rows are zeroed in the file; this drops their copies from the write-ahead log too. */
   scrub(): void {
     if (!this.#afterCommit.includes(this.#truncateLog)) this.afterCommit(this.#truncateLog);

@@ -4,6 +4,7 @@ import type { Clock } from "../base/clock.ts";
 import type { Config } from "../config.ts";
 import { Approvals } from "./approvals.ts";
 import { Blobs } from "./blobs.ts";
+import { Chores } from "./chores.ts";
 import type { Db } from "./db.ts";
 import { Inbox } from "./inbox.ts";
 import { openDatabase } from "./open.ts";
@@ -22,6 +23,7 @@ export interface Store {
   db: Db;
   approvals: Approvals;
   blobs: Blobs;
+  chores: Chores;
   inbox: Inbox;
   outbox: Outbox;
   processes: Processes;
@@ -39,10 +41,12 @@ export function openStore(config: Pick<Config, "home" | "database" | "timezone">
   const db = openDatabase(config.database, join(config.home, "backups"));
   const users = new Users(db, clock, config.timezone);
   users.ensureOwner();
+  const chores = new Chores(db);
   return {
     db,
     approvals: new Approvals(db, clock),
-    blobs: new Blobs(db, clock),
+    blobs: new Blobs(db, clock, chores),
+    chores,
     inbox: new Inbox(db),
     outbox: new Outbox(db, clock),
     processes: new Processes(db),

@@ -43,6 +43,13 @@ describe.skipIf(NO_BUBBLEWRAP)("credentials", () => {
     expect(lines).toEqual([expect.stringMatching(/x \[secret\]$/)]);
     expect(await app.code('result "$earlier"')).toContain(`key=${"*".repeat(ANTHROPIC_KEY.length)};`);
   });
+
+  test("are blanked out of a long conversation, wherever its pieces meet", async () => {
+    const app = await startCoding();
+    await app.code(`yes ${ANTHROPIC_KEY} | head -n 200000 >>"$transcript"`);
+    const blanked = `grep -cxF '${"*".repeat(ANTHROPIC_KEY.length)}' "$transcript"`;
+    expect(await app.code(`result "blanked: $(${blanked})"`)).toContain("blanked: 200000");
+  });
 });
 
 describe.skipIf(NO_BUBBLEWRAP)("money", () => {

@@ -65,7 +65,7 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
     expect(await session({ fresh: true })).toEqual(["--no-session-persistence"]);
     expect((await app.slash("/jobs")).text).toBe("site: 3 prompts, $0.00, /workspace");
     expect((await app.slash("/jobs reset site")).text).toContain("site is reset");
-    expect(app.store.db.all("SELECT 1 FROM claude_transcripts")).toEqual([]);
+    expect(app.store.db.all("SELECT 1 FROM blobs")).toEqual([]);
     expect(await session()).toEqual([`--session-id=${uuidOf(`${app.session.id}|1|site`)}`]);
     expect((await app.slash("/jobs reset other")).text).toContain('no job "other"');
   });
@@ -95,7 +95,7 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
     expect(await app.code('rm "$transcript"; result gone')).toContain("not saved: it left no transcript");
     expect(await app.code(RECALL)).toContain("plum");
     for (const bytes of [Bun.zstdCompressSync("another archive"), Buffer.from("junk")]) {
-      app.store.db.run("UPDATE claude_transcripts SET bytes = ?", bytes);
+      app.store.db.run("UPDATE blobs SET bytes = ?", bytes);
       expect(await app.code("touch ran")).toMatch(/could not start: .* does not match its hash.*\/jobs reset site/);
     }
     expect(existsSync(app.inWorkspace("ran"))).toBe(false);
@@ -147,7 +147,7 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
       await app.reached(`begun${index}`);
       await end();
       await app.settled();
-      expect([...app.store.db.all("SELECT 1 FROM claude_transcripts"), ...app.leftInVolumes()]).toEqual([]);
+      expect([...app.store.db.all("SELECT 1 FROM blobs"), ...app.leftInVolumes()]).toEqual([]);
     }
   });
 

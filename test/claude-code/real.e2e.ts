@@ -107,7 +107,9 @@ describe.skipIf(NO_BUBBLEWRAP)("Claude Code", () => {
     const older = ["claude-opus-5", "claude-opus-4-6", "claude-sonnet-4-5", "claude-haiku-4-5"];
     for (const model of [undefined, "fable", "sonnet", "haiku", ...older]) await app.code("again", { model });
     expect(new Set(app.api.requests.map(({ model }) => model)).size).toBe(8);
-    const saved = Bun.zstdDecompressSync(app.store.db.one("SELECT bytes FROM claude_transcripts").bytes).toString();
+    const saved = Bun.zstdDecompressSync(
+      app.store.blobs.read(app.store.db.one("SELECT id FROM blobs").id).bytes,
+    ).toString();
     const [, itsOwnTotal] = [...saved.matchAll(/"totalCostUSD":([\d.]+)/g)].at(-1);
     expect(app.spent()).toBeCloseTo(Number(itsOwnTotal), 9);
     // A price of the program's that was higher would have added a row with no tokens.

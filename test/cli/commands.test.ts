@@ -90,9 +90,13 @@ test("a guest with many sessions is removed whole", async () => {
   await app.say("Mine stays");
   const guest = app.guest();
   for (let index = 0; index < 120; index++) await app.as(guest.user, `chat ${index}`).say("Theirs goes");
+  for (const who of [app, guest]) await who.use("reminder_create", { text: "Water", in_minutes: 60 });
   await app.close();
   const { run, query } = installation({ home: app.home });
   expect(await run(["users", "remove", "http:guest", "--yes"])).toMatchObject({ code: 0, stderr: "" });
   expect(query("SELECT user_id FROM sessions")).toEqual([{ user_id: 1 }]);
-  expect(query("SELECT content FROM messages WHERE role = 'user'")).toEqual([{ content: "Mine stays" }]);
+  expect(query("SELECT user_id FROM reminders")).toEqual([{ user_id: 1 }]);
+  expect(query("SELECT content FROM messages WHERE content LIKE '% stays' OR content LIKE '% goes'")).toEqual([
+    { content: "Mine stays" },
+  ]);
 });

@@ -35,10 +35,16 @@ test("every row of every table of the first format survives opening", () => {
     .query("SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite_%'")
     .all();
   expect(tables.length).toBeGreaterThan(40);
+  const moved = {
+    blobs: "blobs WHERE name = 'chart.txt'",
+    documents: "blobs WHERE address NOT NULL",
+    claude_transcripts: "(SELECT id AS job_id, hash, part, bytes FROM claude_jobs JOIN blob_parts USING (blob_id))",
+    search_index_config: "search_index_config WHERE k <> 'pgsz'",
+  };
   for (const { name } of tables) {
     const rows = frozen.query(`SELECT * FROM ${name}`).all();
     expect([name, rows.length > 0]).toEqual([name, true]);
-    expect(opened.all(`SELECT * FROM ${name}`)).toMatchObject(rows);
+    expect(opened.all(`SELECT * FROM ${moved[name] ?? name}`)).toMatchObject(rows);
   }
   expect(opened.all("PRAGMA foreign_key_check")).toEqual([]);
   opened.close();
@@ -74,4 +80,7 @@ test("Athena carries on from a database of the first format", async () => {
     ["recall", { query: "river" }, "Lisbon"],
   ];
   for (const [tool, args, kept] of reads) expect((await use(tool, args)).content).toContain(kept);
+  expect((await guest("alice").use("web_fetch", { url: "attachment:7a1b6d-list.txt" })).content).toContain("eggs");
+  await store.blobs.sweep();
+  expect(store.blobs.read(store.db.one("SELECT blob_id FROM claude_jobs").blob_id).bytes).toHaveLength(8);
 });

@@ -80,10 +80,10 @@ test("files arrive after the reply, and a photo that is refused arrives as a fil
   const png = async (name, height) => ({ name, mime: "image/png", bytes: await noisePng(10, height) });
   const [square, strip] = [await png("square.png", 10), await png("strip.png", 300)];
   const { chat, act } = await botWith({
-    run(_args, { sendFile }) {
-      sendFile(square, { photo: true, caption: "A square" });
-      sendFile(strip, { photo: true, caption: "c".repeat(1025) });
-      sendFile({ name: "empty.txt", mime: "text/plain", bytes: new Uint8Array() });
+    async run(_args, { sendFile }) {
+      await sendFile(square, { photo: true, caption: "A square" });
+      await sendFile(strip, { photo: true, caption: "c".repeat(1025) });
+      await sendFile({ name: "empty.txt", mime: "text/plain", bytes: new Uint8Array() });
       return "sent";
     },
   });

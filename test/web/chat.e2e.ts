@@ -177,9 +177,9 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     await press("Send");
     await sees("ok");
     expect(model.last.text).toContain(`data:image/png;base64,${bytes.toBase64()}`);
-    const run = (_args, { sendFile }) => {
-      sendFile({ name: "plot.png", mime: "image/png", bytes }, { photo: true });
-      sendFile({ name: "page.html", mime: "text/html", bytes: Buffer.from("<script>alert(1)</script>") });
+    const run = async (_args, { sendFile }) => {
+      await sendFile({ name: "plot.png", mime: "image/png", bytes }, { photo: true });
+      await sendFile({ name: "page.html", mime: "text/html", bytes: Buffer.from("<script>alert(1)</script>") });
       return "sent";
     };
     const bot = await neighbour({

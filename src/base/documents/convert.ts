@@ -2,8 +2,6 @@
 import { invalid, messageOf } from "../errors.ts";
 import { fillSpans } from "./spans.ts";
 
-export type Job = { kind: "pdf"; bytes: Uint8Array } | { kind: "html"; html: string; url: string };
-
 /** What was filled into a form is no part of a page's own text, so it follows that. */
 async function pdfPages(bytes: Uint8Array): Promise<string[]> {
   const { extractFormFields, extractText, getDocumentProxy } = await import("unpdf");

@@ -1,12 +1,11 @@
 // The entry point of the thread that converts one document.
-import { messageOf } from "../errors.ts";
-import { type Job, pageMarkdown, pdfText } from "./convert.ts";
+import { answerJob } from "../thread.ts";
+import { type Document, decodeText } from "./document.ts";
 
-declare const self: Worker;
+export type Job = ({ kind: "text" | "pdf" } & Document) | { kind: "html"; html: string; url: string };
 
-self.onmessage = ({ data: job }: { data: Job }) => {
-  (job.kind === "pdf" ? pdfText(job.bytes) : pageMarkdown(job.html, job.url)).then(
-    (text) => self.postMessage({ text }),
-    (error: unknown) => self.postMessage({ error: messageOf(error) }),
-  );
-};
+answerJob(async (job: Job) => {
+  if (job.kind === "text") return decodeText(job);
+  const { pageMarkdown, pdfText } = await import("./convert.ts");
+  return job.kind === "html" ? pageMarkdown(job.html, job.url) : pdfText(job.bytes);
+});

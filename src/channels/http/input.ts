@@ -1,5 +1,6 @@
 // What comes with a message besides its text.
 import * as v from "valibot";
+import { decodeBase64 } from "../../base/bulk.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import type { Message } from "../../engine/engine.ts";
 import type { FileData } from "../../store/blobs.ts";
@@ -28,16 +29,16 @@ export function idempotencyKey({ headers }: Request): string | undefined {
   return `http:${key}`;
 }
 
-function decode({ name, mime = "", data }: Upload): FileData {
+async function decode({ name, mime = "", data }: Upload): Promise<FileData> {
   try {
-    return { name, mime, bytes: Uint8Array.fromBase64(data) };
+    return { name, mime, bytes: await decodeBase64(data) };
   } catch {
     throw invalid(`the data of ${name} is not base64`);
   }
 }
 
 export async function attachable(uploads: readonly Upload[]): Promise<Pick<Message, "attachments" | "context">> {
-  const files = uploads.map(decode);
+  const files = await Array.fromAsync(uploads, decode);
   if (files.reduce((sum, { bytes }) => sum + bytes.byteLength, 0) > MAX_FILE_MB * 1024 * 1024)
     throw new AthenaError("too_large", `the files are over ${MAX_FILE_MB} MB together`);
   const attachments: FileData[] = [];

@@ -24,6 +24,19 @@ async function allMessages(transcript: Transcript, sessionId: string, end: numbe
   return new Response(`{"messages":[${pages.join()}]}`, { headers: { "content-type": "application/json" } });
 }
 
+/** A part is read only when the client has taken the last. */
+function streamOf(parts: Iterable<Uint8Array>): ReadableStream<Uint8Array> {
+  const rest = Iterator.from(parts);
+  return new ReadableStream({
+    async pull(controller) {
+      await new Promise(setImmediate);
+      const { done, value } = rest.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+  });
+}
+
 export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engine">): Route[] {
   const { db, sessions, transcript, blobs } = store;
   return [
@@ -88,19 +101,20 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       summary: "Download a file that the agent sent",
       produces: ["application/octet-stream", "image/*"],
       handle({ user, param }) {
-        const file = blobs.read(param("id"));
+        const file = blobs.open(param("id"));
         if (!file || sessions.find(file.sessionId)?.userId !== user.id)
           throw notFound("no such file; it may have expired");
         // Whatever it holds, it is saved and never run on this origin.
         const headers = {
           "content-type": isPlainImage(file.mime) ? file.mime : "application/octet-stream",
           "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, "_")}`,
+          "content-length": String(file.size),
           "content-security-policy": "sandbox",
           "cross-origin-resource-policy": "same-origin",
           "cache-control": "private, no-cache",
           "x-content-type-options": "nosniff",
         };
-        return new Response(file.bytes, { headers });
+        return new Response(streamOf(file.parts), { headers });
       },
     }),
   ];

@@ -85,7 +85,9 @@ export function turnRoutes({
       body: v.object({ ...Said.entries, files: v.optional(Uploads, []) }),
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
       async handle(call) {
-        await submit(call, { steers: true, ...(await attachable(call.body.files)) });
+        const attached = await attachable(call.body.files);
+        await using _written = await store.blobs.writeAhead(attached.attachments);
+        await submit(call, { steers: true, ...attached });
         peers.wake(CHANGED, call.user.id);
         return Response.json({ accepted: true }, { status: 202 });
       },

@@ -1,6 +1,6 @@
 // How each kind of output reaches a chat.
 import type { TelegramInlineKeyboardMarkup } from "gramio";
-import { MINUTE, SECOND } from "../../base/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { formatLocal } from "../../base/time.ts";
 import type { Card } from "../../engine/approvals.ts";
@@ -17,6 +17,7 @@ import { render } from "./markdown.ts";
 import { telegramIdentity } from "./pairing.ts";
 import type { Previews } from "./previews.ts";
 import { type Formatted, plain, split } from "./split.ts";
+import { type Upload, upload } from "./upload.ts";
 
 const MAX_MESSAGES = 8;
 const MAX_CAPTION = 1024;
@@ -38,7 +39,6 @@ export class TelegramCarrier implements Carrier {
   readonly channel = CHANNEL;
   readonly roles = ["telegram", "start"] as const;
   readonly #messages: Api;
-  readonly #uploads: Api;
 
   constructor(
     private readonly services: Pick<Services, "config" | "store">,
@@ -46,7 +46,6 @@ export class TelegramCarrier implements Carrier {
     private readonly previews: Previews,
   ) {
     this.#messages = connect(services.config, 30 * SECOND);
-    this.#uploads = connect(services.config, 5 * MINUTE);
   }
 
   async send({ address, output, partsSent }: Outgoing, markSent: (parts: number) => Promise<void>): Promise<void> {
@@ -76,8 +75,12 @@ export class TelegramCarrier implements Carrier {
     const rendered = output.kind === "reply" ? split(render(output.text)) : [];
     if (rendered.length > MAX_MESSAGES) {
       const shown = [...rendered.slice(0, MAX_MESSAGES - 1), plain(OVERFLOW_NOTE)];
-      const whole = { name: "reply.md", mime: "text/markdown", bytes: Buffer.from(output.text) };
-      return [...this.#texts(shown, keyboard), this.#document(whole)];
+      const whole = async (): Promise<FileData> => ({
+        name: "reply.md",
+        mime: "text/markdown",
+        bytes: Buffer.from(output.text),
+      });
+      return [...this.#texts(shown, keyboard), this.#upload("document", whole)];
     }
     const texts = rendered.length > 0 ? rendered : split(plain(output.text));
     return this.#texts(texts.length > 0 ? texts : [plain("(The reply was empty.)")], keyboard);
@@ -101,21 +104,23 @@ export class TelegramCarrier implements Carrier {
     return `Approve this?\n\n${summary}\n\nBy ${until}, press a button or send: confirm #${id} ${code}`;
   }
 
-  #document({ name, mime, bytes }: FileData, caption?: string): Part {
-    return (to) => this.#uploads.sendDocument({ ...to, document: new File([bytes], name, { type: mime }), caption });
+  /** Each try loads the file afresh, since sending a large one uses it up. */
+  #upload(as: Upload["as"], load: () => Promise<FileData | undefined>, caption?: string): Part {
+    return async (to) => {
+      const file = await load();
+      if (!file) throw new Undeliverable("the file is gone");
+      return upload(this.services.config, { as, to, file, caption });
+    };
   }
 
   #fileParts({ file, photo, caption = "" }: Extract<Output, { kind: "file" }>): Part[] {
-    const data = this.services.store.blobs.read(file.id);
-    if (!data) throw new Undeliverable("the file is gone");
     const [attached, apart] =
       caption.length <= MAX_CAPTION ? [caption.toWellFormed() || undefined, ""] : [undefined, caption];
-    const asPhoto: Part = (to) =>
-      this.#uploads.sendPhoto({ ...to, photo: new File([data.bytes], data.name), caption: attached });
-    const asDocument = this.#document(data, attached);
-    const why = data.bytes.length === 0 ? "it is empty" : "Telegram refused it";
-    const apologies = this.#texts(split(plain(`I could not send ${data.name}: ${why}.`)));
-    const attempts = [...(photo ? [asPhoto] : []), asDocument, ...apologies];
+    const sentAs = (as: Upload["as"]): Part =>
+      this.#upload(as, () => this.services.store.blobs.load(file.id), attached);
+    const why = file.size === 0 ? "it is empty" : "Telegram refused it";
+    const apologies = this.#texts(split(plain(`I could not send ${file.name}: ${why}.`)));
+    const attempts = [...(photo ? [sentAs("photo")] : []), sentAs("document"), ...apologies];
     return [attempts.reduce(orElse), ...this.#texts(split(plain(apart)))];
   }
 }

@@ -118,7 +118,8 @@ export class Gatherer {
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
     const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
-    await this.#commitPatiently(signal, () => {
+    const files = pieces.flatMap(({ attachments }) => attachments);
+    await this.#commitPatiently(files, signal, () => {
       // Their session may have been deleted in the meantime.
       if (!this.journal.release(address, last.id)) return;
       const problems = new Set(pieces.flatMap(({ problem }) => problem ?? []));
@@ -133,10 +134,12 @@ export class Gatherer {
   }
 
   /** Waits out a busy engine or a full disk here, so that nothing is downloaded, or transcribed and paid for, again. */
-  async #commitPatiently(signal: AbortSignal, work: () => void): Promise<void> {
+  async #commitPatiently(files: readonly FileData[], signal: AbortSignal, work: () => void): Promise<void> {
+    const { db, blobs } = this.services.store;
     for (let tries = 1; ; tries++) {
       try {
-        return await this.services.store.db.commit(() => {
+        await using _written = await blobs.writeAhead(files);
+        return await db.commit(() => {
           signal.throwIfAborted();
           work();
         });

@@ -5,15 +5,13 @@ import { CHANNEL } from "../../channels/telegram/address.ts";
 import { GuestNames } from "../../channels/telegram/guests.ts";
 import { INVITATION_MS, Pairing } from "../../channels/telegram/pairing.ts";
 import type { App } from "../../engine/services.ts";
+import type { Chore } from "../../store/chores.ts";
 import type { Store } from "../../store/index.ts";
 import { formatIdentity, parseIdentity, type User } from "../../store/users.ts";
 import { type Command, command, group } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print, printRows, remark } from "../print.ts";
 import { configuredBot, printLink } from "./pair.ts";
-
-const SESSIONS_PER_COMMIT = 50;
-const PAUSE_MS = 10;
 
 const WHO = {
   who: { type: "positional", required: true, description: "A user's name, number or identity, such as telegram:42" },
@@ -49,16 +47,26 @@ async function list(host: Host): Promise<void> {
   printRows([["id", "name", "identities", "grants"], ...rows, ...invited]);
 }
 
-/** Leaves at most one commit's worth. All of a busy guest's in one would keep the other users waiting. */
-async function deleteMostSessions({ store, engine }: App, user: User): Promise<void> {
+/** Deleting all of a busy guest's data with them, in one commit, would keep the other users waiting. */
+function deleteBulkOf({ store, engine, features }: App, user: User): Promise<void> {
+  const { db } = store;
   const sessions = store.sessions.list(user);
-  while (sessions.length > SESSIONS_PER_COMMIT) {
-    store.db.transaction(() => {
-      for (const { id } of sessions.splice(0, SESSIONS_PER_COMMIT))
-        if (store.sessions.find(id)) engine.deleteSession(user, id);
-    });
-    await Bun.sleep(PAUSE_MS);
-  }
+  const deleteSession = (): void => {
+    const session = store.sessions.find(sessions.pop()?.id ?? "");
+    if (session) engine.deleteSession(user, session.id);
+  };
+  const emptying = (table: string): Chore => {
+    const next = `SELECT rowid FROM ${table} WHERE user_id = ? LIMIT 1`;
+    return {
+      isDue: () => db.get(next, user.id) !== undefined,
+      step: () => db.run(`DELETE FROM ${table} WHERE rowid = (${next})`, user.id),
+      erases: true,
+    };
+  };
+  return store.chores.finish([
+    { isDue: () => sessions.length > 0, step: deleteSession, erases: true },
+    ...features.flatMap(({ largeTables = [] }) => largeTables.map(emptying)),
+  ]);
 }
 
 async function remove(host: Host, who: string, confirmed: boolean): Promise<void> {
@@ -80,7 +88,7 @@ async function remove(host: Host, who: string, confirmed: boolean): Promise<void
     const loss = `${count(sessions.length, "session")} and everything else of theirs`;
     throw invalid(`removing ${who} deletes their ${loss}; add --yes to go ahead`);
   }
-  if (!user.isOwner) await deleteMostSessions(app, user);
+  if (!user.isOwner) await deleteBulkOf(app, user);
   store.db.transaction(() => {
     for (const id of accounts) {
       pairing.unpair(Number(id));

@@ -26,6 +26,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, 
     name: "calories",
     summary: "log meals; calorie and protein totals and targets",
     guide: "Dates are the user's own; ask if the day is unclear. Leave out numbers that you do not know.",
+    largeTables: ["calorie_logs"],
     export: (user) => ({ target: targetOf(db, user), meals: meals.all(user) }),
     routes: [
       csv.route,

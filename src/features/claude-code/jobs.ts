@@ -11,6 +11,7 @@ export interface Job {
   workdir: string | null;
   version: string | null;
   hash: string | null;
+  blob_id: string | null;
   task_id: string | null;
   launches: number;
   cost_usd: number;
@@ -91,13 +92,12 @@ export class Jobs {
     this.#update(job, "version = NULL");
   }
 
+  /** The caller removes the saved conversation. */
   reset(job: Job): void {
     this.#update(
       job,
-      "generation = generation + 1, (workdir, version, hash, task_id, launches, cost_usd) = (NULL, NULL, NULL, NULL, 0, 0)",
+      "generation = generation + 1, (workdir, version, hash, blob_id, task_id, launches, cost_usd) = (NULL, NULL, NULL, NULL, NULL, 0, 0)",
     );
-    this.db.run("DELETE FROM claude_transcripts WHERE job_id = ?", job.id);
     this.db.run("UPDATE claude_volumes SET job_id = NULL WHERE job_id = ?", job.id);
-    this.db.scrub();
   }
 }

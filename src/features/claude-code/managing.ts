@@ -25,12 +25,16 @@ export function managing(
       return { id, session_id, name, generation, ...state, workdir, version, launches, cost_usd, updated_at };
     });
 
-  const reset = (job: Job): void =>
+  const reset = (job: Job): Promise<void> => {
     store.db.transaction(() => {
       if (job.task_id) engine.stop(job.task_id);
+      store.blobs.remove(jobs.reread(job).blob_id);
       jobs.reset(job);
+      store.db.scrub();
       store.db.afterCommit(tidy);
     });
+    return store.blobs.sweep();
+  };
 
   const describe = (job: Job): string => {
     const facts = [runningTask(job) && "running", count(job.launches, "prompt"), dollars(job.cost_usd), job.workdir];
@@ -41,7 +45,7 @@ export function managing(
     name: "jobs",
     usage: "[reset|upgrade NAME]",
     summary: "List this chat's Claude Code jobs, or start one over",
-    run({ user, session, args }) {
+    async run({ user, session, args }) {
       if (args === "") {
         const here = jobs.of(user).filter(({ session_id: id }) => id === session.id);
         return {
@@ -60,7 +64,7 @@ export function managing(
         store.db.transaction(() => jobs.upgrade(job));
         return { text: `${job.name} will carry on with the Claude Code that is installed.` };
       }
-      reset(job);
+      await reset(job);
       return { text: `${job.name} is reset: its next prompt starts a new conversation. Its files are untouched.` };
     },
   };
@@ -79,10 +83,10 @@ export function managing(
         method: "POST",
         path: "/jobs/:id/reset",
         summary: "Stop a Claude Code job and forget its conversation",
-        handle({ user, param }) {
+        async handle({ user, param }) {
           const job = jobs.of(user).find(({ id }) => String(id) === param("id"));
           if (!job) throw notFound("no such job");
-          reset(job);
+          await reset(job);
           return { generation: job.generation + 1 };
         },
       }),

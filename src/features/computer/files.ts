@@ -43,7 +43,7 @@ export function fileTools(computers: Computers): Tool[] {
     const name = basename(args.path);
     // The type comes from the name alone: nothing is opened.
     const mime = photo ? `image/${(await new Bun.Image(bytes).metadata()).format}` : Bun.file(`./${name}`).type;
-    context.sendFile({ name, mime, bytes }, { caption: args.caption ?? undefined, photo });
+    await context.sendFile({ name, mime, bytes }, { caption: args.caption ?? undefined, photo });
     return withNotes(`Sent ${name} (${bytes.length} bytes).`, computer);
   };
 

@@ -18,9 +18,9 @@ export async function saveToInbox(
   const lines: string[] = [];
   for (const file of files) {
     const path = `${WORKSPACE}/inbox/${storedName(file)}`;
-    const data = blobs.read(file.id);
-    if (!data) continue;
     try {
+      const data = await blobs.load(file.id);
+      if (!data) continue;
       await computer.write(path, data.bytes);
       lines.push(`The attached file is in the sandbox: ${path}`);
     } catch (error) {

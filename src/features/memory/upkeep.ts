@@ -2,6 +2,7 @@
 // What is left to do is in the database, so any process can do it, and a crash loses none.
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
+import { type Chore, firstDue } from "../../store/chores.ts";
 import type { Store } from "../../store/index.ts";
 import { hasRemains, sweepSome } from "../../store/remains.ts";
 import type { User } from "../../store/users.ts";
@@ -13,34 +14,23 @@ import { holdsDeleted, unindexSome } from "./search/unindexer.ts";
 
 /** Lets the turns of a busy moment share one batch. */
 const DELAY_MS = 2 * SECOND;
-/** How long one transaction goes on taking steps, and the pause after it. */
-const SLICE_MS = 10;
-/** Erasing overwrites many pages, which makes its commit as long again. */
-const ERASING_SLICE_MS = 5;
-const PAUSE_MS = 2;
-/** When nobody waits for the work. */
+/** Between slices, when nobody waits for the work. */
 const IDLE_PAUSE_MS = 40;
-
-interface Chore {
-  isDue(): boolean;
-  step(): void;
-  /** It removes text, which must then leave the write-ahead log too. */
-  erases: boolean;
-}
 
 export class Upkeep {
   readonly #indexing: Chore;
   readonly #erasures: Chore[];
   readonly #closing = new AbortController();
   #timer: Timer | undefined;
-  #erasing: Promise<void> | undefined;
+  #erasing = Promise.resolve();
+  #catchingUp: Promise<void> | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly log: Log,
   ) {
     const { db } = store;
-    this.#indexing = { isDue: () => isBehind(db), step: () => indexSome(db), erases: false };
+    this.#indexing = { isDue: () => isBehind(db), step: () => indexSome(db) };
     const sweep = (): void => {
       sweepSome(db);
       rewindCursor(db);
@@ -48,6 +38,7 @@ export class Upkeep {
     this.#erasures = [
       ...this.#redacting(null),
       { isDue: () => hasRemains(db), step: sweep, erases: true },
+      store.blobs.sweeping,
       { isDue: () => holdsDeleted(db), step: () => unindexSome(db), erases: true },
     ];
   }
@@ -61,26 +52,13 @@ export class Upkeep {
     ];
   }
 
-  /** Another process stands still while it waits for the lock, so it is left half of the time. */
-  #pauseAfter(sliceMs: number): number {
-    const isShared = this.store.db.get("SELECT 1 FROM processes LIMIT 1 OFFSET 1") !== undefined;
-    return isShared ? Math.max(PAUSE_MS, sliceMs) : PAUSE_MS;
-  }
-
-  /** The first slice runs before this returns, which is all of it unless there is much to do. */
-  async #finish(chores: readonly Chore[], pauseMs?: number): Promise<void> {
-    const { db } = this.store;
+  /** Leaves most of the time to others. */
+  async #catchUp(): Promise<void> {
+    const chores = [...this.#erasures, this.#indexing];
     const { signal } = this.#closing;
-    const next = (): Chore | undefined => (signal.aborted ? undefined : chores.find((chore) => chore.isDue()));
-    for (let chore = next(); chore; chore = next()) {
-      const { isDue, step, erases } = chore;
-      const start = performance.now();
-      db.transaction(() => {
-        do step();
-        while (isDue() && performance.now() < start + (erases ? ERASING_SLICE_MS : SLICE_MS));
-      });
-      if (isDue()) await pause(pauseMs ?? this.#pauseAfter(performance.now() - start), signal);
-      else if (erases) db.scrub();
+    while (!signal.aborted && firstDue(chores)) {
+      await this.store.chores.advance(chores);
+      await pause(IDLE_PAUSE_MS, signal);
     }
   }
 
@@ -89,28 +67,27 @@ export class Upkeep {
 
   /** Resolves once the index holds every message. */
   index(): Promise<void> {
-    return this.#finish([this.#indexing]);
+    return this.store.chores.finish([this.#indexing]);
   }
 
   /** Resolves once none of the user's transcripts holds a copy of what was deleted. If none does, it gives nothing. */
   redact(user: User): Promise<void> | undefined {
     const chores = this.#redacting(user.id);
-    return chores.some((chore) => chore.isDue()) ? this.#finish(chores) : undefined;
+    return firstDue(chores) && this.store.chores.finish(chores);
   }
 
   /** Starts erasing at once, unless that is under way. */
   erase(): void {
-    if (this.#erasing && Bun.peek.status(this.#erasing) === "pending") return;
-    this.#erasing = this.#finish(this.#erasures);
-    this.#erasing.catch(this.#report);
+    if (this.#closing.signal.aborted || Bun.peek.status(this.#erasing) === "pending") return;
+    this.#erasing = this.store.chores.finish(this.#erasures).catch(this.#report);
   }
 
   /** Has everything done shortly. The timer keeps no process alive. */
   schedule(): void {
     if (this.#timer || this.#closing.signal.aborted) return;
     this.#timer = setTimeout(() => {
-      void Promise.allSettled([this.#erasing])
-        .then(() => this.#finish([...this.#erasures, this.#indexing], IDLE_PAUSE_MS))
+      this.#catchingUp = this.#erasing
+        .then(() => this.#catchUp())
         .catch(this.#report)
         .finally(() => (this.#timer = undefined));
     }, DELAY_MS).unref();
@@ -119,8 +96,8 @@ export class Upkeep {
   /** Finishes the erasing that this process began, and does a slice of any other. Indexing can wait for the next process. */
   async close(): Promise<void> {
     clearTimeout(this.#timer);
-    await Promise.allSettled([this.#erasing]);
-    this.erase();
     this.#closing.abort();
+    await Promise.all([this.#erasing, this.#catchingUp]);
+    if (firstDue(this.#erasures)) await this.store.chores.advance(this.#erasures).catch(this.#report);
   }
 }

@@ -50,6 +50,7 @@ export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: U
     warning: (user) =>
       table.listed(user).some(({ status }) => status === "active") ? reminders.unattended : undefined,
     check: async () => [finding()],
+    largeTables: ["reminders"],
     export: list,
     routes: [
       route({

@@ -80,6 +80,7 @@ export function skillsFeature(needs: Needs): Skills {
     folder: (user) => shelf.folder(user),
     background: async () => void shelf.scan(),
     check: async () => findings(shelf),
+    largeTables: ["user_skills"],
     export: (user) => shelf.library.export(user),
     onUserDeleted: (user) => shelf.deleteFolder(user),
     close: () => shelf.settled(),

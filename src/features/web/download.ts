@@ -1,7 +1,9 @@
 // One GET, with the address check on every hop and a cap on the size.
 import { isIP } from "node:net";
+import { joinBytes } from "../../base/bulk.ts";
 import type { Destinations } from "../../base/destinations.ts";
-import { type Document, MAX_DOCUMENT_BYTES } from "../../base/documents/index.ts";
+import type { Document } from "../../base/documents/document.ts";
+import { MAX_DOCUMENT_BYTES } from "../../base/documents/index.ts";
 import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
 import { webAddress } from "../../base/web-address.ts";
 
@@ -45,7 +47,7 @@ async function bodyOf(response: Response): Promise<Uint8Array> {
     if (Math.max(size, declared) > MAX_DOCUMENT_BYTES) throw new AthenaError("too_large", "it is over 20 MB.");
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks);
+  return joinBytes(chunks, size);
 }
 
 export async function download(

@@ -9,7 +9,7 @@ import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
 import { openingConsent } from "../../engine/way-out.ts";
 import type { Reader } from "./reader.ts";
 
-type Needs = Pick<Services, "config" | "store" | "clock" | "engine">;
+type Needs = Pick<Services, "config" | "store" | "engine">;
 
 const DOCUMENTS = "documents";
 /** What a search is charged when Exa does not say. */
@@ -73,17 +73,17 @@ function searchTool({ config, store, engine }: Needs, key: string): Tool {
 }
 
 export function webFeature(services: Needs): Feature {
-  const { config, store, clock } = services;
+  const { config, store } = services;
   const key = config.EXA_API_KEY;
   return {
     name: "web",
     summary: "search and read the web",
     tools: [...(key ? [searchTool(services, key)] : []), fetchTool(services)],
-    beforeModelCall({ rows, session }) {
+    beforeModelCall({ rows }) {
       const files = attachmentsSince(DOCUMENTS, rows).filter(({ mime }) => !/^(image|audio|video)\//.test(mime));
       if (files.length === 0) return [];
       return import("./attachments.ts").then(({ keepAttachments }) => {
-        const content = keepAttachments(store, clock, session, files).join("\n");
+        const content = keepAttachments(store, files).join("\n");
         return [{ role: "marker", type: "note", topic: DOCUMENTS, content }];
       });
     },

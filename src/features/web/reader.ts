@@ -19,16 +19,15 @@ export class Reader {
   readonly #kept = new Map<string, string[]>();
   readonly #destinations: Destinations;
 
-  constructor(private readonly services: Pick<Services, "config" | "store" | "clock">) {
+  constructor(private readonly services: Pick<Services, "config" | "store">) {
     this.#destinations = new Destinations(services.config);
   }
 
   async #text(address: string, { session, signal }: ToolContext): Promise<string> {
-    const { store, clock } = this.services;
     const asked = address.startsWith("attachment:") ? undefined : webAddress(address);
     const document = asked
       ? await download(asked, this.#destinations, signal)
-      : readAttachment(store, clock, session, address);
+      : await readAttachment(this.services.store, session, address);
     const text = await textOf(document, signal);
     if (text === undefined) throw invalid("it is not a page, a PDF or text.");
     return document.url === asked?.href ? text : `Redirected to ${document.url}\n\n${text}`;

@@ -30,6 +30,7 @@ export function workoutsFeature({ store, clock }: Pick<Services, "store" | "cloc
     summary: "log lifting and rowing; what to train today; progress",
     guide: GUIDE,
     tools: [...workoutTools(training, db), csv.tool],
+    largeTables: ["workouts"],
     export: (user) => ({
       rotation: rotationOf(db, user),
       sessions: training.book.all(user).map((stored) => sessionView(stored)),

@@ -1,4 +1,5 @@
 // A running bubblewrap sandbox. Even files are reached through a process inside, so a link can lead nowhere on the host.
+import { joinBytes } from "../../base/bulk.ts";
 import { unlessAborted } from "../../base/clock.ts";
 import type { Evaluation, ExecOptions, Exit, FilePart, Language, Sandbox, Sink } from "../sandbox.ts";
 import { absolute, bash, execScript, noSuchFile, writeThrough } from "../scripts.ts";
@@ -48,16 +49,18 @@ export class Box implements Sandbox {
 
   async readFile(path: string, maxBytes: number, offset = 0): Promise<FilePart> {
     const chunks: Uint8Array[] = [];
-    let received = 0;
+    let [received, kept] = [0, 0];
     const { exitCode, stderr } = await this.exec(bash(READ, absolute(path), String(offset), String(maxBytes)), {
       signal: AbortSignal.timeout(READ_TIMEOUT_MS),
       onStdout(chunk) {
         received += chunk.length;
-        if (received <= maxBytes) chunks.push(chunk);
+        if (received > maxBytes) return;
+        chunks.push(chunk);
+        kept = received;
       },
     });
     if (exitCode !== 0) throw noSuchFile(path);
-    return { bytes: Buffer.concat(chunks), size: Number.parseInt(stderr, 10) };
+    return { bytes: await joinBytes(chunks, kept), size: Number.parseInt(stderr, 10) };
   }
 
   writeFile(path: string, content: string | Uint8Array, { append = false } = {}): Promise<void> {

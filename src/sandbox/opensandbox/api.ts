@@ -1,5 +1,7 @@
 // Requests to OpenSandbox's lifecycle server, and through its proxy to a sandbox's execd.
+
 import * as v from "valibot";
+import { joinBytes } from "../../base/bulk.ts";
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { tryJson } from "../../base/parse.ts";
@@ -31,7 +33,7 @@ export async function bytesOf(response: Response, maxBytes: number): Promise<Buf
     size += chunk.length;
     if (size >= maxBytes) break;
   }
-  return Buffer.concat(chunks, Math.min(size, maxBytes));
+  return (await joinBytes(chunks, size)).subarray(0, maxBytes);
 }
 
 export class Api {

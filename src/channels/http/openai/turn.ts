@@ -74,6 +74,7 @@ export async function startTurn(services: Services, call: CompletionCall): Promi
     if (named === null) return scratchWith(services, user, body.messages.toSpliced(lastIndex, 1));
     return UUID.test(named) ? store.sessions.owned(user, named) : store.sessions.open(user, named);
   };
+  await using _written = await store.blobs.writeAhead(message.attachments);
   const receipt = await store.db.commit(() => engine.accept({ ...message, sessionId: session().id }));
   return { ...receipt, isScratch: named === null };
 }

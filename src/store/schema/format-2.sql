@@ -1,0 +1,31 @@
+-- A large blob has its bytes here, so that no transaction writes or erases all of them. The parts are written before
+-- the blob has a session, and go after it, a few at a time; see blobs.ts.
+CREATE TABLE blob_parts (
+  blob_id TEXT NOT NULL,
+  part INTEGER NOT NULL,
+  bytes BLOB NOT NULL,
+  PRIMARY KEY (blob_id, part)
+) STRICT;
+
+CREATE TABLE deleted_blobs (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TRIGGER leave_parts AFTER DELETE ON blobs WHEN EXISTS (SELECT 1 FROM blob_parts WHERE blob_id = old.id) BEGIN
+  INSERT INTO deleted_blobs VALUES (old.id);
+END;
+
+-- An attachment that web_fetch can read outlives its run, at this address.
+ALTER TABLE blobs ADD COLUMN address TEXT;
+INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes, address)
+SELECT hex(randomblob(16)), session_id, expires_at, address, mime, bytes, address FROM documents;
+DROP TABLE documents;
+
+-- A Claude Code job's saved conversation is a blob that never expires.
+ALTER TABLE claude_jobs ADD COLUMN blob_id TEXT;
+UPDATE claude_jobs SET blob_id = hex(randomblob(16)) WHERE hash IS NOT NULL;
+INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes)
+SELECT blob_id, session_id, 9007199254740991, 'projects.tar.zst', 'application/zstd', x'' FROM claude_jobs WHERE hash IS NOT NULL;
+INSERT INTO blob_parts
+SELECT blob_id, part, bytes FROM claude_jobs JOIN claude_transcripts AS saved ON job_id = id AND saved.hash = claude_jobs.hash;
+DROP TABLE claude_transcripts;
+
+-- FTS5 merges 64 of its pages at a stretch. With a quarter of the usual size, that holds nobody up for long.
+INSERT INTO search_index (search_index, rank) VALUES ('pgsz', 1000);
