@@ -3,9 +3,11 @@ import { MINUTE } from "../../src/base/clock.ts";
 import { addDays } from "../../src/base/time.ts";
 import { STOP_WORDS } from "../../src/features/memory/search/english.ts";
 import type { Db } from "../../src/store/db.ts";
+import { assistant, rustDatabase, text, user } from "../../test/ops/rust-database.ts";
 import { seeded } from "../../test/support/wait.ts";
 
 const VOCABULARY = 50_000;
+const TURNS_PER_SESSION = 100;
 
 export type Writer = (words: number) => string;
 
@@ -52,4 +54,22 @@ export function fillLedgers(use: (tool: string, args: object) => unknown, today:
     use("workout_log", { workout: workout(date, day) });
     for (let eaten = 0; eaten < 4; eaten++) use("calorie_log", { meal: meal(date) });
   }
+}
+
+/** The path of a database of the Rust Athena. */
+export function oldDatabase(messages: number): string {
+  const { db, path, add, addUser, addTurn } = rustDatabase();
+  db.run("CREATE INDEX runs_by_session ON runs (session_id); BEGIN");
+  addUser(1, "cli:local");
+  for (let turn = 0; turn < messages / 2; turn++) {
+    const id = `chat ${Math.floor(turn / TURNS_PER_SESSION)}`;
+    if (turn % TURNS_PER_SESSION === 0) add("sessions", { id, user_id: 1, name: id });
+    addTurn(id, [
+      user(text(`Question ${turn} about the week's plans`)),
+      assistant(text("An answer of some length. ".repeat(8))),
+    ]);
+  }
+  db.run("COMMIT");
+  db.close();
+  return path;
 }

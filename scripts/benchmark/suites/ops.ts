@@ -2,32 +2,13 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { machine } from "../../../test/ops/machine.ts";
-import { assistant, rustDatabase, text, user } from "../../../test/ops/rust-database.ts";
 import { faultyBuild, traffic, upgradable } from "../../../test/ops/support.ts";
 import { BINARY } from "../../../test/support/binary.ts";
+import { oldDatabase } from "../corpus.ts";
 import { type Measurement, type Suite, timings } from "../measure.ts";
-
-const TURNS_PER_SESSION = 100;
 
 async function seconds(work: () => Promise<unknown>): Promise<number> {
   return ((await timings(1, work))[0] ?? Number.NaN) / 1000;
-}
-
-function oldDatabase(messages: number): string {
-  const { db, path, add, addUser, addTurn } = rustDatabase();
-  db.run("CREATE INDEX runs_by_session ON runs (session_id); BEGIN");
-  addUser(1, "cli:local");
-  for (let turn = 0; turn < messages / 2; turn++) {
-    const id = `chat ${Math.floor(turn / TURNS_PER_SESSION)}`;
-    if (turn % TURNS_PER_SESSION === 0) add("sessions", { id, user_id: 1, name: id });
-    addTurn(id, [
-      user(text(`Question ${turn} about the week's plans`)),
-      assistant(text("An answer of some length. ".repeat(8))),
-    ]);
-  }
-  db.run("COMMIT");
-  db.close();
-  return path;
 }
 
 /** The longest that the server gives no answer while `work` runs. */

@@ -12,19 +12,14 @@ const SHOWN = 10;
 
 interface Sweep {
   timed: Map<string, Timing>;
-  leftOut: string[];
   failed: string[];
 }
 
 async function sweep(messages: number, only: RegExp): Promise<Sweep> {
   const site = await openSite(messages);
-  const found: Sweep = { timed: new Map([["athena start", { ms: site.startMs, stall: 0 }]]), leftOut: [], failed: [] };
+  const found: Sweep = { timed: new Map(), failed: [] };
   for (const { name, prepare } of await operations(site)) {
     if (!only.test(name)) continue;
-    if (typeof prepare === "string") {
-      found.leftOut.push(`${name}: ${prepare}`);
-      continue;
-    }
     try {
       await site.reset();
       const work = await prepare();
@@ -33,7 +28,7 @@ async function sweep(messages: number, only: RegExp): Promise<Sweep> {
       found.failed.push(`${name}: ${excerpt(messageOf(error), 200)}`);
     }
   }
-  await site.close();
+  await site.stop();
   return found;
 }
 
@@ -42,13 +37,12 @@ export const measure: Suite = async ({ all, only = "", messages = "1000000" }) =
   const large = await sweep(Number(messages), new RegExp(only));
   const failed = [...new Set([...small.failed, ...large.failed])];
   for (const line of failed) console.log(`  Failed: ${line}`);
-  if (all !== undefined) for (const line of large.leftOut) console.log(`  Left out: ${line}`);
 
   const rows = Array.from(large.timed, ([name, timing]) => ({ name, ...timing, base: small.timed.get(name)?.ms ?? 0 }));
   const gaps = rows.toSorted((a, b) => b.ms - b.base - (a.ms - a.base)).slice(0, all === undefined ? SHOWN : undefined);
   const stalls = rows.filter(({ stall }) => stall > 0).sort((a, b) => b.stall - a.stall);
   return [
-    { name: "Operations timed", value: rows.length, unit: "", note: `${large.leftOut.length} left out` },
+    { name: "Operations timed", value: rows.length, unit: "" },
     { name: "Operations that failed or have no input", value: failed.length, unit: "", atMost: 0 },
     ...gaps.map(({ name, ms, base, stall }): Measurement => {
       const note = `${Math.round(base)} ms on a new database; others waited ${Math.round(stall)} ms`;

@@ -6,8 +6,8 @@ import { meal, workout } from "../corpus.ts";
 import { LONG_SESSION } from "./population.ts";
 import type { Site } from "./site.ts";
 
-/** Making an input is not timed. A string is the reason why the operation is left out. */
-export type Inputs<Input> = Record<string, string | (() => Input | Promise<Input>)>;
+/** Making an input is not timed. */
+export type Inputs<Input> = Record<string, () => Input | Promise<Input>>;
 
 export interface Request {
   /** For the path's one parameter. Under /sessions, it is the long session unless given. */
@@ -18,6 +18,7 @@ export interface Request {
 
 const TODAY = localDate(Date.now(), "UTC");
 const EVER = { start_date: "2000-01-01", end_date: TODAY };
+const JOB = { job: "site", prompt: "result done" };
 const EVALS = join(import.meta.dir, "../../../evals");
 
 /** Each makes a new thing through its tool, and gives its id. */
@@ -41,6 +42,7 @@ function makers({ use, idle, newest, write }: Site) {
     task: make("task_start", () => ({ prompt: write(30) }), "sessions"),
     file: make("calorie_export", () => ({}), "blobs"),
     approval: make("reminder_create", () => ({ kind: "agent_task", text: write(9), in_minutes: 900 }), "approvals"),
+    job: make("claude_code", () => JOB, "claude_jobs"),
     skill: named,
   };
 }
@@ -59,6 +61,10 @@ export function toolInputs(site: Site): Inputs<object> {
   };
   return {
     add: () => ({ a: 2, b: 3 }),
+    load_tools: () => ({ features: ["workouts"] }),
+    web_search: () => ({ query: write(8) }),
+    read_skill: () => ({ name: "owned" }),
+    claude_code: () => JOB,
     timezone_set: () => ({ timezone: "UTC" }),
     reminder_create: () => ({ text: write(6), in_minutes: 600 }),
     reminder_update: async () => ({ id: await made.reminder(), text: write(6) }),
@@ -185,6 +191,7 @@ export function routeInputs(site: Site): Inputs<Request> {
     "POST /reminders/{id}/run": of(made.reminder),
     "DELETE /reminders/{id}": of(made.reminder),
     "POST /tasks/{id}/stop": of(made.task),
+    "POST /jobs/{id}/reset": of(made.job),
     "GET /calories/days": () => ({ query: "days=3660" }),
     "GET /workouts/progress": () => ({ query: "exercise=squat" }),
     ...signInInputs(site),
@@ -198,26 +205,28 @@ export function routeInputs(site: Site): Inputs<Request> {
 export function commandInputs({ write, run, newest, url, api }: Site): Inputs<string[]> {
   const bare = ["usage", "runs", "status", "doctor", "skills", "open", "pair", "token new", "token list", "mcp list"];
   const lists = ["users list", "sessions list", "report cost", "report tools"];
-  const leftOut = (why: string, ...names: string[]): object => Object.fromEntries(names.map((name) => [name, why]));
   const results = join(EVALS, "results/smollm2-1.7b-instruct.jsonl");
   const session = (name: string): Promise<string> => api.newSession(name).then(() => name);
   return {
     ...Object.fromEntries([...bare, ...lists].map((name) => [name, () => []])),
-    ...leftOut("`start` stands for it", "serve", "telegram"),
-    ...leftOut(
-      "it needs Athena stopped, or changes the machine",
-      "restore",
-      "upgrade",
-      "install",
-      "uninstall",
-      "import",
-    ),
-    ...leftOut("it does not read the database", "init", "mcp login", "mcp logout", "eval record"),
+    init: () => ["--timezone=UTC"],
+    async "eval record"() {
+      const cases = join(tempDir(), "cases");
+      await Bun.write(
+        join(cases, "plain.json"),
+        JSON.stringify({
+          eval_case_id: "plain",
+          kind: "single",
+          turns: ["Hi."],
+          expect: { output: { contains: ["done"] } },
+        }),
+      );
+      return [`--cases=${cases}`];
+    },
     "eval run": () => [`--cases=${EVALS}/cases`],
     "eval compare": () => [results, results],
     "report evals": () => [results],
     "report sandbox": () => [`--dir=${tempDir()}`],
-    start: "it is timed first",
     search: () => [write(8)],
     export: () => [tempDir()],
     backup: () => [join(tempDir(), "copy.db")],

@@ -3,15 +3,16 @@ import { COMMANDS } from "../../../src/cli/catalogue.ts";
 import { events } from "../../../test/support/binary.ts";
 import { seeded } from "../../../test/support/wait.ts";
 import { commandInputs, type Inputs, type Request, routeInputs, slashInputs, toolInputs } from "./inputs.ts";
+import { largest } from "./largest.ts";
 import { BUSY_GUEST, LONG_SESSION } from "./population.ts";
 import { order, type Site } from "./site.ts";
-
-type Work = () => Promise<unknown>;
+import { stagedCommands } from "./staged.ts";
+import type { Work } from "./stalls.ts";
 
 export interface Operation {
   name: string;
-  /** Gives the work to time, which throws if the product refuses it. A string is why it is left out. */
-  prepare: string | (() => Promise<Work>);
+  /** Gives the work to time, which throws if the product refuses it. */
+  prepare(): Promise<Work>;
 }
 
 function operation<Input>(
@@ -19,7 +20,6 @@ function operation<Input>(
   input: Inputs<Input>[string] | undefined,
   work: (input: Input) => Promise<unknown>,
 ): Operation {
-  if (typeof input === "string") return { name, prepare: input };
   return {
     name,
     async prepare() {
@@ -31,14 +31,16 @@ function operation<Input>(
 }
 
 async function commands(site: Site): Promise<Operation[]> {
-  const inputs = commandInputs(site);
+  const [inputs, staged] = [commandInputs(site), stagedCommands(site)];
   const names: string[] = [];
   for (const name of COMMANDS.keys()) {
     const members = (await site.run(name, "--help")).match(new RegExp(`(?<=^ *athena )${name} \\w+`, "gm"));
     names.push(...(members ?? [name]));
   }
   return names.map((name) =>
-    operation(`athena ${name}`, inputs[name], (words) => site.run(...name.split(" "), ...words)),
+    name in staged
+      ? operation(`athena ${name}`, staged[name], (work) => work())
+      : operation(`athena ${name}`, inputs[name], (words) => site.run(...name.split(" "), ...words)),
   );
 }
 
@@ -65,15 +67,6 @@ async function routes(site: Site): Promise<Operation[]> {
   );
 }
 
-function refuseFailedCall({ query, longId }: Site, tool: string): void {
-  const [last] = query(
-    `SELECT content, detail ->> 'name' AS name, detail ->> 'status' AS status FROM messages
-     WHERE session_id = ? AND role = 'tool' ORDER BY seq DESC LIMIT 1`,
-    longId,
-  );
-  if (last?.name !== tool || last.status === "failed") throw new Error(last?.content);
-}
-
 async function chatting(site: Site): Promise<Operation[]> {
   const [forSlash, forTool] = [slashInputs(site), toolInputs(site)];
   const listed: Array<{ name: string }> = (await site.api.get("/commands")).body.commands;
@@ -85,7 +78,7 @@ async function chatting(site: Site): Promise<Operation[]> {
     ...site.tools.map((tool) =>
       operation(`${tool}, ${channel}`, forTool[tool] ?? (() => ({})), async (args) => {
         await write(order(tool, args));
-        refuseFailedCall(site, tool);
+        site.refuseFailedCall(tool);
       }),
     ),
   ]);
@@ -127,5 +120,14 @@ function occasions(site: Site): { first: Operation[]; last: Operation[] } {
 
 export async function operations(site: Site): Promise<Operation[]> {
   const { first, last } = occasions(site);
-  return [...first, ...(await routes(site)), ...(await chatting(site)), ...(await commands(site)), ...last];
+  const extremes = Object.entries(largest(site)).map(([name, prepare]) => ({ name, prepare }));
+  return [
+    ...first,
+    ...(await routes(site)),
+    ...(await chatting(site)),
+
+    ...(await commands(site)),
+    ...extremes,
+    ...last,
+  ];
 }

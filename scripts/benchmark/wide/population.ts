@@ -82,6 +82,6 @@ export function populate(app: App, messages: number): void {
     }
     fill(long, messages / 10, 0);
     addBelongings(app, OWNER, write, 3653);
-    for (const guest of guests) addBelongings(app, guest, write, guest === guests[0] ? 365 : 10);
+    for (const guest of guests) addBelongings(app, guest, write, guest === guests[0] ? 3653 : 10);
   });
 }
