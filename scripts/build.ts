@@ -1,7 +1,8 @@
 // `npm run build` passes --native. Without it, this is a quick build for use while working.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { characterMaps } from "../src/base/documents/convert.ts";
 import { bundleClient } from "../src/channels/web/bundle.ts";
 
 const FLAGS = [
@@ -65,7 +66,10 @@ export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts
   try {
     const client = join(scratch, "client.json");
     writeFileSync(client, JSON.stringify(bundleClient()));
-    const all = [...MODES[mode], ...flags, `--asset=${client}`];
+    // Embedding them from node_modules would move the root by which threads are found.
+    const maps = join(scratch, "cmaps");
+    cpSync(characterMaps(), maps, { recursive: true });
+    const all = [...MODES[mode], ...flags, `--asset=${client}`, `--asset=${maps}`];
     if (mode === "native") all.push(`--aot-order=${recordOrder(scratch, entry, all)}`);
     compile(outfile, entry, all);
   } finally {

@@ -253,7 +253,8 @@ describe("web_fetch", () => {
         hostname: "127.0.0.1",
         port: 0,
         tls: { key: Bun.file(key), cert: Bun.file(cert) },
-        fetch: ({ url }) => (url.endsWith("pdf") ? new Response(pdf("In the PDF")) : typed(ARTICLE, "text/html")),
+        fetch: ({ url }) =>
+          url.endsWith("pdf") ? new Response(pdf("In the PDF: 請求書")) : typed(ARTICLE, "text/html"),
       });
       defer(() => void server.stop(true));
       const hosts = "site.test=127.0.0.1,other.test=127.0.0.1";
@@ -267,7 +268,7 @@ describe("web_fetch", () => {
       await run([], { input: "Read them.\n" });
       const [page, document, impostor] = model.last.messages.slice(-3).map(({ content }) => content);
       expect(page).toContain("## Flight");
-      expect(document).toContain("In the PDF");
+      expect(document).toContain("In the PDF: 請求書");
       expect(impostor).toContain("could not be reached");
     },
   );

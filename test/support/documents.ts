@@ -1,11 +1,17 @@
-/** A small, well-formed PDF with one line of text on each page. */
+const JAPANESE_FONT = `<</Type/Font/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/UniJIS-UCS2-H/DescendantFonts[<<
+  /Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>
+  /FontDescriptor<</Type/FontDescriptor/FontName/HeiseiMin-W3/Flags 6>>>>]>>`;
+
+/** A small, well-formed PDF with one line of text on each page. It embeds no font. */
 export function pdf(...lines) {
+  const isJapanese = /\p{sc=Han}/u.test(lines.join());
+  const literal = (line) => (isJapanese ? `<${Buffer.from(line, "utf16le").swap16().toHex()}>` : `(${line})`);
   const objects = [
     "<</Type/Catalog/Pages 2 0 R>>",
     `<</Type/Pages/Count ${lines.length}/Kids[${lines.map((_, index) => `${4 + 2 * index} 0 R`).join(" ")}]>>`,
-    "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    isJapanese ? JAPANESE_FONT : "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
     ...lines.flatMap((line, index) => {
-      const content = `BT /F 12 Tf 20 100 Td (${line}) Tj ET`;
+      const content = `BT /F 12 Tf 20 100 Td ${literal(line)} Tj ET`;
       return [
         `<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 200]/Resources<</Font<</F 3 0 R>>>>/Contents ${5 + 2 * index} 0 R>>`,
         `<</Length ${content.length}>>\nstream\n${content}\nendstream`,

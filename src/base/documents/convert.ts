@@ -1,11 +1,27 @@
 // PDF to text, and HTML to Markdown. Neither runs a script or loads anything.
+import { dirname, join } from "node:path";
 import { invalid, messageOf } from "../errors.ts";
 import { fillSpans } from "./spans.ts";
+
+/** The folder of the tables without which Chinese, Japanese or Korean text in a font that is not embedded is lost. */
+export function characterMaps(): string {
+  // They are at the binary's root, and `Bun.main` is this thread's entry point.
+  return Bun.isStandaloneExecutable
+    ? join(Bun.main, "../../../cmaps")
+    : join(dirname(Bun.resolveSync("pdfjs-dist/package.json", import.meta.dir)), "cmaps");
+}
 
 /** What was filled into a form is no part of a page's own text, so it follows that. */
 async function pdfPages(bytes: Uint8Array): Promise<string[]> {
   const { extractFormFields, extractText, getDocumentProxy } = await import("unpdf");
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), {
+    verbosity: 0,
+    cMapUrl: `${characterMaps()}/`,
+    cMapPacked: true,
+    // Or else unpdf looks for fonts in pdfjs-dist, which the binary lacks and text does not need.
+    useSystemFonts: true,
+    standardFontDataUrl: undefined,
+  });
   const { text } = await extractText(pdf);
   const filled = (await extractFormFields(pdf)).filter(({ value }) => value);
   const byPage = Map.groupBy(filled, ({ pageNumber }) => pageNumber ?? 1);
