@@ -34,13 +34,14 @@ test("input piped beside a prompt is fenced, and with - it is the prompt", async
   expect(said(model.last.last)).toBe("two\nlines");
 });
 
-test("piped lines are turns, and a failed one does not end the rest", async () => {
+test("piped lines are turns, and a failed one gives status 1, after the rest", async () => {
   const { run, model } = installation();
   model.script("one", failure(402, "no credit"), "three");
   const { code, stdout, stderr } = await run([], { input: "a\r\n\r\nb\nc\n/new notes\nd\nexit\nnever\n" });
-  expect({ code, stdout }).toEqual({ code: 0, stdout: 'one\n\n\nthree\n\nStarted the session "notes".\n\nok\n\n' });
+  expect({ code, stdout }).toEqual({ code: 1, stdout: 'one\n\n\nthree\n\nStarted the session "notes".\n\nok\n\n' });
   expect(stderr).toContain("error: Out of credit");
   expect(model.last.messages.slice(1).map(said)).toEqual(["d"]);
+  expect((await run([], { input: "e\nf\n" })).code).toBe(0);
 });
 
 test("the REPL renders Markdown, takes a paste as one message, and recalls history", async () => {

@@ -36,14 +36,15 @@ export async function runRepl(conversation: Conversation): Promise<number> {
   editor.recall(conversation.history());
   conversation.catchUp();
   await conversation.resume();
+  let hasFailed = false;
   await askAboutCards(conversation, editor);
   for (let text = await editor.read(); text !== undefined && !QUIT.test(text.trim()); text = await editor.read()) {
     if (text.trim() === "") continue;
-    await conversation.say({ text });
+    if (!(await conversation.say({ text }))) hasFailed = true;
     await askAboutCards(conversation, editor);
     print("");
   }
   editor.close();
   await conversation.close();
-  return 0;
+  return hasFailed && !editor.interactive ? 1 : 0;
 }
