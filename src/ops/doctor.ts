@@ -22,7 +22,6 @@ const BACKUP_OVERDUE_MS = 2 * DAY;
 const MODEL_FIXES: Partial<Record<ModelFault, string>> = {
   key: "put a valid key in OPENROUTER_API_KEY, or in ATHENA_MODEL_KEY for another server",
   credit: "add credit at the provider, or raise the key's limit",
-  unknown_model: "correct AGENT_MODEL, or pick another model with /model",
 };
 
 export function failed(name: string, detail: string, fix: string): Finding {
@@ -87,21 +86,31 @@ export function checkDisk({ database }: Config): Finding {
   );
 }
 
-export async function checkModel({
+async function checkModel(provider: App["provider"], name: string, model: string, ifUnknown: string): Promise<Finding> {
+  try {
+    await provider.check(model);
+    return { name, status: "ok", detail: `${model} at ${provider.name}` };
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    const fix = error.fault === "unknown_model" ? ifUnknown : MODEL_FIXES[error.fault];
+    const detail = `${model}: ${excerpt(error.detail, 300)}`;
+    return failed(name, detail, fix ?? "check this machine's network, and that the server is running");
+  }
+}
+
+/** A misspelt fallback would otherwise show only in an outage. */
+export async function checkModels({
   config,
   provider,
   engine,
-}: Pick<App, "config" | "provider" | "engine">): Promise<Finding> {
-  const name = "Model";
-  if (!hasModel(config)) return failed(name, "there is no key and no server", "athena init");
-  try {
-    await provider.check(engine.model);
-    return { name, status: "ok", detail: `${engine.model} at ${provider.name}` };
-  } catch (error) {
-    if (!(error instanceof ModelError)) throw error;
-    const fix = MODEL_FIXES[error.fault] ?? "check this machine's network, and that the server is running";
-    return failed(name, `${engine.model}: ${excerpt(error.detail, 300)}`, fix);
-  }
+}: Pick<App, "config" | "provider" | "engine">): Promise<Finding[]> {
+  if (!hasModel(config)) return [failed("Model", "there is no key and no server", "athena init")];
+  return Promise.all([
+    checkModel(provider, "Model", engine.model, "correct AGENT_MODEL, or pick another model with /model"),
+    ...config.ATHENA_FALLBACK_MODELS.map((model) =>
+      checkModel(provider, "Fallback", model, "correct ATHENA_FALLBACK_MODELS"),
+    ),
+  ]);
 }
 
 /** `since` is when the longest-running service started. */

@@ -143,3 +143,10 @@ test("status shows the last good poll, an unsent message and a run in flight, an
     outbox: { unsent: 1 },
   });
 });
+
+test("a fallback model that does not exist is a failure that names its setting", async () => {
+  const { run } = installation({ env: { ATHENA_FALLBACK_MODELS: "real/one,no-such/model" } });
+  const { code, stdout } = await run(["doctor"]);
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/✓ +Fallback +real\/one.*Fallback +no-such\/model.*correct ATHENA_FALLBACK_MODELS/s);
+});

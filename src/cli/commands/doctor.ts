@@ -14,7 +14,7 @@ import {
   checkDatabase,
   checkDisk,
   checkFeatures,
-  checkModel,
+  checkModels,
   checkSettings,
   failed,
 } from "../../ops/doctor.ts";
@@ -36,7 +36,7 @@ function checkAddress({ ATHENA_ADDR }: Config): Finding[] {
 }
 
 async function checkParts(app: App): Promise<Finding[]> {
-  return (await Promise.all([checkModel(app), checkTelegram(app.config, app.store), checkFeatures(app)])).flat();
+  return (await Promise.all([checkModels(app), checkTelegram(app.config, app.store), checkFeatures(app)])).flat();
 }
 
 /** With a database that is absent or unusable, the other parts are tried on a throwaway. */
