@@ -1,21 +1,18 @@
 // Every setting, in one schema. Nothing else reads the environment.
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
 import { version } from "../package.json";
 import { parseEnvFile } from "./base/env-file.ts";
 import { invalid, messageOf } from "./base/errors.ts";
+import { expandHome } from "./base/files.ts";
 import { parse } from "./base/parse.ts";
 import { zoneNamed } from "./base/time.ts";
 
 // No message below quotes the value, which may be a secret in the wrong place.
 const text = v.string();
 const secret = v.pipe(v.string(), v.regex(/^[ -~]+$/, "must be plain ASCII on one line"));
-const path = v.pipe(
-  v.string(),
-  v.transform((value) => value.replace(/^~(?=\/|$)/, homedir())),
-);
+const path = v.pipe(v.string(), v.transform(expandHome));
 const url = v.pipe(
   v.string(),
   v.check((value) => /^https?:\/\//i.test(value) && URL.canParse(value), "must be an http:// or https:// address"),

@@ -1,5 +1,10 @@
 import { closeSync, copyFileSync, fsyncSync, openSync, renameSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname } from "node:path";
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
+}
 
 /** Waits until a file's content, or a folder's list of names, is on disk. Never call it on a database that this process has open. */
 export function flushToDisk(path: string): void {

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { script } from "../ops/support.ts";
 import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { fakeMcp, fakeTool, isRunning, mcpConfig, referenceServer } from "../support/fake-mcp.ts";
@@ -117,4 +118,10 @@ test("the SDK is loaded only once a server is needed", () => {
     }).stdout.toString();
   expect(loadsSdk({})).toBe("false\n");
   expect(loadsSdk(mcpConfig({ a: { command: "/bin/false" } }))).toBe("true\n");
+});
+
+test("a command and its folder may start with ~", async () => {
+  const athena = installation({ env: mcpConfig({ own: { command: "~/server", cwd: "~" } }) });
+  script(join(athena.home, "server"), 'echo "started in $PWD" >&2');
+  expect((await athena.run(["mcp", "list"])).stdout).toContain(`started in ${athena.home}`);
 });

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { SECOND } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
+import { expandHome } from "../../base/files.ts";
 import { isRecord, parse } from "../../base/parse.ts";
 import type { Expander } from "./variables.ts";
 
@@ -69,10 +70,10 @@ export interface Entry extends Pick<Written, "autoApprove" | "users" | "descript
 function programOf(command: string, { args, env, cwd }: Written, expander: Expander): Program {
   return {
     kind: "stdio",
-    command: expander.expand(command, "command"),
+    command: expandHome(expander.expand(command, "command")),
     args: args.map((arg) => expander.expand(arg, "args")),
     env: expander.expandAll(env, "env"),
-    cwd: cwd ? expander.expand(cwd, "cwd") : undefined,
+    cwd: cwd ? expandHome(expander.expand(cwd, "cwd")) : undefined,
   };
 }
 
