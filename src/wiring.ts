@@ -90,6 +90,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
       await Promise.all(features.map(async (feature) => feature.close?.()));
       peers.leave();
       await telemetry.close();
+      store.chores.close();
       store.db.close();
     },
   };

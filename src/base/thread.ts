@@ -30,6 +30,7 @@ export async function askThread(path: string, job: unknown, { handsOver, signal 
   const { promise, resolve, reject } = Promise.withResolvers<unknown>();
   worker.onmessage = ({ data }) => resolve(data);
   worker.onerror = ({ message }) => reject(new Error(message));
+  worker.addEventListener("close", () => reject(new Error("a thread ended without an answer")));
   try {
     worker.postMessage(job, transferable(handsOver));
     const answer = v.parse(Answer, await (signal ? unlessAborted(promise, signal) : promise));
@@ -43,9 +44,8 @@ export async function askThread(path: string, job: unknown, { handsOver, signal 
 /** All that such a thread's entry point does. */
 export function answerJob<Job>(perform: (job: Job) => unknown): void {
   self.onmessage = ({ data: job }: { data: Job }) => {
-    Promise.try(perform, job).then(
-      (value) => self.postMessage({ value }, transferable(value)),
-      (error: unknown) => self.postMessage({ error: messageOf(error) }),
-    );
+    Promise.try(perform, job)
+      .then((value) => self.postMessage({ value }, transferable(value)))
+      .catch((error: unknown) => self.postMessage({ error: messageOf(error) }));
   };
 }

@@ -40,10 +40,12 @@ export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire
   let config: Config | undefined;
   let store: Store | undefined;
   let app: App | undefined;
-  /** The settings, once no upgrade or restore has the database. */
+  /** The settings, once no upgrade, restore or older build has the database. */
   const settled = async (): Promise<Config> => {
     const current = await host.config();
     await (await import("../ops/maintenance.ts")).awaitMaintenance(current.database);
+    if ((await import("../store/open.ts")).isOutdated(current.database))
+      await (await import("../ops/running.ts")).refuseToMigrateUnderOthers(current);
     return current;
   };
   const host: Host = {

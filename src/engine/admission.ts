@@ -1,4 +1,4 @@
-// Whether a new input is let in. Nothing is kept of one that is not.
+// Whether a new input is let in. Each limit is checked before anything of the input is written.
 import { MINUTE, SECOND } from "../base/clock.ts";
 import { AthenaError } from "../base/errors.ts";
 import type { User } from "../store/users.ts";
@@ -38,7 +38,12 @@ export class Admission {
     private readonly activeRuns: () => number,
   ) {}
 
-  admit(user: User, sessionId: string, { textBytes, hasFiles }: Size = { textBytes: 0, hasFiles: false }): void {
+  admit(user: User, sessionId: string, size: Size = { textBytes: 0, hasFiles: false }): void {
+    this.#refilledAt.set(user.id, this.check(user, sessionId, size));
+  }
+
+  /** Throws as `admit` would, and takes nothing. Gives when the allowance would be whole again. */
+  check(user: User, sessionId: string, { textBytes, hasFiles }: Size): number {
     const refusal = this.core.budget.refusal(user);
     if (refusal) throw new AthenaError("limit", refusal);
     if (this.core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS)
@@ -46,15 +51,15 @@ export class Admission {
     if (this.activeRuns() >= MAX_ACTIVE_RUNS) throw new Busy(`${MAX_ACTIVE_RUNS} turns are already running`);
     if (hasFiles && this.core.store.blobs.passingBytes(user.id) >= MAX_HELD_FILE_MB * 1024 * 1024)
       throw new Busy(`${MAX_HELD_FILE_MB} MB of your files are already waiting for their turns`);
-    this.#takeFromAllowance(user, 1 + Math.floor(textBytes / TEXT_BYTES_PER_MESSAGE));
+    return this.#refillAfter(user, 1 + Math.floor(textBytes / TEXT_BYTES_PER_MESSAGE));
   }
 
   /** A minute's allowance may go at once, and comes back evenly. */
-  #takeFromAllowance(user: User, messages: number): void {
+  #refillAfter(user: User, messages: number): number {
     const now = performance.now();
     const owedMs = Math.max(0, (this.#refilledAt.get(user.id) ?? now) - now);
     const dueMs = owedMs + Math.min(1, messages / this.perMinute) * MINUTE;
     if (dueMs > MINUTE) throw new Busy(`you are over the limit of ${this.perMinute} messages a minute`, dueMs - MINUTE);
-    this.#refilledAt.set(user.id, now + dueMs);
+    return now + dueMs;
   }
 }

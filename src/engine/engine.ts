@@ -1,7 +1,7 @@
 // The service that channels and features call. Its synchronous methods are transactions of their own,
 // or part of the caller's, so "mark the reminder and post it" is one commit.
 import { AthenaError, invalid } from "../base/errors.ts";
-import type { FileData } from "../store/blobs.ts";
+import { type FileData, isLarge } from "../store/blobs.ts";
 import type { Output } from "../store/entries.ts";
 import type { Address, Origin } from "../store/inbox.ts";
 import type { Session, SessionKind } from "../store/sessions.ts";
@@ -34,13 +34,18 @@ export interface Message {
   /** What the channel adds for the model. Fence whatever is someone else's, and set `taints`. */
   context?: string;
   taints?: boolean;
-  /** Pass them to `Blobs.writeAhead` first, or a large one holds everyone up. */
+  /** Pass the message to `writeAhead` first, or a large one holds everyone up. */
   attachments?: readonly FileData[];
   /** A second message with the same key in this session joins the first. */
   key?: string;
   /** Joins a run in progress instead of waiting for its own. */
   steers?: boolean;
   sentAt?: number;
+}
+
+export interface Arriving extends Pick<Message, "user" | "key" | "attachments"> {
+  /** Absent if the session is yet to be made. */
+  sessionId: string | undefined;
 }
 
 export interface TaskOrder {
@@ -115,6 +120,26 @@ export class Engine {
   #admit(user: User, sessionId: string, size?: Size): void {
     this.#refuseIfClosed();
     this.#admission.admit(user, sessionId, size);
+  }
+
+  /**
+   * Writes a message's large files, so that accepting it takes no time; dispose of the result after that. It writes
+   * nothing for one that would be refused or join another.
+   */
+  writeAhead({ user, sessionId, key, attachments = [] }: Arriving): Promise<AsyncDisposable> {
+    const { store, peers } = this.#core;
+    const wouldBeStored = (): boolean => {
+      try {
+        this.#refuseIfClosed();
+        if (sessionId !== undefined) store.sessions.owned(user, sessionId);
+        this.#admission.check(user, sessionId ?? "", { textBytes: 0, hasFiles: true });
+      } catch (error) {
+        if (error instanceof AthenaError) return false;
+        throw error;
+      }
+      return key === undefined || store.inbox.withKey(sessionId ?? "", key) === undefined;
+    };
+    return store.blobs.writeAhead(attachments.some(isLarge) && wouldBeStored() ? attachments : [], peers.id);
   }
 
   /** Stores a message for its turn. `submit` is the same, sharing its commit with others. */

@@ -31,12 +31,12 @@ export function toolContext(
     notify: (text) => db.transaction(() => turn.show({ kind: "notice", text })),
     async sendFile(data, { caption, photo = false } = {}) {
       if (turn.filesSent >= MAX_FILES_PER_RUN) throw invalid(`a turn may send at most ${MAX_FILES_PER_RUN} files`);
-      turn.filesSent++;
-      await using _written = await blobs.writeAhead([data]);
+      await using _written = await blobs.writeAhead([data], core.peers.id);
       signal.throwIfAborted();
       db.transaction(() =>
         turn.show({ kind: "file", file: blobs.addForUser(session.parentId ?? session.id, data), caption, photo }),
       );
+      turn.filesSent++;
     },
     progress(text) {
       core.events.emit({ type: "progress", ...ids, text });

@@ -25,6 +25,7 @@ export interface ToolContext {
   traceparent: string | undefined;
   /** Tells the user something in the host's voice. The model does not see it. */
   notify(text: string): void;
+  /** For an `external` tool, which must await it. */
   sendFile(file: FileData, options?: { caption?: string; photo?: boolean }): Promise<void>;
   /** A passing line about work in progress. It is not stored. */
   progress(text: string): void;

@@ -14,6 +14,7 @@ import { checkedVersion } from "../store/open.ts";
 import { LEVELS, namesLevels } from "../telemetry/log.ts";
 import { type Backup, listBackups } from "./backups.ts";
 import { awaitMaintenance } from "./maintenance.ts";
+import { refuseToMigrateUnderOthers } from "./running.ts";
 import { ago, size } from "./units.ts";
 
 const MIN_FREE_BYTES = 500e6;
@@ -56,6 +57,7 @@ export async function checkDatabase(config: Config): Promise<Finding> {
   try {
     await awaitMaintenance(path);
     if (!existsSync(path)) return { name, status: "ok", detail: `${path} will be created on first use` };
+    await refuseToMigrateUnderOthers(config);
     readDatabase(path, (db) => {
       checkedVersion(db);
       checkIntegrity(db);

@@ -6,6 +6,7 @@ import { SECOND, unlessAborted } from "../base/clock.ts";
 import { AthenaError } from "../base/errors.ts";
 import type { Config } from "../config.ts";
 import { readDatabase } from "../store/backup.ts";
+import { isOutdated } from "../store/open.ts";
 import { Processes } from "../store/processes.ts";
 import { Line } from "./line.ts";
 
@@ -68,6 +69,19 @@ export async function awaitServices(place: Place, count: number, timeoutMs: numb
 
 export function describeRunning({ service }: Running): string {
   return service ? `athena ${service.role} (pid ${service.pid})` : "a terminal chat or another command";
+}
+
+/** A build that is still running would go on with tables that have changed under it. */
+export async function refuseToMigrateUnderOthers(place: Place): Promise<void> {
+  const others = await running(place);
+  // In this order, since they may be of this build and have just migrated it.
+  if (others.length > 0 && isOutdated(place.database)) {
+    const who = others.map(describeRunning).join(" and ");
+    throw new AthenaError(
+      "conflict",
+      `this build must migrate the database, which an older one has open; first stop ${who}`,
+    );
+  }
 }
 
 export async function refuseWhileRunning(place: Place): Promise<void> {

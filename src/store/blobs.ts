@@ -1,8 +1,9 @@
+import { statfsSync } from "node:fs";
 import { joinBytes } from "../base/bulk.ts";
-import { type Clock, DAY, HOUR } from "../base/clock.ts";
-import { notFound } from "../base/errors.ts";
+import { type Clock, DAY } from "../base/clock.ts";
+import { AthenaError, notFound } from "../base/errors.ts";
 import type { Chore, Chores } from "./chores.ts";
-import { type Db, isStorageFault } from "./db.ts";
+import { type Db } from "./db.ts";
 import type { FileRef } from "./entries.ts";
 
 export interface FileData {
@@ -20,11 +21,24 @@ interface OpenFile extends Omit<FileRef, "id"> {
 /** How long a file that was sent to the user, or that has an address, can be read. */
 export const KEPT_DAYS = 7;
 const PART_BYTES = 1024 * 1024;
-/** What a process wrote ahead and then died on goes after this long. */
-const UNCLAIMED_MS = HOUR;
+const SPARE_BYTES = 16 * 1024 * 1024;
 const NEVER = Number.MAX_SAFE_INTEGER;
+/** A blob that is written ahead has none yet, and its process in place of a run. */
 const NO_SESSION = "";
 const BYTES_IN_PARTS = "(SELECT total(length(bytes)) FROM blob_parts WHERE blob_id = blobs.id)";
+
+export function isLarge({ bytes }: FileData): boolean {
+  return bytes.length > PART_BYTES;
+}
+
+/** Clearing up that meets a full disk or a shutdown is left to a later sweep, and is no failure of the work before it. */
+async function unlessPostponed(clearUp: () => Promise<void>): Promise<void> {
+  try {
+    await clearUp();
+  } catch (error) {
+    if (!(error instanceof AthenaError)) throw error;
+  }
+}
 
 export class Blobs {
   readonly #writtenAhead = new WeakMap<FileData, string>();
@@ -36,28 +50,39 @@ export class Blobs {
   ) {}
 
   /**
-   * Writes the large ones in slices, so that adding these same objects then takes no time.
-   * Whichever has not been added when the result is disposed of goes again.
+   * Writes the large ones in slices, so that adding these same objects then takes no time. Whichever has not been
+   * added goes again when the result is disposed of, or when the process `owner` has died.
    */
-  async writeAhead(files: readonly FileData[] = []): Promise<AsyncDisposable> {
+  async writeAhead(files: readonly FileData[], owner: string): Promise<AsyncDisposable> {
     await using written = new AsyncDisposableStack();
-    for (const file of files.filter(({ bytes }) => bytes.length > PART_BYTES)) {
-      const empty = { ...file, bytes: new Uint8Array() };
-      const id = await this.db.commit(() => this.#insert(NO_SESSION, empty, this.clock.now() + UNCLAIMED_MS));
+    for (const file of files.filter(isLarge)) {
+      this.#requireRoom(file, file.bytes.length);
+      const id = await this.db.commit(() =>
+        this.#insert(NO_SESSION, { ...file, bytes: new Uint8Array() }, null, owner),
+      );
       written.defer(() => this.#dropUnclaimed(id));
-      await this.chores.finish([this.#filling(id, file.bytes)]);
+      await this.chores.finish([this.#filling(id, file)]);
       this.#writtenAhead.set(file, id);
     }
     return written.move();
   }
 
-  #filling(id: string, bytes: Uint8Array): Chore {
-    let part = 0;
+  /** Erasing takes room too, so parts that filled the disk could never go. While a backup reads, the log holds a copy. */
+  #requireRoom({ bytes }: FileData, unwritten: number): void {
+    const { bavail, bsize } = statfsSync(this.db.sqlite.filename);
+    if (bavail * bsize < unwritten + bytes.length + SPARE_BYTES)
+      throw new AthenaError("storage", "the disk is too full for this file; free some space");
+  }
+
+  #filling(id: string, file: FileData): Chore {
+    let at = 0;
     return {
-      isDue: () => part * PART_BYTES < bytes.length,
+      isDue: () => at < file.bytes.length,
       step: () => {
-        const piece = bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES);
-        this.db.run("INSERT INTO blob_parts SELECT id, ?, ? FROM blobs WHERE id = ?", part++, piece, id);
+        this.#requireRoom(file, file.bytes.length - at);
+        const piece = file.bytes.subarray(at, at + PART_BYTES);
+        this.db.run("INSERT INTO blob_parts SELECT id, ?, ? FROM blobs WHERE id = ?", at / PART_BYTES, piece, id);
+        at += PART_BYTES;
       },
       isBulky: true,
     };
@@ -65,26 +90,29 @@ export class Blobs {
 
   async #dropUnclaimed(id: string): Promise<void> {
     const unclaimed = "FROM blobs WHERE id = ? AND session_id = ?";
-    if (!this.db.get(`SELECT 1 ${unclaimed}`, id, NO_SESSION)) return;
-    try {
+    await unlessPostponed(async () => {
+      if (!this.db.get(`SELECT 1 ${unclaimed}`, id, NO_SESSION)) return;
       await this.db.commit(() => this.db.run(`DELETE ${unclaimed}`, id, NO_SESSION));
       await this.sweep();
-    } catch (error) {
-      // It expires by itself.
-      if (!isStorageFault(error)) throw error;
-    }
+    });
   }
 
-  #insert(sessionId: string, { name, mime, bytes }: FileData, expiresAt: number | null): string {
+  #insert(
+    sessionId: string,
+    { name, mime, bytes }: FileData,
+    expiresAt: number | null,
+    runId: string | null = null,
+  ): string {
     const id = this.clock.newId();
-    const sql = "INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?)";
-    this.db.run(sql, id, sessionId, expiresAt, name, mime, bytes);
+    const sql =
+      "INSERT INTO blobs (id, session_id, run_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?, ?)";
+    this.db.run(sql, id, sessionId, runId, expiresAt, name, mime, bytes);
     return id;
   }
 
   #add(sessionId: string, file: FileData, expiresAt: number | null): FileRef {
     const claimed = this.db.get<{ id: string }>(
-      "UPDATE blobs SET session_id = ?, expires_at = ? WHERE id = ? AND session_id = ? RETURNING id",
+      "UPDATE blobs SET session_id = ?, run_id = NULL, expires_at = ? WHERE id = ? AND session_id = ? RETURNING id",
       sessionId,
       expiresAt,
       this.#writtenAhead.get(file) ?? null,
@@ -118,7 +146,7 @@ export class Blobs {
   }
 
   sweep(): Promise<void> {
-    return this.chores.finish([this.sweeping]);
+    return unlessPostponed(() => this.chores.finish([this.sweeping]));
   }
 
   tieToRun(files: readonly FileRef[], runId: string): void {
@@ -186,11 +214,13 @@ export class Blobs {
     ).bytes;
   }
 
-  /** A file that is still to be delivered does not expire. */
-  #expired(): string | undefined {
+  /** One whose writer died, or that has expired and is not waiting to be delivered. */
+  #unwanted(): string | undefined {
     return this.db.get<{ id: string }>(
-      `SELECT id FROM blobs WHERE expires_at < ?
+      `SELECT id FROM blobs WHERE session_id = ? AND run_id NOT IN (SELECT id FROM processes)
+       UNION ALL SELECT id FROM blobs WHERE expires_at < ?
        AND id NOT IN (SELECT payload ->> '$.file.id' FROM outbox WHERE payload ->> '$.kind' = 'file') LIMIT 1`,
+      NO_SESSION,
       this.clock.now(),
     )?.id;
   }
@@ -199,13 +229,13 @@ export class Blobs {
     return this.db.get<{ id: string }>("SELECT id FROM deleted_blobs LIMIT 1")?.id;
   }
 
-  /** Removes expired blobs, and the parts of deleted ones. */
+  /** Removes unwanted blobs, and the parts of deleted ones. */
   readonly sweeping: Chore = {
-    isDue: () => (this.#deleted() ?? this.#expired()) !== undefined,
+    isDue: () => (this.#deleted() ?? this.#unwanted()) !== undefined,
     step: () => {
       const id = this.#deleted();
       const onePart = "DELETE FROM blob_parts WHERE rowid = (SELECT rowid FROM blob_parts WHERE blob_id = ?)";
-      if (id === undefined) this.remove(this.#expired() ?? null);
+      if (id === undefined) this.remove(this.#unwanted() ?? null);
       else if (this.db.run(onePart, id) === 0) this.db.run("DELETE FROM deleted_blobs WHERE id = ?", id);
     },
     isBulky: true,

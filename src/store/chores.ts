@@ -1,4 +1,5 @@
 // Work that is too long for one transaction. It goes in slices, with a rest after each in which others are served.
+import { AthenaError } from "../base/errors.ts";
 import type { Db } from "./db.ts";
 
 /** How long a slice goes on taking steps. */
@@ -27,6 +28,7 @@ export function firstDue(chores: readonly Chore[]): Chore | undefined {
 export class Chores {
   /** Resolves when the rest after the last slice in the queue is over. */
   #free = Promise.resolve();
+  #isClosed = false;
 
   constructor(private readonly db: Db) {}
 
@@ -35,14 +37,18 @@ export class Chores {
     while (firstDue(chores)) await this.advance(chores);
   }
 
-  /** One slice of them, in their order. With nothing in the queue, it runs before this returns. */
+  /** One slice of them, in their order. With nothing in the queue, it runs before this returns, inside any open transaction. */
   async advance(chores: readonly Chore[]): Promise<void> {
     const ahead = this.#free;
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#free = promise;
     let restMs = REST_MS;
     try {
-      if (Bun.peek.status(ahead) === "pending") await ahead.then(() => this.#shortenLog());
+      if (Bun.peek.status(ahead) === "pending") {
+        await ahead;
+        if (!this.#isClosed && this.db.shortenLog(LONG_LOG_PAGES)) await Bun.sleep(REST_MS);
+      }
+      if (this.#isClosed) throw new AthenaError("unavailable", "Athena is shutting down");
       const start = performance.now();
       this.#work(chores, start);
       // Another process stands still while it waits for the lock, so it is left half of the time.
@@ -52,11 +58,9 @@ export class Chores {
     }
   }
 
-  async #shortenLog(): Promise<void> {
-    const { log, checkpointed } = this.db.one<{ log: number; checkpointed: number }>("PRAGMA wal_checkpoint(NOOP)");
-    if (log - checkpointed < LONG_LOG_PAGES) return;
-    this.db.checkpoint();
-    await Bun.sleep(REST_MS);
+  /** Call it before closing the database. What is still due is refused. */
+  close(): void {
+    this.#isClosed = true;
   }
 
   #work(chores: readonly Chore[], start: number): void {

@@ -172,13 +172,17 @@ export class Db {
     else callback();
   }
 
-  /** Copies what it can of the write-ahead log into the database, and waits for nobody. */
-  checkpoint(): void {
+  /** Copies the write-ahead log into the database if it has so many new pages, and says whether it tried. */
+  shortenLog(pages: number): boolean {
     try {
+      const { log, checkpointed } = this.one<{ log: number; checkpointed: number }>("PRAGMA wal_checkpoint(NOOP)");
+      if (log - checkpointed < pages) return false;
       this.sqlite.run("PRAGMA wal_checkpoint(PASSIVE)");
     } catch (error) {
-      throw explainStorage(error);
+      // As with SQLite's own checkpoints, the log just stays longer.
+      if (!isStorageFault(explainStorage(error))) throw error;
     }
+    return true;
   }
 
   /** Deleted rows are zeroed in the file; this drops their copies from the write-ahead log too. */

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AthenaError } from "../base/errors.ts";
-import { backUp } from "./backup.ts";
+import { backUp, readDatabase } from "./backup.ts";
 import { Db, explainStorage, isStorageFault } from "./db.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
@@ -28,6 +28,16 @@ export function checkedVersion(db: Db, latest = MIGRATIONS.length): number {
     );
   }
   return version;
+}
+
+/** False for a file that is absent or unreadable, of which opening it says more. */
+export function isOutdated(path: string): boolean {
+  try {
+    const version = readDatabase(path, checkedVersion);
+    return version > 0 && version < MIGRATIONS.length;
+  } catch {
+    return false;
+  }
 }
 
 function migrate(db: Db, path: string, backups: string, migrations: readonly string[]): void {

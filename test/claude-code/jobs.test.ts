@@ -81,6 +81,15 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
     expect(app.leftInVolumes()).toEqual([]);
   });
 
+  test("keeps a long conversation in parts, and only its newest capture", async () => {
+    const app = await startCoding();
+    await app.code('head -c 2500000 /dev/urandom >"$transcript.more"');
+    expect(await app.code('result "$(wc -c <"$transcript.more") bytes"')).toContain("2500000 bytes");
+    expect(app.store.db.all("SELECT part FROM blob_parts")).toEqual([{ part: 0 }, { part: 1 }, { part: 2 }]);
+    await app.slash("/jobs reset site");
+    expect(app.store.db.all("SELECT part FROM blob_parts")).toEqual([]);
+  });
+
   test("remembers its folder, and says when one does not exist", async () => {
     const app = await startCoding();
     expect(await app.code("mkdir 'my site'", { workdir: "my site" })).toContain("no folder /workspace/my site");

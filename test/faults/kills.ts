@@ -147,8 +147,6 @@ async function live(arena, role, cue) {
   clearTimeout(timer);
   clearInterval(reminding);
   athena.model.requests.length = arena.telegram.calls.length = 0;
-  // A process that was started before a migration is rightly turned away after it.
-  if (running.stderr.includes("use a newer Athena")) return undefined;
   expect(running.child.signalCode, running.stderr).toBe("SIGKILL");
   expect(running.stderr).not.toContain(" ERROR ");
   return running.stderr.includes("dying on cue") ? cue : "instant";
@@ -239,13 +237,20 @@ export async function killRepeatedly({ kills, seed = 1 }) {
   await first.kill("SIGTERM");
 
   const hits = { serve: {}, telegram: {}, repl: {} };
+  const lives = {};
+  let migrating;
   let begun = 0;
   const torment = async ([role, cues]) => {
     for (let life = 0; begun < kills; life++) {
       begun++;
-      const kind = await live(arena, role, cues[life % cues.length]);
-      if (kind) hits[role][kind] = (hits[role][kind] ?? 0) + 1;
-      else begun--;
+      const cue = cues[life % cues.length];
+      // A migration waits for the processes of the older build to end, and later ones wait for it.
+      const isMigration = cue === "migration";
+      const living = Promise.all(isMigration ? Object.values(lives) : [migrating]).then(() => live(arena, role, cue));
+      lives[role] = living;
+      if (isMigration) migrating = living;
+      const kind = await living;
+      hits[role][kind] = (hits[role][kind] ?? 0) + 1;
       // Each try at a migration copies the database first.
       for (const name of new Bun.Glob("backups/*.db").scanSync(athena.home))
         rmSync(join(athena.home, name), { force: true });

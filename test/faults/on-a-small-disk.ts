@@ -1,5 +1,6 @@
 // `fullDisk` in outages.ts runs these where SMALL_DISK is a tmpfs of a few megabytes.
 import { expect, test } from "bun:test";
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { installation } from "../support/binary.ts";
@@ -44,6 +45,25 @@ test("serve refuses new messages, still reads, and keeps the reply that it paid 
   expect((await api.say(id, "later")).body.reply).toBe("ok");
   expect(transcript()).toEqual(["in flight", "paid for", "later", "ok"]);
   expect(model.requests).toHaveLength(2);
+});
+
+test("serve refuses a file that would leave no room to erase it, and carries on", async () => {
+  const { serve, query } = onSmallDisk();
+  const { api } = await serve();
+  const id = await api.newSession();
+  const files = [{ name: "a.bin", data: randomBytes(9 * 2 ** 20).toBase64() }];
+  const { body } = await api.post(`/sessions/${id}/inputs`, { text: "see", files });
+  expect(body.error.message).toContain("the disk is too full for this file");
+  expect(query("SELECT 1 FROM blobs UNION ALL SELECT 1 FROM blob_parts")).toEqual([]);
+  expect((await api.say(id, "later")).body.reply).toBe("ok");
+});
+
+test("the bot holds a file that does not fit, and still stops when told", async () => {
+  const { telegram, chat, running, query } = botOnSmallDisk();
+  chat.send({ document: telegram.file(randomBytes(9 * 2 ** 20), { file_name: "a.bin" }) });
+  await logged(running, "too full for this file");
+  expect(await running.kill("SIGTERM")).toBe(0);
+  expect(query("SELECT 1 FROM telegram_held")).toHaveLength(1);
 });
 
 test("a reminder that falls due meanwhile fires once there is room", async () => {

@@ -10,7 +10,9 @@ test("kills of three processes on one database lose nothing and double nothing",
   for (const kinds of Object.values(hits)) expect(kinds).not.toBeEmpty();
 });
 
-test.skipIf(missing("bwrap"))("each process rides out a full disk", () => fullDisk("^serve|a reply once|REPL"));
+test.skipIf(missing("bwrap"))("each process rides out a full disk", () =>
+  fullDisk("^serve|a reply once|does not fit|REPL"),
+);
 
 test("a provider that stalls and flaps costs no turn", () => flappingProvider({ sessions: 8, turns: 1 }));
 

@@ -10,6 +10,12 @@ import { until } from "../support/wait.ts";
 
 const MIB = 2 ** 20;
 
+function largestRow(query) {
+  return query(
+    "SELECT max(length(bytes)) AS size FROM (SELECT bytes FROM blobs UNION ALL SELECT bytes FROM blob_parts)",
+  )[0].size;
+}
+
 test("a large text file is read to its last page, and is stored once", async () => {
   const { serve, model, query } = installation();
   const { api } = await serve();
@@ -32,6 +38,15 @@ test("a large text file is read to its last page, and is stored once", async () 
   expect(query("SELECT total(length(bytes)) AS size FROM blob_parts")).toEqual([{ size: bytes.length }]);
 });
 
+test("a large file in a chat completion is kept in parts too", async () => {
+  const { serve, model, query } = installation();
+  const { api } = await serve();
+  model.script(() => `${largestRow(query)}`);
+  const file = { filename: "a.bin", file_data: `data:application/zip;base64,${randomBytes(3 * MIB).toBase64()}` };
+  const messages = [{ role: "user", content: [{ type: "file", file }] }];
+  expect((await api.post("/v1/chat/completions", { messages })).body.choices[0].message.content).toBe(`${MIB}`);
+});
+
 test("a large upload that is refused says why, and leaves nothing", async () => {
   const { serve, query } = installation();
   const { api, url } = await serve();
@@ -46,21 +61,25 @@ test("a large upload that is refused says why, and leaves nothing", async () => 
   expect(await post(id, upload(data).slice(0, -1))).toBe("the body is not JSON");
   expect(await post(id, upload(`${data}!`))).toContain("a.bin is not base64");
   expect(await post(crypto.randomUUID(), `\ufeff${upload(data)}`)).toContain("no such session");
+  const deep = `{"text":"a","b":${"[".repeat(MIB)}${"]".repeat(MIB)}}`;
+  for (const body of [deep, JSON.stringify({ text: "a", b: Array(MIB).fill({}) })])
+    expect(await post(id, body)).toBe("a body of over 2 MB may have 100000 values, nested 100 deep");
   expect(query("SELECT 1 FROM blobs UNION ALL SELECT 1 FROM blob_parts")).toEqual([]);
 });
 
 test.skipIf(NO_BUBBLEWRAP)(
   "a large file goes to the sandbox and back, whole, whatever Telegram first answers",
   async () => {
-    const { telegram, chat, model } = startBot({ env: { ...SANDBOX_ENV, PATH: process.env.PATH } });
+    const { telegram, chat, model, query } = startBot({ env: { ...SANDBOX_ENV, PATH: process.env.PATH } });
     const bytes = randomBytes(5 * MIB + 1);
     const sending = ({ text }) => call("send_file", { path: /\/workspace\/inbox\/[\w-]+\.bin/.exec(text)[0] });
     const answers = [tooMany(1), undefined, badRequest("no")];
     telegram.before.sendDocument = () => answers.shift();
-    model.script(sending, sending, "Sent.");
+    model.script(sending, sending, () => `The largest row: ${largestRow(query)}`);
     chat.send({ document: telegram.file(bytes, { file_name: "a.bin" }), caption: "Send it back twice." });
     await until(() => chat.received.length === 3);
-    const [, sent, refused] = chat.received;
+    const [reply, sent, refused] = chat.received;
+    expect(reply.text).toBe(`The largest row: ${MIB}`);
     expect(bytes.equals(sent.document.bytes)).toBe(true);
     expect(refused.text).toEndWith("a.bin: Telegram refused it.");
   },

@@ -33,3 +33,10 @@ test("a chore that fails is undone, and the others go on", async () => {
   expect(ends).toMatchObject([{ reason: { message: "broken" } }, { status: "fulfilled" }]);
   expect([log, db.all("SELECT id FROM deleted_blobs")]).toEqual([["other", "other"], []]);
 });
+
+test("closing refuses what is left of a chore", async () => {
+  const app = await startApp();
+  const ending = app.store.chores.finish([chore("endless", Infinity, [])]).catch(({ message }) => message);
+  await app.close();
+  expect(await ending).toBe("Athena is shutting down");
+});

@@ -7,6 +7,7 @@ import { openDatabase } from "../../src/store/open.ts";
 import { startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
+import { mortalInstallation } from "../support/crashes.ts";
 import { call } from "../support/fake-model.ts";
 import { until } from "../support/wait.ts";
 
@@ -41,6 +42,19 @@ test("a migration that fails halfway changes nothing", () => {
   const db = openDatabase(path, backups);
   expect(db.get("SELECT value FROM settings WHERE name = 'kept'")).toEqual({ value: "yes" });
   db.close();
+});
+
+test("a build does not migrate the database while an older one runs on it", async () => {
+  const { serve, run, query } = mortalInstallation();
+  const older = await serve();
+  const newer = (command) => run([command], { env: { EXTRA_MIGRATIONS: "1" } });
+  const refusal = `an older one has open; first stop athena serve (pid ${older.child.pid})`;
+  expect(await newer("sessions")).toMatchObject({ code: 1, stderr: expect.stringContaining(refusal) });
+  expect((await newer("doctor")).stdout).toContain(refusal);
+  expect(query("PRAGMA user_version")).toEqual([{ user_version: MIGRATIONS.length }]);
+  await older.kill();
+  expect((await newer("sessions")).code).toBe(0);
+  expect(query("PRAGMA user_version")).toEqual([{ user_version: MIGRATIONS.length + 1 }]);
 });
 
 test("another program's file is refused in one line, and left as it is", async () => {

@@ -94,9 +94,9 @@ test("a page or an SVG that the agent sends can only be saved", async () => {
 });
 
 test("a large file downloads whole, and one that is deleted meanwhile breaks off", async () => {
-  const { api, store, session } = await startServer();
+  const { api, store, session, peers } = await startServer();
   const file = { name: "a.bin", mime: "", bytes: Buffer.alloc(30 * 2 ** 20, "0123456789a") };
-  await using _written = await store.blobs.writeAhead([file]);
+  await using _written = await store.blobs.writeAhead([file], peers.id);
   const { id } = store.blobs.addForUser(session.id, file);
   expect(file.bytes.equals(await (await api.raw("GET", `/files/${id}`)).bytes())).toBe(true);
   const response = await api.raw("GET", `/files/${id}`);

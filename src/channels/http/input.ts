@@ -32,8 +32,9 @@ export function idempotencyKey({ headers }: Request): string | undefined {
 async function decode({ name, mime = "", data }: Upload): Promise<FileData> {
   try {
     return { name, mime, bytes: await decodeBase64(data) };
-  } catch {
-    throw invalid(`the data of ${name} is not base64`);
+  } catch (error) {
+    const isMalformed = error instanceof SyntaxError || error instanceof AthenaError;
+    throw isMalformed ? invalid(`the data of ${name} is not base64`) : error;
   }
 }
 

@@ -30,9 +30,14 @@ function streamOf(parts: Iterable<Uint8Array>): ReadableStream<Uint8Array> {
   return new ReadableStream({
     async pull(controller) {
       await new Promise(setImmediate);
-      const { done, value } = rest.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
+      try {
+        const { done, value } = rest.next();
+        if (done) controller.close();
+        else controller.enqueue(value);
+      } catch {
+        // It breaks off the download. Given the error, Bun would print that past the log.
+        controller.error();
+      }
     },
   });
 }
@@ -108,13 +113,12 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
         const headers = {
           "content-type": isPlainImage(file.mime) ? file.mime : "application/octet-stream",
           "content-disposition": `attachment; filename*=UTF-8''${encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, "_")}`,
-          "content-length": String(file.size),
           "content-security-policy": "sandbox",
           "cross-origin-resource-policy": "same-origin",
           "cache-control": "private, no-cache",
           "x-content-type-options": "nosniff",
         };
-        return new Response(streamOf(file.parts), { headers });
+        return new Response(Array.isArray(file.parts) ? Buffer.concat(file.parts) : streamOf(file.parts), { headers });
       },
     }),
   ];

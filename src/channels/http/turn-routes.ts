@@ -33,6 +33,17 @@ function relay(stream: EventStream, event: SessionEvent): void {
   else if (event.type === "output") stream.send(event.output.kind, outputView(event.output));
 }
 
+function messageIn({ user, request, param, body, traceparent }: Posted, extras?: Extras): Message {
+  return {
+    user,
+    sessionId: param("id"),
+    text: body.text,
+    key: idempotencyKey(request),
+    origin: { transport: "http", traceparent },
+    ...extras,
+  };
+}
+
 export function turnRoutes({
   engine,
   store,
@@ -40,15 +51,7 @@ export function turnRoutes({
   peers,
   commands,
 }: Pick<App, "engine" | "store" | "log" | "peers" | "commands">): Route[] {
-  const submit = ({ user, request, param, body, traceparent }: Posted, extras?: Extras): Promise<Receipt> =>
-    engine.submit({
-      user,
-      sessionId: param("id"),
-      text: body.text,
-      key: idempotencyKey(request),
-      origin: { transport: "http", traceparent },
-      ...extras,
-    });
+  const submit = (call: Posted): Promise<Receipt> => engine.submit(messageIn(call));
   const streamTurn = async (receipt: Receipt, stream: EventStream): Promise<void> => {
     try {
       stream.send("done", outcomeView(await engine.follow(receipt, (event) => relay(stream, event))));
@@ -85,9 +88,9 @@ export function turnRoutes({
       body: v.object({ ...Said.entries, files: v.optional(Uploads, []) }),
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
       async handle(call) {
-        const attached = await attachable(call.body.files);
-        await using _written = await store.blobs.writeAhead(attached.attachments);
-        await submit(call, { steers: true, ...attached });
+        const message = messageIn(call, { steers: true, ...(await attachable(call.body.files)) });
+        await using _written = await engine.writeAhead(message);
+        await engine.submit(message);
         peers.wake(CHANGED, call.user.id);
         return Response.json({ accepted: true }, { status: 202 });
       },

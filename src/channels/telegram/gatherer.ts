@@ -2,6 +2,7 @@
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { Busy } from "../../engine/admission.ts";
+import type { Arriving } from "../../engine/engine.ts";
 import type { Services } from "../../engine/services.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { isStorageFault } from "../../store/db.ts";
@@ -118,7 +119,7 @@ export class Gatherer {
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
     const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
-    const files = pieces.flatMap(({ attachments }) => attachments);
+    const files = { user, sessionId: session.id, attachments: pieces.flatMap(({ attachments }) => attachments) };
     await this.#commitPatiently(files, signal, () => {
       // Their session may have been deleted in the meantime.
       if (!this.journal.release(address, last.id)) return;
@@ -134,12 +135,13 @@ export class Gatherer {
   }
 
   /** Waits out a busy engine or a full disk here, so that nothing is downloaded, or transcribed and paid for, again. */
-  async #commitPatiently(files: readonly FileData[], signal: AbortSignal, work: () => void): Promise<void> {
-    const { db, blobs } = this.services.store;
+  async #commitPatiently(files: Arriving, signal: AbortSignal, work: () => void): Promise<void> {
+    const { store, engine } = this.services;
     for (let tries = 1; ; tries++) {
+      signal.throwIfAborted();
       try {
-        await using _written = await blobs.writeAhead(files);
-        return await db.commit(() => {
+        await using _written = await engine.writeAhead(files);
+        return await store.db.commit(() => {
           signal.throwIfAborted();
           work();
         });

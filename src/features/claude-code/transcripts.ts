@@ -2,9 +2,9 @@
 import { offsetsIn } from "../../base/bulk.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { BULK_BYTES } from "../../base/thread.ts";
+import type { Services } from "../../engine/services.ts";
 import { MIB, type Sandbox } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
-import type { Store } from "../../store/index.ts";
 import type { Job } from "./jobs.ts";
 
 export const CONFIG_DIR = "/claude";
@@ -33,10 +33,7 @@ async function blankOut(archive: Buffer, secret: string): Promise<void> {
 }
 
 export class Transcripts {
-  constructor(
-    private readonly store: Pick<Store, "db" | "blobs">,
-    private readonly secrets: readonly string[],
-  ) {}
+  constructor(private readonly services: Pick<Services, "store" | "peers" | "config">) {}
 
   /** Saves the conversation for the job that `volume` holds news of. False if the sandbox has no such conversation. */
   async capture(sandbox: Sandbox, volume: string): Promise<boolean> {
@@ -50,7 +47,7 @@ export class Transcripts {
         `the conversation is over ${MAX_ARCHIVE_MIB} MB, so the job must be reset (/jobs)`,
       );
     const archive = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    for (const secret of this.secrets) await blankOut(archive, secret);
+    for (const secret of this.services.config.secrets) await blankOut(archive, secret);
     const [hash, packed] = await Promise.all([hashOf(archive), Bun.zstdCompress(archive, { level: 1 })]);
     await this.#save(volume, hash, packed);
     return true;
@@ -58,9 +55,9 @@ export class Transcripts {
 
   /** The earlier capture stands until the last commit. A job that is reset or deleted meanwhile gets nothing. */
   async #save(volume: string, hash: string, packed: Uint8Array): Promise<void> {
-    const { db, blobs } = this.store;
+    const { db, blobs } = this.services.store;
     const file = { name: "projects.tar.zst", mime: "application/zstd", bytes: packed };
-    await using _written = await blobs.writeAhead([file]);
+    await using _written = await blobs.writeAhead([file], this.services.peers.id);
     await db.commit(() => {
       const sql = "SELECT * FROM claude_jobs WHERE id = (SELECT job_id FROM claude_volumes WHERE name = ?)";
       const job = db.get<Job>(sql, volume);
@@ -73,7 +70,7 @@ export class Transcripts {
   }
 
   async restore(sandbox: Sandbox, { name, hash, blob_id: id }: Job): Promise<void> {
-    const saved = id === null ? undefined : await this.store.blobs.load(id);
+    const saved = id === null ? undefined : await this.services.store.blobs.load(id);
     const archive = saved && (await Bun.zstdDecompress(saved.bytes).catch(() => undefined));
     if (!archive || (await hashOf(archive)) !== hash) {
       throw new AthenaError(

@@ -30,7 +30,7 @@ export class Volumes {
     private readonly backend: Backend,
   ) {
     this.#db = services.store.db;
-    this.transcripts = new Transcripts(services.store, services.config.secrets);
+    this.transcripts = new Transcripts(services);
   }
 
   #write(sql: string, ...values: Array<string | number | null>): number {

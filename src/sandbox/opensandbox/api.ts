@@ -1,5 +1,4 @@
 // Requests to OpenSandbox's lifecycle server, and through its proxy to a sandbox's execd.
-
 import * as v from "valibot";
 import { joinBytes } from "../../base/bulk.ts";
 import { MINUTE } from "../../base/clock.ts";

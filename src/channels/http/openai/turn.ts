@@ -74,7 +74,8 @@ export async function startTurn(services: Services, call: CompletionCall): Promi
     if (named === null) return scratchWith(services, user, body.messages.toSpliced(lastIndex, 1));
     return UUID.test(named) ? store.sessions.owned(user, named) : store.sessions.open(user, named);
   };
-  await using _written = await store.blobs.writeAhead(message.attachments);
+  const sessionId = named === null ? undefined : UUID.test(named) ? named : store.sessions.named(user, named)?.id;
+  await using _written = await engine.writeAhead({ ...message, sessionId });
   const receipt = await store.db.commit(() => engine.accept({ ...message, sessionId: session().id }));
   return { ...receipt, isScratch: named === null };
 }
