@@ -1,6 +1,8 @@
-import { closeSync, copyFileSync, fsyncSync, openSync, renameSync } from "node:fs";
+import { appendFileSync, closeSync, copyFileSync, fsyncSync, openSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
+
+const SYNC_BYTES = 2 * 1024 * 1024;
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, homedir);
@@ -13,6 +15,16 @@ export function flushToDisk(path: string): void {
     fsyncSync(file);
   } finally {
     closeSync(file);
+  }
+}
+
+/** Adds to a private file, and sends that to disk a piece at a time. Much unsent data, or one large sync, holds up others' commits. */
+export function appendDurably(path: string, content: string | Uint8Array): void {
+  const bytes = typeof content === "string" ? Buffer.from(content) : content;
+  for (let at = 0; at === 0 || at < bytes.length; at += SYNC_BYTES) {
+    appendFileSync(path, bytes.subarray(at, at + SYNC_BYTES), { mode: 0o600 });
+    // Bun ignores the `flush` option.
+    flushToDisk(path);
   }
 }
 

@@ -13,6 +13,7 @@ import { Budget } from "./budget.ts";
 import { Contexts } from "./contexts.ts";
 import { type Core, chooseModel, currentModel, type Foundations } from "./core.ts";
 import { type Carrier, Courier } from "./courier.ts";
+import { deleteChats, deleteSession } from "./deletion.ts";
 import { Events, type Listener } from "./events.ts";
 import type { Receipt } from "./feature.ts";
 import { endRun } from "./lifecycle.ts";
@@ -235,21 +236,12 @@ export class Engine {
 
   /** Stops its runs and its tasks', and takes everything under it except its spend. */
   deleteSession(user: User, sessionId: string): void {
-    const { store } = this.#core;
-    const gone = this.#transaction(() => {
-      const sessions = [store.sessions.owned(user, sessionId), ...store.sessions.children(sessionId)];
-      for (const { id } of sessions)
-        this.events.emit({ type: "ended", sessionId: id, runId: store.runs.live(id)?.id ?? null });
-      store.sessions.delete(sessionId);
-      return sessions;
-    });
-    store.db.afterCommit(() => {
-      for (const session of gone) {
-        this.contexts.forget(session.id);
-        for (const feature of this.toolbox.installed) feature.onSessionDeleted?.(session);
-      }
-    });
-    store.db.scrub();
+    this.#transaction(() => deleteSession(this.#core, this.#core.store.sessions.owned(user, sessionId)));
+  }
+
+  /** The same without holding others up, however many tasks they have had. */
+  deleteChats(chats: readonly Session[]): Promise<void> {
+    return deleteChats(this.#core, chats);
   }
 
   approvals(user: User): Card[] {

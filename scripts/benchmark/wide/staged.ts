@@ -1,5 +1,5 @@
 // The commands that take more than words: another program's part, or Athena stopped.
-import { copyFileSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { machine } from "../../../test/ops/machine.ts";
 import { BINARY } from "../../../test/support/binary.ts";
@@ -42,7 +42,7 @@ export function stagedCommands(site: Site): Inputs<Work> {
     };
     await install("prod");
     await succeed("uninstall");
-    copyFileSync(await backup(), join(root, "var/lib/athena-prod/agent.db"));
+    renameSync(await backup(), join(root, "var/lib/athena-prod/agent.db"));
     return succeed;
   };
   const env = mcpConfig({ wiki: guardedServer().server.entry });

@@ -21,7 +21,9 @@ async function allMessages(transcript: Transcript, sessionId: string, end: numbe
     if (rows.length < MAX_PAGE) break;
     before = rows[0]?.seq;
   }
-  return new Response(`{"messages":[${pages.join()}]}`, { headers: { "content-type": "application/json" } });
+  const parts = ['{"messages":[', ...pages.flatMap((page) => [",", page]).slice(1), "]}"];
+  const body = pages.length > 1 ? streamOf(parts.values().map((part) => Buffer.from(part))) : parts.join("");
+  return new Response(body, { headers: { "content-type": "application/json" } });
 }
 
 /** A part is read only when the client has taken the last. */
@@ -75,8 +77,8 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       method: "DELETE",
       path: "/sessions/:id",
       summary: "Stop a session's runs and delete it",
-      handle({ user, param }) {
-        engine.deleteSession(user, param("id"));
+      async handle({ user, param }) {
+        await engine.deleteChats([sessions.owned(user, param("id"))]);
         return new Response(null, { status: 204 });
       },
     }),

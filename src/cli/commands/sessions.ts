@@ -43,7 +43,7 @@ export function sessions(host: Host): Command {
     async run({ name }) {
       const { engine } = await host.app();
       const session = await existingSession(host, name);
-      engine.deleteSession(await host.user(), session.id);
+      await engine.deleteChats([session]);
       print(`Deleted "${session.name}" and its ${count(session.messages, "message")}.`);
     },
   });

@@ -48,13 +48,8 @@ async function list(host: Host): Promise<void> {
 }
 
 /** Deleting all of a busy guest's data with them, in one commit, would keep the other users waiting. */
-function deleteBulkOf({ store, engine, features }: App, user: User): Promise<void> {
+async function deleteBulkOf({ store, engine, features }: App, user: User): Promise<void> {
   const { db } = store;
-  const sessions = store.sessions.list(user);
-  const deleteSession = (): void => {
-    const session = store.sessions.find(sessions.pop()?.id ?? "");
-    if (session) engine.deleteSession(user, session.id);
-  };
   const emptying = (table: string): Chore => {
     const next = `SELECT rowid FROM ${table} WHERE user_id = ? LIMIT 1`;
     return {
@@ -63,10 +58,8 @@ function deleteBulkOf({ store, engine, features }: App, user: User): Promise<voi
       erases: true,
     };
   };
-  return store.chores.finish([
-    { isDue: () => sessions.length > 0, step: deleteSession, erases: true },
-    ...features.flatMap(({ largeTables = [] }) => largeTables.map(emptying)),
-  ]);
+  await engine.deleteChats(store.sessions.list(user));
+  await store.chores.finish(features.flatMap(({ largeTables = [] }) => largeTables.map(emptying)));
 }
 
 async function remove(host: Host, who: string, confirmed: boolean): Promise<void> {

@@ -1,7 +1,8 @@
 // All of one user's data as files. One session at a time is in memory.
-import { appendFileSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { AthenaError } from "../../../base/errors.ts";
+import { appendDurably } from "../../../base/files.ts";
 import { head } from "../../../base/text.ts";
 import type { App } from "../../../engine/services.ts";
 import type { Store } from "../../../store/index.ts";
@@ -11,7 +12,6 @@ import type { Row } from "../../../store/transcript.ts";
 import { formatIdentity, type User } from "../../../store/users.ts";
 import { dataMarkdown, sessionMarkdown } from "./markdown.ts";
 
-const PRIVATE_FILE = { mode: 0o600 };
 const PRIVATE_FOLDER = { mode: 0o700, recursive: true };
 
 /** Gives names that are safe and distinct on any file system, those that ignore case included. */
@@ -41,9 +41,9 @@ function writeFiles({ blobs }: Store, rows: readonly Row[], folder: string): voi
     if (entry.role !== "marker" || entry.type !== "output" || entry.output.kind !== "file") continue;
     const { id, name } = entry.output.file;
     const bytes = blobs.read(id)?.bytes;
-    if (!bytes) continue;
+    if (!bytes || existsSync(join(folder, id))) continue;
     mkdirSync(join(folder, id), PRIVATE_FOLDER);
-    writeFileSync(join(folder, id, fileNamer()(name)), bytes, PRIVATE_FILE);
+    appendDurably(join(folder, id, fileNamer()(name)), bytes);
   }
 }
 
@@ -63,7 +63,7 @@ export async function exportUser(
     const exported = await feature.export?.(user);
     if (exported === undefined) continue;
     data[feature.name] = exported;
-    writeFileSync(join(folder, `${feature.name}.md`), dataMarkdown(feature.name, exported, zone), PRIVATE_FILE);
+    appendDurably(join(folder, `${feature.name}.md`), dataMarkdown(feature.name, exported, zone));
   }
   const opening = {
     exported_at: clock.now(),
@@ -72,7 +72,7 @@ export async function exportUser(
     spend: store.db.all("SELECT kind, model, tokens, cost_usd, at FROM spend WHERE user_id = ? ORDER BY id", user.id),
   };
   const json = join(folder, "athena.json");
-  writeFileSync(json, `${JSON.stringify(opening, null, 2).slice(0, -2)},\n  "sessions": [`, PRIVATE_FILE);
+  appendDurably(json, `${JSON.stringify(opening, null, 2).slice(0, -2)},\n  "sessions": [`);
 
   mkdirSync(join(folder, "sessions"), PRIVATE_FOLDER);
   const nameFile = fileNamer();
@@ -80,11 +80,11 @@ export async function exportUser(
   for (const [index, session] of sessions.entries()) {
     const rows = store.transcript.range(session.id);
     const text = JSON.stringify(sessionJson(store, session, rows), null, 2).replaceAll("\n", "\n    ");
-    appendFileSync(json, `${index > 0 ? "," : ""}\n    ${text}`);
+    appendDurably(json, `${index > 0 ? "," : ""}\n    ${text}`);
     const name = `${nameFile(session.kind === "chat" ? session.name : `${session.kind} ${session.name}`)}.md`;
-    writeFileSync(join(folder, "sessions", name), sessionMarkdown(session, rows, zone), PRIVATE_FILE);
+    appendDurably(join(folder, "sessions", name), sessionMarkdown(session, rows, zone));
     writeFiles(store, rows, join(folder, "files"));
   }
-  appendFileSync(json, "\n  ]\n}\n");
+  appendDurably(json, "\n  ]\n}\n");
   return { sessions: sessions.length, messages: sessions.reduce((total, { messages }) => total + messages, 0) };
 }
