@@ -7,7 +7,7 @@ export const CANCEL = "sandbox-cancel";
 export const STOP = "sandbox-stop";
 
 /** Files move in parts of this size, so that no message holds up the others. */
-export const PART_BYTES = 2 * MIB;
+export const PART_BYTES = MIB;
 
 const limits = { timeoutMs: v.number(), maxBytes: v.number() };
 

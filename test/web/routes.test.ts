@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { seed } from "../memory/support.ts";
 import { manualClock } from "../support/app.ts";
 import { apiClient, installation } from "../support/binary.ts";
 import { said } from "../support/fake-model.ts";
@@ -127,4 +128,21 @@ test("spend is the user's own, by model and by their calendar day, across a chan
       { date: "2027-03-15", models: [{ model: "b", usd: 2 }] },
     ],
   });
+});
+
+test.each([0, 1000, 2500])("all of a session's %d messages come in one answer, in order", async (count) => {
+  const server = await startServer();
+  const texts = Array.from({ length: count }, (_, index) => `é ${index}`);
+  const { id } = seed(server, server.user, "long", texts);
+  expect((await server.api.messages(id)).map(({ content }) => content)).toEqual(texts);
+});
+
+test("a chat with many tasks is deleted whole, its tasks first", async () => {
+  const { api, store, session, as, user } = await startServer();
+  const kept = store.sessions.createChild(as(user, "kept").session, "task", "kept");
+  store.db.transaction(() => Array.from({ length: 2000 }, () => store.sessions.createChild(session, "task", "old")));
+  store.db.run(`CREATE TRIGGER no_long_cascade BEFORE DELETE ON sessions
+    WHEN old.id IN (SELECT parent_id FROM sessions WHERE parent_id = old.id) BEGIN SELECT raise(FAIL, 'at once'); END`);
+  expect((await api.request("DELETE", `/sessions/${session.id}`)).status).toBe(204);
+  expect(store.db.all("SELECT id FROM sessions ORDER BY rowid")).toEqual([{ id: kept.parentId }, { id: kept.id }]);
 });
