@@ -1,9 +1,10 @@
-import { statfsSync } from "node:fs";
 import { joinBytes } from "../base/bulk.ts";
 import { type Clock, DAY } from "../base/clock.ts";
-import { AthenaError, notFound } from "../base/errors.ts";
+import { AthenaError } from "../base/errors.ts";
+import { BYTES_IN_PARTS, PART_BYTES, readParts, requireRoom, writingParts } from "./blob-parts.ts";
+import { blobSweep, NO_SESSION } from "./blob-sweep.ts";
 import type { Chore, Chores } from "./chores.ts";
-import { type Db } from "./db.ts";
+import type { Db } from "./db.ts";
 import type { FileRef } from "./entries.ts";
 
 export interface FileData {
@@ -20,12 +21,7 @@ interface OpenFile extends Omit<FileRef, "id"> {
 
 /** How long a file that was sent to the user, or that has an address, can be read. */
 export const KEPT_DAYS = 7;
-const PART_BYTES = 1024 * 1024;
-const SPARE_BYTES = 16 * 1024 * 1024;
 const NEVER = Number.MAX_SAFE_INTEGER;
-/** A blob that is written ahead has none yet, and its process in place of a run. */
-const NO_SESSION = "";
-const BYTES_IN_PARTS = "(SELECT total(length(bytes)) FROM blob_parts WHERE blob_id = blobs.id)";
 
 export function isLarge({ bytes }: FileData): boolean {
   return bytes.length > PART_BYTES;
@@ -41,13 +37,16 @@ async function unlessPostponed(clearUp: () => Promise<void>): Promise<void> {
 }
 
 export class Blobs {
+  readonly sweeping: Chore;
   readonly #writtenAhead = new WeakMap<FileData, string>();
 
   constructor(
     private readonly db: Db,
     private readonly clock: Clock,
     private readonly chores: Chores,
-  ) {}
+  ) {
+    this.sweeping = blobSweep(db, clock);
+  }
 
   /**
    * Writes the large ones in slices, so that adding these same objects then takes no time. Whichever has not been
@@ -56,36 +55,15 @@ export class Blobs {
   async writeAhead(files: readonly FileData[], owner: string): Promise<AsyncDisposable> {
     await using written = new AsyncDisposableStack();
     for (const file of files.filter(isLarge)) {
-      this.#requireRoom(file, file.bytes.length);
+      requireRoom(this.db, file.bytes.length);
       const id = await this.db.commit(() =>
         this.#insert(NO_SESSION, { ...file, bytes: new Uint8Array() }, null, owner),
       );
       written.defer(() => this.#dropUnclaimed(id));
-      await this.chores.finish([this.#filling(id, file)]);
+      await this.chores.finish([writingParts(this.db, id, file.bytes)]);
       this.#writtenAhead.set(file, id);
     }
     return written.move();
-  }
-
-  /** Erasing takes room too, so parts that filled the disk could never go. While a backup reads, the log holds a copy. */
-  #requireRoom({ bytes }: FileData, unwritten: number): void {
-    const { bavail, bsize } = statfsSync(this.db.sqlite.filename);
-    if (bavail * bsize < unwritten + bytes.length + SPARE_BYTES)
-      throw new AthenaError("storage", "the disk is too full for this file; free some space");
-  }
-
-  #filling(id: string, file: FileData): Chore {
-    let at = 0;
-    return {
-      isDue: () => at < file.bytes.length,
-      step: () => {
-        this.#requireRoom(file, file.bytes.length - at);
-        const piece = file.bytes.subarray(at, at + PART_BYTES);
-        this.db.run("INSERT INTO blob_parts SELECT id, ?, ? FROM blobs WHERE id = ?", at / PART_BYTES, piece, id);
-        at += PART_BYTES;
-      },
-      isBulky: true,
-    };
   }
 
   async #dropUnclaimed(id: string): Promise<void> {
@@ -173,16 +151,6 @@ export class Blobs {
     return kept && this.load(kept.id);
   }
 
-  *#parts(id: string, size: number): Generator<Uint8Array> {
-    const sql = "SELECT bytes FROM blob_parts WHERE blob_id = ? AND part = ?";
-    for (let [part, left] = [0, size]; left > 0; part++) {
-      const bytes = this.db.get<{ bytes: Uint8Array }>(sql, id, part)?.bytes;
-      if (!bytes) throw notFound("the file was deleted while it was being read");
-      left -= bytes.length;
-      yield bytes;
-    }
-  }
-
   open(id: string): OpenFile | undefined {
     const row = this.db.get<FileData & { sessionId: string; inParts: number }>(
       `SELECT session_id AS sessionId, name, mime, bytes, ${BYTES_IN_PARTS} AS inParts FROM blobs WHERE id = ?`,
@@ -190,7 +158,7 @@ export class Blobs {
     );
     if (!row) return undefined;
     const { bytes, inParts, ...file } = row;
-    return { ...file, size: inParts + bytes.length, parts: inParts > 0 ? this.#parts(id, inParts) : [bytes] };
+    return { ...file, size: inParts + bytes.length, parts: inParts > 0 ? readParts(this.db, id, inParts) : [bytes] };
   }
 
   /** For a small file, or a process that serves nobody else. */
@@ -213,32 +181,4 @@ export class Blobs {
       userId,
     ).bytes;
   }
-
-  /** One whose writer died, or that has expired and is not waiting to be delivered. */
-  #unwanted(): string | undefined {
-    return this.db.get<{ id: string }>(
-      `SELECT id FROM blobs WHERE session_id = ? AND run_id NOT IN (SELECT id FROM processes)
-       UNION ALL SELECT id FROM blobs WHERE expires_at < ?
-       AND id NOT IN (SELECT payload ->> '$.file.id' FROM outbox WHERE payload ->> '$.kind' = 'file') LIMIT 1`,
-      NO_SESSION,
-      this.clock.now(),
-    )?.id;
-  }
-
-  #deleted(): string | undefined {
-    return this.db.get<{ id: string }>("SELECT id FROM deleted_blobs LIMIT 1")?.id;
-  }
-
-  /** Removes unwanted blobs, and the parts of deleted ones. */
-  readonly sweeping: Chore = {
-    isDue: () => (this.#deleted() ?? this.#unwanted()) !== undefined,
-    step: () => {
-      const id = this.#deleted();
-      const onePart = "DELETE FROM blob_parts WHERE rowid = (SELECT rowid FROM blob_parts WHERE blob_id = ?)";
-      if (id === undefined) this.remove(this.#unwanted() ?? null);
-      else if (this.db.run(onePart, id) === 0) this.db.run("DELETE FROM deleted_blobs WHERE id = ?", id);
-    },
-    isBulky: true,
-    erases: true,
-  };
 }

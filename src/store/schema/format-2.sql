@@ -1,5 +1,5 @@
 -- A large blob has its bytes here, so that no transaction writes or erases all of them. The parts are written before
--- the blob has a session, and go after it, a few at a time; see blobs.ts.
+-- the blob has a session, and go after it, a few at a time.
 CREATE TABLE blob_parts (
   blob_id TEXT NOT NULL,
   part INTEGER NOT NULL,
