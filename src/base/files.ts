@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, copyFileSync, fsyncSync, openSync, renameSync } from "node:fs";
+import { appendFileSync, closeSync, copyFileSync, fsyncSync, openSync, renameSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
 
@@ -6,6 +6,12 @@ const SYNC_BYTES = 2 * 1024 * 1024;
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, homedir);
+}
+
+/** What an ordinary user may still write to the disk that holds `path`. */
+export function freeBytes(path: string): number {
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
 }
 
 /** Waits until a file's content, or a folder's list of names, is on disk. Never call it on a database that this process has open. */

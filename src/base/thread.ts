@@ -4,7 +4,7 @@ import { invalid, messageOf } from "./errors.ts";
 
 declare const self: Worker;
 
-/** Fresh memory takes up to 3 ms a megabyte on a virtual machine, so more than this is never copied in the main thread. */
+/** Fresh memory takes up to 3 ms a megabyte on a virtual machine, so the main thread avoids copying more than this at once. */
 export const BULK_BYTES = 2 * 1024 * 1024;
 
 const Answer = v.union([v.strictObject({ error: v.string() }), v.object({ value: v.unknown() })]);
@@ -15,13 +15,14 @@ export function startThread(path: string): Worker {
 }
 
 interface Options {
-  /** Bytes in the job that are moved instead of copied, which leaves them empty here. Strings are never copied. */
+  /** Bytes in the job that, if over `BULK_BYTES`, are moved instead of copied, and left empty here. Strings are never copied. */
   handsOver?: Uint8Array;
   signal?: AbortSignal;
 }
 
 function transferable(bytes: unknown): ArrayBuffer[] {
-  return bytes instanceof Uint8Array && bytes.buffer instanceof ArrayBuffer ? [bytes.buffer] : [];
+  const isBulk = bytes instanceof Uint8Array && bytes.length > BULK_BYTES;
+  return isBulk && bytes.buffer instanceof ArrayBuffer ? [bytes.buffer] : [];
 }
 
 /** Has one job done by a new thread that calls `answerJob`. What the job throws comes back as `invalid`. */

@@ -1,8 +1,9 @@
 // The checks of `athena doctor` that belong to no feature.
-import { existsSync, statfsSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DAY } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
+import { freeBytes } from "../base/files.ts";
 import { excerpt } from "../base/text.ts";
 import { type Config, SETTINGS } from "../config.ts";
 import type { Finding } from "../engine/feature.ts";
@@ -77,10 +78,10 @@ export async function checkDatabase(config: Config): Promise<Finding> {
 export function checkDisk({ database }: Config): Finding {
   let folder = dirname(database);
   while (!existsSync(folder)) folder = dirname(folder);
-  const { bavail, bsize } = statfsSync(folder);
-  const detail = `${size(bavail * bsize)} free in ${folder}`;
+  const free = freeBytes(folder);
+  const detail = `${size(free)} free in ${folder}`;
   const needed = MIN_FREE_BYTES + (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
-  if (bavail * bsize >= needed) return { name: "Disk", status: "ok", detail };
+  if (free >= needed) return { name: "Disk", status: "ok", detail };
   return failed(
     "Disk",
     detail,

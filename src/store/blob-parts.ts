@@ -1,6 +1,6 @@
 // The bytes of a large blob, written and read a part at a time.
-import { statfsSync } from "node:fs";
 import { AthenaError, notFound } from "../base/errors.ts";
+import { freeBytes } from "../base/files.ts";
 import type { Chore } from "./chores.ts";
 import type { Db } from "./db.ts";
 
@@ -12,8 +12,7 @@ export const BYTES_IN_PARTS = "(SELECT total(length(bytes)) FROM blob_parts WHER
 
 /** Erasing takes room too, so parts that filled the disk could never go. While a backup reads, the log holds a copy. */
 export function requireRoom(db: Db, size: number, unwritten = size): void {
-  const { bavail, bsize } = statfsSync(db.sqlite.filename);
-  if (bavail * bsize < unwritten + size + SPARE_BYTES)
+  if (freeBytes(db.sqlite.filename) < unwritten + size + SPARE_BYTES)
     throw new AthenaError("storage", "the disk is too full for this file; free some space");
 }
 

@@ -1,4 +1,4 @@
-// The largest input that each limit lets in. Each is timed until nothing of it is left to do.
+// Large inputs, most of them at their limit. Each is timed until nothing of it is left to do.
 import { randomBytes } from "node:crypto";
 import { MIB } from "../../../src/sandbox/sandbox.ts";
 import { skillText } from "../../../test/support/fake-github.ts";

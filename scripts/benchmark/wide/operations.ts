@@ -125,7 +125,6 @@ export async function operations(site: Site): Promise<Operation[]> {
     ...first,
     ...(await routes(site)),
     ...(await chatting(site)),
-
     ...(await commands(site)),
     ...extremes,
     ...last,

@@ -19,7 +19,7 @@ async function convert(job: Job, signal: AbortSignal, maxGrowthBytes: number): P
   try {
     const options = {
       signal: AbortSignal.any([signal, overgrown.signal]),
-      handsOver: "bytes" in job && job.bytes.length > BULK_BYTES ? job.bytes : undefined,
+      handsOver: "bytes" in job ? job.bytes : undefined,
     };
     return v.parse(v.optional(v.string()), await askThread("base/documents/worker.ts", job, options));
   } finally {

@@ -1,9 +1,9 @@
 // Until the last step the binary is the old one and the database's copy is due to be restored, so undoing an upgrade
 // takes no code of its own: a failure, Ctrl-C, `kill -9` and a power cut all end the same way.
-import { accessSync, constants, existsSync, linkSync, rmSync, statfsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, linkSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AthenaError } from "../../base/errors.ts";
-import { copyDurably, moveDurably } from "../../base/files.ts";
+import { copyDurably, freeBytes, moveDurably } from "../../base/files.ts";
 import type { Config } from "../../config.ts";
 import { backUp } from "../../store/backup.ts";
 import { openDatabase } from "../../store/open.ts";
@@ -39,8 +39,7 @@ function requireWritable(folder: string): void {
 
 function requireRoom(database: string): void {
   const needed = COPIES_NEEDED * (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
-  const { bavail, bsize } = statfsSync(dirname(database));
-  if (bavail * bsize < needed)
+  if (freeBytes(dirname(database)) < needed)
     throw new AthenaError(
       "storage",
       `an upgrade needs ${Math.ceil(needed / 1e6)} MB free beside ${database}; nothing was changed`,
