@@ -44,7 +44,9 @@ function send(turn: Turn, context: Context): Promise<Answered> {
     models: [turn.model, ...fallbacks.slice(fallbacks.indexOf(turn.model) + 1)],
     request: {
       system: (context.system ??= toolbox.systemPrompt(core.agent.preamble, user, session)),
-      tools: toolbox.offered(user, session, context.steering).map((tool) => tool.spec()),
+      tools: toolbox
+        .offered(user, session, context.steering)
+        .map((tool) => JSON.stringify({ type: "function", function: tool.spec() })),
       history: context.history(ids.runId, (id) => store.blobs.read(id)),
       sessionId: session.id,
     },

@@ -2,6 +2,7 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import type * as v from "valibot";
 import { parse } from "../base/parse.ts";
+import type { ToolSpec } from "../model/provider.ts";
 import type { Consent } from "../store/approvals.ts";
 import type { FileData } from "../store/blobs.ts";
 import type { Session } from "../store/sessions.ts";
@@ -89,8 +90,8 @@ export interface BoundCall {
 
 export interface Tool extends Traits {
   effect: "read" | "store" | "external";
-  /** Its JSON in a request. */
-  spec(): string;
+  /** What the model is shown. It is the same object each time. */
+  spec(): ToolSpec;
   bind(args: unknown): BoundCall;
 }
 
@@ -118,14 +119,14 @@ function withoutNoise(key: string, node: unknown): unknown {
 
 export function defineTool<Args>(definition: Definition<Args>): Tool {
   const { schema, name, description, foreignSchema } = definition;
-  let spec: string | undefined;
-  const wrap = (parameters: object): object => ({ type: "function", function: { name, description, parameters } });
+  let spec: ToolSpec | undefined;
+  const shownSchema = (): string =>
+    foreignSchema
+      ? JSON.stringify(foreignSchema, withoutLargeBounds)
+      : JSON.stringify(toJsonSchema(schema, { errorMode: "ignore" }), withoutNoise);
   return {
     ...definition,
-    spec: () =>
-      (spec ??= foreignSchema
-        ? JSON.stringify(wrap(foreignSchema), withoutLargeBounds)
-        : JSON.stringify(wrap(toJsonSchema(schema, { errorMode: "ignore" })), withoutNoise)),
+    spec: () => (spec ??= { name, description, parameters: JSON.parse(shownSchema()) }),
     bind(given) {
       const args = parse(schema, given);
       return {

@@ -1,6 +1,13 @@
 import type { Usage } from "../base/usage.ts";
 import type { ToolCall } from "../store/entries.ts";
 
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema of an object. */
+  parameters: Record<string, unknown>;
+}
+
 export interface ModelRequest {
   model: string;
   system: string;

@@ -65,7 +65,9 @@ function prefixOf(
   { user, session, context }: Subject,
 ): { system: number; tools: number } {
   context.system ??= toolbox.systemPrompt(agent.preamble, user, session);
-  const specs = toolbox.offered(user, session, context.steering).map((tool) => tool.spec());
+  const specs = toolbox
+    .offered(user, session, context.steering)
+    .map((tool) => JSON.stringify({ type: "function", function: tool.spec() }));
   return { system: estimateTokens(context.system), tools: sum(specs.map(estimateTokens)) };
 }
 
