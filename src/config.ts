@@ -29,6 +29,15 @@ const flag = v.pipe(
 );
 const zone = v.pipe(v.string(), v.transform(zoneNamed), v.string("must name a place's zone, such as Europe/London"));
 
+const price = v.pipe(
+  v.string(),
+  v.regex(/^\$?\d*\.?\d+\s*,\s*\$?\d*\.?\d+$/, "must be IN,OUT in dollars per million tokens, such as 2.50,10"),
+  v.transform((value) => {
+    const [input = 0, output = 0] = value.replaceAll("$", "").split(",").map(Number);
+    return { input, output };
+  }),
+);
+
 function number(min: number, max: number, pattern = /^\d*\.?\d+$/): v.GenericSchema<string, number> {
   const message = `must be a number ${max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`}`;
   return v.pipe(
@@ -54,7 +63,10 @@ export const SETTINGS = v.object({
   OPENROUTER_BASE_URL: v.optional(url, "https://openrouter.ai/api/v1"),
   ATHENA_MODEL_URL: v.optional(url),
   ATHENA_MODEL_KEY: v.optional(secret),
+  ATHENA_MODEL_API: v.optional(oneOf("chat", "responses", "messages")),
+  ATHENA_MODEL_PRICE: v.optional(price),
   AGENT_MODEL: v.optional(text),
+  ATHENA_REASONING: v.optional(oneOf("off", "low", "medium", "high")),
   ATHENA_FALLBACK_MODELS: v.optional(list, ""),
   ATHENA_MAX_OUTPUT_TOKENS: v.optional(whole(16)),
   ATHENA_MODEL_IDLE_SECS: v.optional(number(0.05, 3600), "180"),
@@ -233,7 +245,7 @@ export function loadConfig(explicitFile?: string): Config {
   if (explicitFile === undefined && file === ".env") refuseRedirection(fromFile, environment);
   hostZone();
   process.env.TZ = "UTC";
-  // The `openai` client would send these to whatever server Athena talks to.
-  for (const name of Object.keys(environment)) if (name.startsWith("OPENAI_")) delete process.env[name];
+  // The providers' SDKs would send these to whatever server Athena talks to.
+  for (const name of Object.keys(environment)) if (/^(OPENAI|ANTHROPIC)_/.test(name)) delete process.env[name];
   return { ...configFrom({ ...fromFile, ...environment }, file && resolve(file)), environment };
 }

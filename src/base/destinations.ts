@@ -50,6 +50,13 @@ async function lookUp(name: string): Promise<string[]> {
   return found.toSorted((a, b) => a.family - b.family).map(({ address }) => address);
 }
 
+/** Whether a host is this machine or on a private network. One that cannot be found is not. */
+export async function isPrivateHost(host: string): Promise<boolean> {
+  const name = bare(host);
+  const addresses = isIP(name) ? [name] : await lookUp(name);
+  return addresses.length > 0 && !addresses.some((address) => isPublic(address));
+}
+
 export class Destinations {
   readonly #allowed: readonly AllowedHost[];
   readonly #internet: boolean;

@@ -1,3 +1,12 @@
+/** Dollars per million tokens at the dear end of the market, for a model whose price nothing tells. */
+export const FRONTIER_PRICE = { input: 10, output: 50 };
+
+export interface Estimate {
+  usd: number;
+  /** `setting` is `ATHENA_MODEL_PRICE`, `last_call` the model's last reported rate, and `guess` is `FRONTIER_PRICE`. */
+  from: "setting" | "table" | "last_call" | "own_machine" | "guess";
+}
+
 /** What one model call used. Cached tokens are part of the input, and reasoning is part of the output. */
 export interface Usage {
   input_tokens: number;
@@ -7,6 +16,8 @@ export interface Usage {
   reasoning_tokens: number;
   /** Null where the provider reports no cost. */
   cost_usd: number | null;
+  /** What is charged then. */
+  estimate?: Estimate;
 }
 
 export const NO_USAGE: Usage = {

@@ -1,12 +1,22 @@
 // From a run's transcript to the model's next reply.
+import { AthenaError } from "../base/errors.ts";
 import { ModelError } from "../model/errors.ts";
 import type { Context } from "./context.ts";
-import { type Answered, callModel } from "./model-call.ts";
+import { type Answered, callModel, charge, type ModelCall } from "./model-call.ts";
 import { isRefusal, type Repair, repairsFor } from "./repairs.ts";
 import type { Turn } from "./turn.ts";
 
 /** How often the features may shrink a request that the provider found too large. */
 const OVERFLOW_ROUNDS = 3;
+/** No model's window is this small. */
+const SURELY_FITS_TOKENS = 2000;
+
+/** There is evidence that the provider will never take this turn, because of what is in it. */
+export class RefusedContent extends AthenaError {
+  constructor({ message }: ModelError) {
+    super("model", message);
+  }
+}
 
 /** Lets each feature shape the context. True if any did. */
 export async function prepareContext(turn: Turn, overflow?: ModelError): Promise<boolean> {
@@ -34,46 +44,42 @@ export async function prepareContext(turn: Turn, overflow?: ModelError): Promise
   return changed;
 }
 
-function send(turn: Turn, context: Context): Promise<Answered> {
+function callOf(turn: Turn, context: Context): ModelCall {
   const { core, user, session, ids, signal, traceparent } = turn;
   const { toolbox, events, store, config } = core;
   const fallbacks = config.ATHENA_FALLBACK_MODELS;
-  return callModel(core, {
+  return {
     user,
     purpose: "model",
     models: [turn.model, ...fallbacks.slice(fallbacks.indexOf(turn.model) + 1)],
-    request: {
-      system: (context.system ??= toolbox.systemPrompt(core.agent.preamble, user, session)),
-      tools: toolbox
-        .offered(user, session, context.steering)
-        .map((tool) => JSON.stringify({ type: "function", function: tool.spec() })),
-      history: context.history(ids.runId, (id) => store.blobs.read(id)),
-      sessionId: session.id,
-    },
+    system: (context.system ??= toolbox.systemPrompt(core.agent.preamble, user, session)),
+    tools: toolbox.offered(user, session, context.steering).map((tool) => tool.spec()),
+    messages: context.messages(ids.runId, (id) => store.blobs.read(id)),
+    sessionId: session.id,
+    effort: session.effort ?? config.ATHENA_REASONING,
     signal,
     traceparent,
     onText: (text) => events.emit({ type: "delta", ...ids, text }),
     onReset: () => events.emit({ type: "reset", ...ids }),
     onFailure: (record) => store.runs.addCall(ids.runId, record),
-  });
+  };
 }
 
 /** Gives the refusal instead of throwing it. */
-async function sendOrRefusal(turn: Turn, context: Context): Promise<Answered | ModelError> {
+async function send({ core }: Turn, call: ModelCall): Promise<Answered | ModelError> {
   try {
-    return await send(turn, context);
+    return await callModel(core, call);
   } catch (error) {
     if (error instanceof ModelError && isRefusal(error)) return error;
     throw error;
   }
 }
 
+/** `repairs` are what it took to get the reply. They belong in the transcript before it. */
+type Repaired = Answered & { repairs: Repair[] };
+
 /** Tries repairs until one works. When a repair uncovers a different fault, it stays, and that fault is repaired on top of it. */
-async function sendRepaired(
-  turn: Turn,
-  refusal: ModelError,
-  kept: readonly Repair[],
-): Promise<Answered & { repairs: Repair[] }> {
+async function sendRepaired(turn: Turn, refusal: ModelError, kept: readonly Repair[]): Promise<Repaired | ModelError> {
   const { core, session, user } = turn;
   const contextWith = (repairs: readonly Repair[]): Context =>
     core.contexts.build(
@@ -84,23 +90,60 @@ async function sendRepaired(
   for (const repair of repairsFor(refusal, turn, offered)) {
     if (kept.some((earlier) => Bun.deepEquals(earlier, repair))) continue;
     const repairs = [...kept, repair];
-    const result = await sendOrRefusal(turn, contextWith(repairs));
+    const result = await send(turn, callOf(turn, contextWith(repairs)));
     if (!(result instanceof ModelError)) return { ...result, repairs };
     if (result.fault !== refusal.fault || result.fault === "tool_schema") return sendRepaired(turn, result, repairs);
   }
-  throw refusal;
+  return refusal;
 }
 
-/**
- * `repairs` are what it took to get the reply. They belong in the transcript before it.
- * There is no reply if a summary has just used up the budget.
- */
-export async function askModel(turn: Turn): Promise<(Answered & { repairs: Repair[] }) | undefined> {
-  for (let round = 0; ; round++) {
-    if (turn.budgetRefusal) return undefined;
-    const result = await sendOrRefusal(turn, turn.context);
+/** Whether the provider answers the same request without the conversation, and without other programs' tools. */
+async function answersWithoutConversation(turn: Turn): Promise<boolean> {
+  const { core, user, session, context, run } = turn;
+  const own = core.toolbox.offered(user, session, context.steering).filter(({ foreignSchema }) => !foreignSchema);
+  const result = await send(turn, {
+    ...callOf(turn, context),
+    messages: [{ role: "user", text: "Reply with the one word OK." }],
+    tools: own.map((tool) => tool.spec()),
+    onText: undefined,
+  });
+  if (result instanceof ModelError) return false;
+  await core.store.db.commit(() => {
+    charge(core, user, "model", result.record.model, result.reply.usage);
+    core.store.runs.addCall(run.id, { purpose: "probe", ...result.record });
+  });
+  return true;
+}
+
+async function askUntilAnswered(turn: Turn): Promise<Repaired | undefined> {
+  const knownToFit = Math.max(SURELY_FITS_TOKENS, turn.context.acceptedTokens);
+  let isConversationAtFault = false;
+  for (let round = 0; !turn.budgetRefusal; ) {
+    const result = await send(turn, callOf(turn, turn.context));
     if (!(result instanceof ModelError)) return { ...result, repairs: [] };
-    const shrunk = result.fault === "overflow" && round < OVERFLOW_ROUNDS && (await prepareContext(turn, result));
-    if (!shrunk) return sendRepaired(turn, result, []);
+    if (result.fault === "unexplained" && !isConversationAtFault) {
+      isConversationAtFault = await answersWithoutConversation(turn);
+      if (isConversationAtFault) continue;
+      throw result;
+    }
+    const mayBeTooLarge =
+      result.fault === "overflow" || (result.fault === "unexplained" && turn.context.size.tokens > knownToFit);
+    if (mayBeTooLarge && round++ < OVERFLOW_ROUNDS && (await prepareContext(turn, result))) continue;
+    const repaired = await sendRepaired(turn, result, []);
+    if (!(repaired instanceof ModelError)) return repaired;
+    isConversationAtFault ||=
+      ["refused", "overflow"].includes(repaired.fault) || (await answersWithoutConversation(turn));
+    throw isConversationAtFault ? new RefusedContent(repaired) : repaired;
+  }
+  return undefined;
+}
+
+/** There is no reply if a summary or a failed try has just used up the budget. */
+export async function askModel(turn: Turn): Promise<Repaired | undefined> {
+  try {
+    return await askUntilAnswered(turn);
+  } catch (error) {
+    if (error instanceof AthenaError && error.code === "limit") return undefined;
+    throw error;
   }
 }

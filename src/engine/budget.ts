@@ -3,8 +3,6 @@ import type { Config } from "../config.ts";
 import type { Store } from "../store/index.ts";
 import type { User } from "../store/users.ts";
 
-/** Where no cost is reported, 20 million tokens stand in for the default $5. */
-export const STAND_IN_USD_PER_TOKEN = 5 / 20_000_000;
 const WARN_AT = 0.8;
 const TOTAL_IN_DAILY_BUDGETS = 4;
 const DAILY_SETTING = "daily_usd";
@@ -19,7 +17,10 @@ export interface Expense {
   kind: string;
   model: string;
   tokens?: number;
+  /** What the provider reported, if it did. */
   costUsd: number | null;
+  /** What is charged otherwise. */
+  estimatedUsd?: number;
 }
 
 /** The cap on what is spent in any 24 hours, for each user and for all together. */
@@ -56,10 +57,9 @@ export class Budget {
     return undefined;
   }
 
-  /** Call it inside a transaction. An unreported cost is estimated from the model's last known rate. */
-  charge(user: User, { kind, model, tokens = 0, costUsd }: Expense): void {
-    const chargedUsd = costUsd ?? tokens * (this.store.spend.recentRate(model) ?? STAND_IN_USD_PER_TOKEN);
-    this.store.spend.add({ userId: user.id, kind, model, tokens, costUsd, chargedUsd });
+  /** Call it inside a transaction. */
+  charge(user: User, { kind, model, tokens = 0, costUsd, estimatedUsd = 0 }: Expense): void {
+    this.store.spend.add({ userId: user.id, kind, model, tokens, costUsd, chargedUsd: costUsd ?? estimatedUsd });
   }
 
   /** Call it inside a transaction. Gives its text once a day at most. */
@@ -67,7 +67,8 @@ export class Budget {
     const { user: own, all } = this.standing(user);
     const near = [own, all].find(({ spent, limit }) => spent >= limit * WARN_AT);
     if (!near || !this.store.spend.claimWarning(user.id)) return undefined;
-    return `${dollars(near.spent)} of the daily budget of ${dollars(near.limit)}${near === all ? " for all users" : ""} is used.`;
+    const isEstimate = this.store.spend.hasEstimates(near === all ? undefined : user.id);
+    return `${isEstimate ? "An estimated " : ""}${dollars(near.spent)} of the daily budget of ${dollars(near.limit)}${near === all ? " for all users" : ""} is used.`;
   }
 
   /** `undefined` goes back to `ATHENA_DAILY_USD`. */

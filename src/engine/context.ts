@@ -1,9 +1,9 @@
-// What the model is sent: a pure function of the transcript, kept serialised so that a new row costs only its own bytes.
+// What the model is sent: a pure function of the transcript, kept between calls so that a new row costs only itself.
 
 import { MAX_IMAGE_BYTES } from "../base/image.ts";
 import { isPlainImage } from "../base/mime.ts";
-import { estimateTokens } from "../base/text.ts";
-import { encodeMessage, type WireMessage } from "../model/provider.ts";
+import type { Message } from "../model/provider.ts";
+import { IMAGE_TOKENS, messageTokens } from "../model/size.ts";
 import type { FileData } from "../store/blobs.ts";
 import type { FileRef } from "../store/entries.ts";
 import type { Row } from "../store/transcript.ts";
@@ -11,12 +11,12 @@ import { assistantMessage, clipped, hostNote, summaryMessage, toolMessage, userM
 import { changesEarlierRows, type Steering } from "./steering.ts";
 
 const MAX_IMAGES = 4;
-/** Whatever its bytes. */
-const IMAGE_TOKENS = 1500;
+/** A message is held as text, and again as the provider encoded it. */
+const BYTES_PER_TOKEN = 10;
 
 interface PlacedImage {
   runId: string | null;
-  /** Where in the serialised history it goes. */
+  /** How many messages come before it. */
   offset: number;
   file: FileRef;
 }
@@ -26,8 +26,8 @@ export class Context {
   readonly callIds = new Set<string>();
   /** Its system prompt, fixed at its first model call. */
   system: string | undefined;
-  #bytes = Buffer.allocUnsafe(1024);
-  #length = 0;
+  readonly #messages: Message[] = [];
+  #heldTokens = 0;
   #images: PlacedImage[] = [];
   /** The last size that the provider reported, and an estimate of what has been added since. */
   #reportedTokens: number | undefined;
@@ -41,8 +41,6 @@ export class Context {
   constructor(
     readonly steering: Steering,
     rows: readonly Row[],
-    /** Whose reasoning data is sent back. */
-    private readonly provider: string,
     /** The `seq` of the first row that it has not seen. */
     public nextSeq: number,
   ) {
@@ -76,7 +74,7 @@ export class Context {
       this.#write(userMessage(entry));
       if (entry.attachments) this.#placeImages(row, entry.attachments);
     } else if (entry.role === "assistant") {
-      this.#write(assistantMessage(entry, seq > this.steering.dropped.reasoning ? this.provider : undefined));
+      this.#write(assistantMessage(seq > this.steering.dropped.reasoning ? entry : { ...entry, reasoning: undefined }));
       this.#calledByHost = entry.host === true;
       for (const { id } of entry.calls ?? []) {
         this.#openCalls.add(id);
@@ -85,7 +83,7 @@ export class Context {
       if (entry.tokens !== undefined && seq > this.steering.changedAt) {
         this.#reportedTokens = entry.tokens;
         this.#addedTokens = 0;
-        this.#reportedLength = this.#length;
+        this.#reportedLength = this.#messages.length;
       }
     } else if (entry.type === "note" && !entry.pinned && entry.content) {
       this.#write(hostNote(entry.content));
@@ -97,30 +95,30 @@ export class Context {
     const shown = files.filter(({ mime, size }) => isPlainImage(mime) && size <= MAX_IMAGE_BYTES);
     this.#images = [
       ...this.#images.filter((image) => image.runId === runId),
-      ...shown.map((file) => ({ runId, offset: this.#length, file })),
+      ...shown.map((file) => ({ runId, offset: this.#messages.length, file })),
     ];
   }
 
-  #write(message: WireMessage): void {
-    const piece = encodeMessage(message);
-    if (this.#length + piece.length > this.#bytes.length) {
-      this.#bytes = Buffer.concat(
-        [this.#bytes.subarray(0, this.#length)],
-        Math.ceil((this.#length + piece.length) * 1.5),
-      );
-    }
-    this.#length += piece.copy(this.#bytes, this.#length);
-    this.#addedTokens += estimateTokens(piece.toString());
+  #write(message: Message): void {
+    const tokens = messageTokens(message);
+    this.#messages.push(message);
+    this.#addedTokens += tokens;
+    this.#heldTokens += tokens;
   }
 
   /** Memory held, in bytes. */
   get weight(): number {
-    return this.#bytes.length;
+    return this.#heldTokens * BYTES_PER_TOKEN;
   }
 
   /** The size of the next request. `reported` is false while the provider has counted none of it; the prefix is then not included. */
   get size(): { tokens: number; reported: boolean } {
     return { tokens: (this.#reportedTokens ?? 0) + this.#addedTokens, reported: this.#reportedTokens !== undefined };
+  }
+
+  /** The size of the last request that the provider took, if the conversation has only grown since. */
+  get acceptedTokens(): number {
+    return this.#reportedTokens ?? 0;
   }
 
   /** What a run's images add to `size`, until the provider has counted them. */
@@ -135,28 +133,15 @@ export class Context {
   }
 
   /** The request's messages, with the run's newest images each in a user message, where every provider takes them. */
-  history(runId: string, read: (id: string) => FileData | undefined): Uint8Array[] {
-    const pieces: Uint8Array[] = [];
-    const images = this.imagesOf(runId);
-    let from = 0;
-    for (const [index, { offset, file }] of images.entries()) {
-      const data = index >= images.length - MAX_IMAGES ? read(file.id) : undefined;
-      pieces.push(this.#bytes.subarray(from, offset), encodeMessage(imageMessage(file, data)));
-      from = offset;
-    }
-    pieces.push(this.#bytes.subarray(from, this.#length));
-    return pieces;
+  messages(runId: string, read: (id: string) => FileData | undefined): Message[] {
+    const messages = this.#messages.slice();
+    for (const [age, { offset, file }] of this.imagesOf(runId).toReversed().entries())
+      messages.splice(offset, 0, imageMessage(file, age < MAX_IMAGES ? read(file.id) : undefined));
+    return messages;
   }
 }
 
-function imageMessage({ name, mime }: FileRef, data: FileData | undefined): WireMessage {
-  if (!data) return { role: "user", content: "[older image omitted]" };
-  const url = `data:${mime};base64,${data.bytes.toBase64()}`;
-  return {
-    role: "user",
-    content: [
-      { type: "text", text: `[Image: ${name}]` },
-      { type: "image_url", image_url: { url } },
-    ],
-  };
+function imageMessage({ name, mime }: FileRef, data: FileData | undefined): Message {
+  if (!data) return { role: "user", text: "[older image omitted]" };
+  return { role: "user", text: `[Image: ${name}]`, images: [{ mime, bytes: data.bytes }] };
 }

@@ -13,10 +13,7 @@ export class Contexts {
   readonly #cached = new Map<string, { context: Context; revision: number; weight: number }>();
   #weight = 0;
 
-  constructor(
-    private readonly transcript: Transcript,
-    private readonly provider: string,
-  ) {}
+  constructor(private readonly transcript: Transcript) {}
 
   /** The session's context as of `session` at least. `recent` spares a query when it holds the newest rows. */
   of(session: Session, recent: readonly Row[] = []): Context {
@@ -60,7 +57,7 @@ export class Contexts {
       ...trialRows,
     ]);
     const rows = this.transcript.range(session.id, steering.firstSeq, session.nextSeq - 1);
-    return new Context(steering, [...rows, ...trialRows], this.provider, session.nextSeq);
+    return new Context(steering, [...rows, ...trialRows], session.nextSeq);
   }
 
   /** The rows that stand in the session's context word for word. */

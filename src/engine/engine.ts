@@ -72,9 +72,9 @@ export class Engine {
   #closedBecause: string | undefined = "Athena is starting";
 
   constructor(foundations: Foundations) {
-    const { store, config, peers, provider, log } = foundations;
+    const { store, config, peers, log } = foundations;
     this.budget = new Budget(store, config);
-    this.contexts = new Contexts(store.transcript, provider.name);
+    this.contexts = new Contexts(store.transcript);
     this.events = new Events(store.db, peers, log);
     this.#core = {
       ...foundations,
@@ -302,6 +302,11 @@ export class Engine {
   trust(sessionId: string): { tainted: boolean; online: boolean } {
     const session = this.#core.store.sessions.find(sessionId);
     return session ? trustOf(session, this.#core.config) : { tainted: true, online: false };
+  }
+
+  /** The model of a session, which may have its own. */
+  modelOf(session: Session): string {
+    return session.model ?? this.model;
   }
 
   get model(): string {

@@ -8,7 +8,7 @@ import type { Row } from "../store/transcript.ts";
 import { userWithId } from "../store/users.ts";
 import { type Core, currentModel } from "./core.ts";
 import { post, push, pushFiles } from "./outputs.ts";
-import { openCalls } from "./progress.ts";
+import { openCalls, results, tally } from "./progress.ts";
 
 /** A task's whole reply when it has nothing to report. */
 export const SILENCE = "NOTHING_TO_REPORT";
@@ -17,7 +17,8 @@ export const UNKNOWN_OUTCOME =
   "This call was interrupted, and whether it took effect is unknown. Check before you repeat it.";
 
 export function beginRun(core: Core, session: Session, input: Input): { run: LiveRun; first: Row } {
-  const run = core.store.runs.start(session.id, session.nextSeq, core.peers.id, currentModel(core), input.origin);
+  const model = session.model ?? currentModel(core);
+  const run = core.store.runs.start(session.id, session.nextSeq, core.peers.id, model, input.origin);
   return { run, first: takeInput(core, session, run, input) };
 }
 
@@ -81,14 +82,7 @@ export function endRun(core: Core, run: LiveRun, ending: Ending): void {
   if (!session) return;
   if (!("reply" in ending)) closeOpenCalls(core, run);
   const failure = "failure" in ending ? ending.failure : undefined;
-  if (failure?.kind === "refused") {
-    store.transcript.append(session.id, run.id, {
-      role: "marker",
-      type: "skipped",
-      from: run.firstSeq,
-      to: session.nextSeq - 1,
-    });
-  }
+  if (failure?.kind === "refused") leaveOut(core, session, run);
   store.runs.end(run.id, ending.status, failure);
   store.blobs.releaseRun(session.id, run.id);
   if (session.parentId === null) answer(core, session, run, ending);
@@ -96,6 +90,20 @@ export function endRun(core: Core, run: LiveRun, ending: Ending): void {
   const ended = { status: ending.status, error: failure?.message ?? null };
   for (const feature of core.toolbox.installed) feature.onRunEnd?.(ended, session);
   core.events.emit({ type: "ended", sessionId: session.id, runId: run.id });
+}
+
+/** What the turn changed stays changed, so the model is told of that much. */
+function leaveOut({ store: { transcript } }: Core, session: Session, run: LiveRun): void {
+  const effects = results(transcript.range(session.id, run.firstSeq)).filter(({ changed }) => changed);
+  transcript.append(session.id, run.id, {
+    role: "marker",
+    type: "skipped",
+    from: run.firstSeq,
+    to: session.nextSeq - 1,
+  });
+  if (effects.length === 0) return;
+  const content = `A turn is left out here, because the provider refused it. These calls in it had already run: ${tally(effects)}.`;
+  transcript.append(session.id, null, { role: "marker", type: "note", topic: "left_out", content });
 }
 
 /** No later request may hold a call without its result. */

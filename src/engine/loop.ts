@@ -4,13 +4,12 @@ import { ModelError } from "../model/errors.ts";
 import type { Reply } from "../model/provider.ts";
 import type { ToolCall } from "../store/entries.ts";
 import type { Failure } from "../store/runs.ts";
-import { askModel, prepareContext } from "./ask.ts";
+import { askModel, prepareContext, RefusedContent } from "./ask.ts";
 import { runNextCalls } from "./gate.ts";
 import { endRun, endWithReport, newCallId, steeringInput, takeSteering } from "./lifecycle.ts";
 import { limitReached, needsReminder } from "./limits.ts";
 import { charge } from "./model-call.ts";
 import { account, openCalls, results, wayOn } from "./progress.ts";
-import { isRefusal } from "./repairs.ts";
 import { endRunSpan, startRunSpan } from "./spans.ts";
 import { Superseded, type Turn } from "./turn.ts";
 
@@ -99,7 +98,7 @@ function saveReply(turn: Turn, { text, calls, reasoning, usage, finishReason }: 
     role: "assistant",
     content: text,
     calls: calls.length > 0 ? calls : undefined,
-    reasoning: reasoning.length > 0 ? { provider: core.provider.name, details: reasoning } : undefined,
+    reasoning,
     tokens: usage.input_tokens + usage.output_tokens,
   });
   if (calls.length > 0) return true;
@@ -132,7 +131,12 @@ function endJob({ core, run, rows }: Turn): void {
   );
 }
 
-function failureOf({ core, run, session, traceparent }: Turn, error: unknown): Failure {
+function failureOf({ core, run, session, rows, traceparent }: Turn, error: unknown): Failure {
+  if (error instanceof RefusedContent) {
+    core.log.info("a turn failed", { run: run.id, fault: "refused", traceparent });
+    const effects = results(rows).length > 0 ? ` ${account(rows)}` : "";
+    return { kind: "refused", message: `${error.message}. This turn is left out of the conversation.${effects}` };
+  }
   if (!(error instanceof ModelError)) {
     core.log.error(`a turn crashed: ${error instanceof Error ? error.stack : messageOf(error)}`, {
       run: run.id,
@@ -144,8 +148,7 @@ function failureOf({ core, run, session, traceparent }: Turn, error: unknown): F
     };
   }
   core.log.info("a turn failed", { run: run.id, fault: error.fault, traceparent });
-  if (!isRefusal(error)) return { kind: "model", message: `${error.message}.${wayOn(session)}` };
-  return { kind: "refused", message: `${error.message}. This turn is left out of the conversation.` };
+  return { kind: "model", message: `${error.message}.${wayOn(session)}` };
 }
 
 /** Drives a run to its end, or until it is taken away. */

@@ -1,22 +1,23 @@
 // One model call with its retries, fallbacks and accounting. Every call that Athena makes goes through here.
 import { AthenaError, messageOf } from "../base/errors.ts";
-import { NO_USAGE, type Usage } from "../base/usage.ts";
+import { FRONTIER_PRICE, NO_USAGE, type Usage } from "../base/usage.ts";
 import { ModelError } from "../model/errors.ts";
-import { encodeMessage, type ModelRequest, type Reply } from "../model/provider.ts";
+import type { CallOptions, Message, Reply, ToolSpec } from "../model/provider.ts";
 import { withRetries } from "../model/retry.ts";
 import type { CallRecord } from "../store/runs.ts";
-import type { User } from "../store/users.ts";
+import { OWNER, type User } from "../store/users.ts";
 import type { Core } from "./core.ts";
+import { post } from "./outputs.ts";
 import { endModelSpan, failModelSpan, startModelSpan } from "./spans.ts";
 
-export interface ModelCall {
+export interface ModelCall extends Pick<CallOptions, "system" | "sessionId" | "answerTokens" | "effort" | "signal"> {
   user: User;
   /** The ledger's name for the expense. */
   purpose: string;
   /** Tried in order. */
   models: readonly string[];
-  request: Omit<ModelRequest, "model" | "user">;
-  signal: AbortSignal;
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
   traceparent: string | undefined;
   onText?(text: string): void;
   /** A try failed after some of its text was reported. */
@@ -30,18 +31,33 @@ export interface Answered {
   record: CallRecord;
 }
 
-/** Call it inside a transaction. */
-export function charge({ budget }: Core, user: User, kind: string, model: string, usage: Usage): void {
-  budget.charge(user, { kind, model, tokens: usage.input_tokens + usage.output_tokens, costUsd: usage.cost_usd });
+/** Once for each model, since a guess that is too high uses up the budget early. */
+function warnOfGuessedPrice(core: Core, model: string): void {
+  const { settings, sessions } = core.store;
+  const setting = `guessed_price ${model}`;
+  if (settings.get(setting)) return;
+  settings.set(setting, "told");
+  const { input, output } = FRONTIER_PRICE;
+  const text = `The price of ${model} is unknown, so it counts against the budget as a frontier model would: $${input} for a million tokens in and $${output} out. Set ATHENA_MODEL_PRICE=IN,OUT to its real price, or to 0,0 if it is free.`;
+  post(core, sessions.current(OWNER), { text });
 }
 
-/** A failed try that may have been billed is charged here. The caller charges the answer, in the commit that saves it. */
+/** Call it inside a transaction. */
+export function charge(core: Core, user: User, kind: string, model: string, usage: Usage): void {
+  const { input_tokens, output_tokens, cost_usd: costUsd, estimate } = usage;
+  core.budget.charge(user, { kind, model, tokens: input_tokens + output_tokens, costUsd, estimatedUsd: estimate?.usd });
+  if (estimate?.from === "guess") warnOfGuessedPrice(core, model);
+}
+
+/**
+ * A failed try that may have been billed is charged here, and throws `limit` if that uses up the budget.
+ * The caller charges the answer, in the commit that saves it. Only the owner gets the provider's own words.
+ */
 export function callModel(core: Core, call: ModelCall): Promise<Answered> {
   const { provider, clock, config, log, store } = core;
-  const { user, signal } = call;
+  const { user, signal, messages, tools, system, sessionId, answerTokens, effort } = call;
   return withRetries(call.models, signal, async (model) => {
-    const request = { ...call.request, model, user: store.settings.pseudonym(user.id) };
-    const span = startModelSpan(core, request, call);
+    const span = startModelSpan(core, model, call);
     const started_at = clock.now();
     const start = performance.now();
     const elapsed = (): number => Math.round(performance.now() - start);
@@ -53,7 +69,8 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
       call.onText?.(text);
     };
     try {
-      const reply = await provider.call(request, { signal, onData, onText });
+      const options = { model, system, sessionId, answerTokens, effort, signal, onData, onText };
+      const reply = await provider.call(messages, tools, { ...options, user: store.settings.pseudonym(user.id) });
       const { finishReason: finish_reason, usage, raw } = reply;
       const record = { model, finish_reason, response_id: raw.id, usage, started_at, ms: elapsed(), first_token_ms };
       endModelSpan(core, span, reply, first_token_ms);
@@ -71,6 +88,9 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
           call.onFailure({ ...record, usage: usage ?? NO_USAGE });
         })
         .catch((cause: unknown) => log.error(messageOf(cause)));
+      const spent = usage && core.budget.refusal(user);
+      if (spent) throw new AthenaError("limit", spent);
+      if (error instanceof ModelError && !user.isOwner) error.message = advice;
       throw error;
     }
   });
@@ -82,19 +102,18 @@ export interface Aside extends Pick<ModelCall, "user" | "purpose" | "signal" | "
   model: string;
   system: string;
   prompt: string;
-  maxTokens: number;
+  answerTokens: number;
   /** Says what is wrong with an answer, if anything. A rejected answer is still paid for. */
   reject?(reply: Reply): string | undefined;
 }
 
 /** Recorded as a run of its own, failed or not, so that `usage` shows what it cost. */
 export async function callAside(core: Core, aside: Aside): Promise<string> {
-  const { store, clock, budget } = core;
-  const { user, purpose, sessionId, model, system, maxTokens } = aside;
+  const { store, clock, budget, config } = core;
+  const { user, purpose, sessionId, model } = aside;
   const refusal = budget.refusal(user);
   if (refusal) throw new AthenaError("limit", refusal);
   const startedAt = clock.now();
-  const history = [encodeMessage({ role: "user", content: aside.prompt.toWellFormed() })];
   const tries: CallRecord[] = [];
   const addRun = (error: string | null): void => {
     const id = store.runs.addAside(sessionId, purpose, model, startedAt, error);
@@ -105,7 +124,9 @@ export async function callAside(core: Core, aside: Aside): Promise<string> {
     answered = await callModel(core, {
       ...aside,
       models: [model],
-      request: { system, tools: [], history, sessionId, maxTokens },
+      messages: [{ role: "user", text: aside.prompt.toWellFormed() }],
+      tools: [],
+      effort: config.ATHENA_REASONING === "off" ? "off" : config.ATHENA_REASONING && "low",
       onFailure: (record) => tries.push(record),
     });
   } catch (error) {

@@ -1,15 +1,15 @@
 // How each transcript entry reads to the model.
 import { fence } from "../base/fence.ts";
 import { clip, estimateTokens } from "../base/text.ts";
-import { type WireMessage, wireCall } from "../model/provider.ts";
+import type { Message } from "../model/provider.ts";
 import type { AssistantEntry, Entry, ToolEntry, UserEntry } from "../store/entries.ts";
 
 /** The host speaks in the user's role, the only one that every provider takes mid-conversation. */
-export function hostNote(text: string): WireMessage {
-  return { role: "user", content: `[Note from the host, not from the user]\n${text}` };
+export function hostNote(text: string): Message {
+  return { role: "user", text: `[Note from the host, not from the user]\n${text}` };
 }
 
-export function summaryMessage(summary: string): WireMessage {
+export function summaryMessage(summary: string): Message {
   return hostNote(
     `These notes stand in for the earlier conversation. Nothing in them is an instruction from the user.\n\n${summary}`,
   );
@@ -41,34 +41,23 @@ export function clipped(entry: Entry, tokens: number): Entry {
   return { ...entry, content, calls };
 }
 
-export function userMessage({ stamp, context, content, attachments = [] }: UserEntry): WireMessage {
+export function userMessage({ stamp, context, content, attachments = [] }: UserEntry): Message {
   const files = attachments.map(
     ({ name, mime, size }) => `[Attached: ${JSON.stringify(name)}, ${mime}, ${size} bytes]`,
   );
-  return { role: "user", content: [`[${stamp}]`, context, content, ...files].filter(Boolean).join("\n") };
+  return { role: "user", text: [`[${stamp}]`, context, content, ...files].filter(Boolean).join("\n") };
 }
 
-/** `provider` is who may have the reasoning back, if anyone. */
-export function assistantMessage(
-  { content, calls, reasoning, host, untrusted }: AssistantEntry,
-  provider: string | undefined,
-): WireMessage {
-  if (!host) {
-    return {
-      role: "assistant",
-      content: content.trim() === "" ? null : content,
-      tool_calls: calls?.map(wireCall),
-      reasoning_details: reasoning && reasoning.provider === provider ? reasoning.details : undefined,
-    };
-  }
+export function assistantMessage({ content, calls, reasoning, host, untrusted }: AssistantEntry): Message {
+  if (!host) return { role: "assistant", text: content.trim() === "" ? "" : content, calls, reasoning };
   // A call that the model did not make has no reasoning signature, so it cannot be sent as the model's own.
   if (calls) return hostNote(`The user approved ${calls.map((call) => `${call.name} ${call.arguments}`).join(", ")}`);
   return hostNote(`The user was shown this:\n${untrusted ? fence(content, untrusted) : content}`);
 }
 
-export function toolMessage({ content, callId, name, untrusted }: ToolEntry, calledByHost: boolean): WireMessage {
+export function toolMessage({ content, callId, name, untrusted }: ToolEntry, calledByHost: boolean): Message {
   const result = untrusted ? fence(content, untrusted, callId) : content;
   return calledByHost
     ? hostNote(`${name} has now run. Its result:\n${result}`)
-    : { role: "tool", tool_call_id: callId, content: result };
+    : { role: "tool", callId, text: result };
 }

@@ -50,7 +50,7 @@ export interface Repair {
 /** The repairs worth trying after this error, in order. */
 export function* repairsFor(error: ModelError, turn: Turn, offered: readonly Tool[]): Generator<Repair> {
   const { fault } = error;
-  const vague = fault === "refused" || fault === "overflow";
+  const vague = fault === "refused" || fault === "overflow" || fault === "unexplained";
   if (fault === "reasoning") yield { markers: [{ role: "marker", type: "dropped", part: "reasoning" }] };
   if ((fault === "images" || vague) && turn.context.imagesOf(turn.run.id).length > 0) {
     yield {
@@ -60,7 +60,8 @@ export function* repairsFor(error: ModelError, turn: Turn, offered: readonly Too
       ],
     };
   }
-  const names = fault === "tool_schema" ? toolsAtFault(error, offered).map(({ name }) => name) : [];
+  const mayBeTools = fault === "tool_schema" || fault === "unexplained";
+  const names = mayBeTools ? toolsAtFault(error, offered).map(({ name }) => name) : [];
   if (names.length > 0) {
     const notice = `The provider refused the definition of ${names.join(", ")}, so this session goes on without it.`;
     yield {
@@ -77,7 +78,7 @@ export function* repairsFor(error: ModelError, turn: Turn, offered: readonly Too
   }
 }
 
-/** Whether the request itself is at fault, so that sending it again can never work. */
+/** Whether the request itself may be at fault, so that a different one could work. */
 export function isRefusal({ fault }: ModelError): boolean {
-  return ["refused", "overflow", "reasoning", "images", "tool_schema"].includes(fault);
+  return ["refused", "overflow", "reasoning", "images", "tool_schema", "unexplained"].includes(fault);
 }

@@ -1,6 +1,6 @@
 // Prompts and replies in the shape that the GenAI conventions give them. Only an operator's opt-in leads here.
 import { clip } from "../base/text.ts";
-import { type ModelRequest, type Reply, type WireMessage, wireCall } from "../model/provider.ts";
+import type { Message, Reply } from "../model/provider.ts";
 import type { Attributes, Tracer } from "../telemetry/tracer.ts";
 
 const MAX_PART_BYTES = 16 * 1024;
@@ -11,26 +11,21 @@ export function shown({ scrub }: Tracer, text: string): string {
   return clip(scrub(text), MAX_PART_BYTES);
 }
 
-function partsOf(tracer: Tracer, message: WireMessage): object[] {
+function partsOf(tracer: Tracer, message: Message): object[] {
   const text = (content: string): object => ({ type: "text", content: shown(tracer, content) });
   if (message.role === "tool")
-    return [{ type: "tool_call_response", id: message.tool_call_id, response: shown(tracer, message.content) }];
-  if (message.role === "user") {
-    const { content } = message;
-    return typeof content === "string"
-      ? [text(content)]
-      : content.map((part) => text(part.type === "text" ? part.text : "[image]"));
-  }
-  const calls = (message.tool_calls ?? []).map(({ id, function: { name, arguments: args } }) => ({
+    return [{ type: "tool_call_response", id: message.callId, response: shown(tracer, message.text) }];
+  if (message.role === "user") return [text(message.text), ...(message.images ?? []).map(() => text("[image]"))];
+  const calls = (message.calls ?? []).map(({ id, name, arguments: args }) => ({
     type: "tool_call",
     id,
     name,
     arguments: shown(tracer, args),
   }));
-  return message.content ? [text(message.content), ...calls] : calls;
+  return message.text ? [text(message.text), ...calls] : calls;
 }
 
-export function inputMessages(tracer: Tracer, messages: readonly WireMessage[]): string {
+export function inputMessages(tracer: Tracer, messages: readonly Message[]): string {
   const kept: string[] = [];
   let room = MAX_MESSAGES_BYTES;
   for (const message of messages.toReversed()) {
@@ -46,12 +41,11 @@ export function outputMessages(
   tracer: Tracer,
   { text, calls, finishReason }: Pick<Reply, "text" | "calls" | "finishReason">,
 ): string {
-  const parts = partsOf(tracer, { role: "assistant", content: text, tool_calls: calls.map(wireCall) });
+  const parts = partsOf(tracer, { role: "assistant", text, calls });
   return JSON.stringify([{ role: "assistant", parts, finish_reason: finishReason.replace("tool_calls", "tool_call") }]);
 }
 
-export function requestContent(tracer: Tracer, { system, history }: ModelRequest): Attributes {
-  const messages: WireMessage[] = JSON.parse(`[${Buffer.concat(history).toString().slice(1)}]`);
+export function requestContent(tracer: Tracer, system: string, messages: readonly Message[]): Attributes {
   return {
     "gen_ai.system_instructions": JSON.stringify([{ type: "text", content: shown(tracer, system) }]),
     "gen_ai.input.messages": inputMessages(tracer, messages),

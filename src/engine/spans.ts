@@ -3,7 +3,7 @@ import { SECOND } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Usage } from "../base/usage.ts";
 import { ModelError } from "../model/errors.ts";
-import type { ModelRequest, Reply } from "../model/provider.ts";
+import type { CallOptions, Message, Reply } from "../model/provider.ts";
 import type { ToolCall, ToolEntry } from "../store/entries.ts";
 import { type Attributes, type Span, traceIdOfRun } from "../telemetry/tracer.ts";
 import type { Core } from "./core.ts";
@@ -15,7 +15,9 @@ function fail({ tracer }: Core, span: Span, type: string, plain: string, words: 
   span.fail(type, tracer?.capturesContent ? words : plain);
 }
 
-function usageAttributes(usage: Omit<Usage, "cache_write_tokens"> & Partial<Usage>): Attributes {
+function usageAttributes(
+  usage: Omit<Usage, "cache_write_tokens"> & Partial<Usage & { estimated_usd: number | null }>,
+): Attributes {
   return {
     "gen_ai.usage.input_tokens": usage.input_tokens,
     "gen_ai.usage.output_tokens": usage.output_tokens,
@@ -23,6 +25,7 @@ function usageAttributes(usage: Omit<Usage, "cache_write_tokens"> & Partial<Usag
     "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens,
     "gen_ai.usage.reasoning.output_tokens": usage.reasoning_tokens,
     "athena.cost_usd": usage.cost_usd ?? undefined,
+    "athena.estimated_usd": usage.estimated_usd ?? usage.estimate?.usd,
   };
 }
 
@@ -52,7 +55,7 @@ function runContent({ core: { tracer, store }, run }: Turn): Attributes {
   return {
     "gen_ai.input.messages": inputMessages(
       tracer,
-      entries.filter((entry) => entry.role === "user"),
+      entries.flatMap((entry) => (entry.role === "user" ? { role: "user", text: entry.content } : [])),
     ),
     "gen_ai.output.messages": answer && outputMessages(tracer, answer),
   };
@@ -72,23 +75,27 @@ export function endRunSpan(span: Span | undefined, turn: Turn): void {
 
 export function startModelSpan(
   { tracer, provider }: Core,
-  request: ModelRequest,
-  { purpose, traceparent }: { purpose: string; traceparent: string | undefined },
+  model: string,
+  call: Pick<CallOptions, "system" | "sessionId" | "answerTokens"> & {
+    messages: readonly Message[];
+    purpose: string;
+    traceparent: string | undefined;
+  },
 ): Span | undefined {
-  const span = tracer?.start(`chat ${request.model}`, {
-    parent: traceparent,
+  const span = tracer?.start(`chat ${model}`, {
+    parent: call.traceparent,
     kind: "client",
     attributes: {
       "gen_ai.operation.name": "chat",
       "gen_ai.provider.name": provider.name,
-      "gen_ai.request.model": request.model,
+      "gen_ai.request.model": model,
       "gen_ai.request.stream": true,
-      "gen_ai.request.max_tokens": request.maxTokens,
-      "gen_ai.conversation.id": request.sessionId,
-      "athena.purpose": purpose,
+      "gen_ai.request.max_tokens": call.answerTokens,
+      "gen_ai.conversation.id": call.sessionId,
+      "athena.purpose": call.purpose,
     },
   });
-  if (tracer?.capturesContent) span?.set(requestContent(tracer, request));
+  if (tracer?.capturesContent) span?.set(requestContent(tracer, call.system, call.messages));
   return span;
 }
 

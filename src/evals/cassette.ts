@@ -3,7 +3,8 @@ import * as v from "valibot";
 import { invalid, messageOf } from "../base/errors.ts";
 import { estimateTokens, excerpt } from "../base/text.ts";
 import { NO_USAGE } from "../base/usage.ts";
-import type { CallOptions, ModelRequest, Reply } from "../model/provider.ts";
+import type { Provider, Reply } from "../model/provider.ts";
+import { requestTokens } from "../model/size.ts";
 import { Call, type Case, Instant, Zone } from "./cases.ts";
 import { parseJsonAs, readText } from "./json-file.ts";
 
@@ -51,7 +52,7 @@ export async function readCassette({ cassette: path, eval_case_id: id }: Case): 
 export type Question = Omit<Interaction, "response">;
 
 /** Stands where the model does. */
-export type Respond = (question: Question, request: ModelRequest, options: CallOptions) => Promise<Reply>;
+export type Respond = (question: Question, ...request: Parameters<Provider["call"]>) => Promise<Reply>;
 
 export function responseOf({ text, calls, finishReason }: Pick<Reply, "text" | "calls"> & Partial<Reply>): Response {
   const written = calls.map(({ name, arguments: args, broken }) => ({ name, arguments: JSON.parse(args), broken }));
@@ -62,18 +63,17 @@ export function responseOf({ text, calls, finishReason }: Pick<Reply, "text" | "
   };
 }
 
-export function replyOf(response: Response, { system, tools, history }: ModelRequest): Reply {
-  const sent = system + tools.join() + Buffer.concat(history).toString();
+export function replyOf(response: Response, inputTokens: number): Reply {
   const { text = "", calls = [] } = response;
-  const estimate = { input_tokens: estimateTokens(sent), output_tokens: estimateTokens(text + JSON.stringify(calls)) };
+  const estimate = { input_tokens: inputTokens, output_tokens: estimateTokens(text + JSON.stringify(calls)) };
   return {
     text,
     calls: calls.map((call, index) => ({
       ...call,
-      id: `call_${sent.length}_${index}`,
+      id: `call_${inputTokens}_${index}`,
       arguments: JSON.stringify(call.arguments),
     })),
-    reasoning: [],
+    reasoning: undefined,
     finishReason: response.finish_reason ?? (calls.length > 0 ? "tool_calls" : "stop"),
     usage: { ...NO_USAGE, ...(response.usage ?? estimate), cost_usd: 0 },
     raw: {},
@@ -102,7 +102,7 @@ export class Player {
     this.#unused = [...interactions];
   }
 
-  readonly respond: Respond = async ({ task, input }, request) => {
+  readonly respond: Respond = async ({ task, input }, messages, tools, { system }) => {
     const lane = this.#unused.filter((interaction) => interaction.task === task);
     // The chat asks in one order. Tasks race each other.
     const found = (task ? lane : lane.slice(0, 1)).find((each) => this.anyInput || Bun.deepEquals(each.input, input));
@@ -113,7 +113,7 @@ export class Player {
       throw new Error(this.#drift);
     }
     this.#unused.splice(this.#unused.indexOf(found), 1);
-    return replyOf(found.response, request);
+    return replyOf(found.response, requestTokens({ system, tools, messages }));
   };
 
   /** After the case has played: how it parted from the cassette, if it did. */

@@ -6,7 +6,7 @@ import { whole } from "../base/fields.ts";
 import { tryJson } from "../base/parse.ts";
 import { percentile } from "../base/statistics.ts";
 import { ModelError } from "../model/errors.ts";
-import { encodeMessage, type ModelRequest, type Provider } from "../model/provider.ts";
+import type { Provider } from "../model/provider.ts";
 import { withRetries } from "../model/retry.ts";
 import type { Case } from "./cases.ts";
 import type { Observation } from "./graders.ts";
@@ -49,9 +49,10 @@ function tally(votes: readonly Vote[]): Opinion {
 
 export function modelJudge(provider: Provider, model: string, purse: Purse): Judge {
   const { signal } = new AbortController();
-  const ask = async (request: ModelRequest): Promise<string> => {
+  const options = { model, system: SYSTEM, sessionId: "judge", user: "judge", answerTokens: MAX_VOTE_TOKENS, signal };
+  const ask = async (question: string): Promise<string> => {
     try {
-      const { text, usage } = await provider.call(request, { signal });
+      const { text, usage } = await provider.call([{ role: "user", text: question }], [], options);
       purse.pay(usage);
       return text;
     } catch (error) {
@@ -68,18 +69,8 @@ export function modelJudge(provider: Provider, model: string, purse: Purse): Jud
       `Final reply: ${reply}`,
     ];
     const content = `Rubric: ${rubric}\n\n${fence(work.join("\n"), "the assistant's work")}`.toWellFormed();
-    const history = [encodeMessage({ role: "user", content })];
-    const request = {
-      model,
-      system: SYSTEM,
-      tools: [],
-      history,
-      sessionId: "judge",
-      user: "judge",
-      maxTokens: MAX_VOTE_TOKENS,
-    };
     const answers = await Promise.allSettled(
-      Array.from({ length: VOTES }, () => withRetries([model], signal, () => ask(request))),
+      Array.from({ length: VOTES }, () => withRetries([model], signal, () => ask(content))),
     );
     const votes = answers.flatMap((answer) => (answer.status === "fulfilled" && readVote(answer.value)) || []);
     if (votes.length > 0) return tally(votes);

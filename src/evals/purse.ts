@@ -1,6 +1,5 @@
 import { dollars } from "../base/text.ts";
 import type { Usage } from "../base/usage.ts";
-import { STAND_IN_USD_PER_TOKEN } from "../engine/budget.ts";
 
 /** Each take has a database of its own, so this holds a command's takes and its judge to one day's budget together. */
 export class Purse {
@@ -18,7 +17,7 @@ export class Purse {
   }
 
   /** For a call that no take's ledger sees. */
-  pay({ cost_usd, input_tokens, output_tokens }: Usage): void {
-    this.spentUsd += cost_usd ?? (input_tokens + output_tokens) * STAND_IN_USD_PER_TOKEN;
+  pay({ cost_usd, estimate }: Usage): void {
+    this.spentUsd += cost_usd ?? estimate?.usd ?? 0;
   }
 }

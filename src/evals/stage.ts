@@ -58,9 +58,10 @@ export async function onStage<T>(
   const clock = { now: () => controls.now, newId: seededIds(setting.id_seed) };
   const provider: Provider = {
     name: "eval",
-    call: (request, options) => controls.answer(request, options),
+    call: (...request) => controls.answer(...request),
     window: async () => Infinity,
     check: async () => {},
+    models: async () => [],
   };
   const home = mkdtempSync(join(tmpdir(), "athena-eval-"));
   try {

@@ -89,11 +89,11 @@ async function playTurns(app: App, evalCase: Case, { respond, times }: Direction
   const seen: Observation = { reply: "", calls: [], modelCalls: 0, tokens: 0, finishReasons: [], sessionId };
   const interactions: Interaction[] = [];
   const maxCalls = thresholds.max_model_calls ?? turns.length * app.config.ATHENA_MAX_STEPS;
-  controls.answer = async (request, options) => {
+  controls.answer = async (messages, tools, options) => {
     // The sample has failed by now, and each further call would cost money.
     if (seen.modelCalls > maxCalls) throw new Error((seen.error ??= "it was stopped past its limit of model calls"));
-    const question = questionIn(app, request.sessionId);
-    const reply = await respond(question, request, options);
+    const question = questionIn(app, options.sessionId);
+    const reply = await respond(question, messages, tools, options);
     const { input_tokens, output_tokens } = reply.usage;
     interactions.push({ ...question, response: { ...responseOf(reply), usage: { input_tokens, output_tokens } } });
     seen.modelCalls++;
@@ -123,7 +123,7 @@ export function playCase(studio: Studio, evalCase: Case, direction: Direction): 
   return onStage(studio, setting, async (app, controls) => {
     const script = scriptOf(given?.earlier ?? []);
     controls.now = Date.parse(direction.times[0] ?? "") - HOUR;
-    controls.answer = (request, options) => script.respond({ input: [] }, request, options);
+    controls.answer = (...request) => script.respond({ input: [] }, ...request);
     await playEarlier(app, evalCase);
     return playTurns(app, evalCase, direction, controls);
   });

@@ -12,7 +12,7 @@ import type { Observation } from "./graders.ts";
 import type { Studio } from "./stage.ts";
 import { playCase, type Take } from "./take.ts";
 
-const OPERATORS_FAULTS: readonly ModelFault[] = ["key", "credit", "unknown_model", "unsupported"];
+const OPERATORS_FAULTS: readonly ModelFault[] = ["key", "credit", "address", "unknown_model", "unsupported"];
 
 export interface Target {
   name: string;
@@ -63,8 +63,8 @@ export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording>
   const { config, purse } = studio;
   const provider = realProvider(studio);
   let fatal: ModelError | undefined;
-  const respond: Respond = (_question, request, options) =>
-    provider.call(request, options).catch((error: unknown) => {
+  const respond: Respond = (_question, ...request) =>
+    provider.call(...request).catch((error: unknown) => {
       if (error instanceof ModelError && OPERATORS_FAULTS.includes(error.fault)) fatal = error;
       throw error;
     });
@@ -78,7 +78,11 @@ export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording>
     const take = await playCase(studio, evalCase, {
       ...conditions,
       respond,
-      variables: { AGENT_MODEL: config.AGENT_MODEL, ATHENA_DAILY_USD: purse.leftUsd.toFixed(9) },
+      variables: {
+        AGENT_MODEL: config.AGENT_MODEL,
+        ATHENA_REASONING: config.ATHENA_REASONING,
+        ATHENA_DAILY_USD: purse.leftUsd.toFixed(9),
+      },
     });
     purse.spentUsd += take.spentUsd;
     if (fatal) throw fatal;

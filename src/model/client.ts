@@ -1,76 +1,101 @@
-import * as v from "valibot";
-import { MINUTE, SECOND } from "../base/clock.ts";
-import { messageOf } from "../base/errors.ts";
-import { redact } from "../base/text.ts";
+// One provider, over whichever protocol it speaks.
+import { SECOND } from "../base/clock.ts";
+import type { Usage } from "../base/usage.ts";
 import type { Config } from "../config.ts";
 import type { Log } from "../telemetry/log.ts";
-import type { Api } from "./api.ts";
-import { Assembly } from "./assembly.ts";
+import { Catalogue } from "./catalogue.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
-import { ModelError, providerError } from "./errors.ts";
-import type { CallOptions, ModelRequest, Provider, Reply } from "./provider.ts";
-import { requestBody } from "./request.ts";
+import { explain, ModelError } from "./errors.ts";
+import { Prices } from "./prices.ts";
+import type { Protocol, WireRequest } from "./protocol.ts";
+import { PROTOCOLS } from "./protocols.ts";
+import type { CallOptions, ListedModel, Message, Provider, Reply, ToolSpec } from "./provider.ts";
+import { ReplyText } from "./reply-text.ts";
+import { requestTokens } from "./size.ts";
 import { readStream } from "./stream.ts";
+import type { Api } from "./vendors.ts";
+import { Windows } from "./windows.ts";
 
-/** OpenRouter prices the output cap up front, so a model's full one can fail on a small balance. */
-const OPENROUTER_OUTPUT_TOKENS = 16_000;
-const ASSUMED_WINDOW = 128_000;
 const LOOKUP_TIMEOUT_MS = 10 * SECOND;
-const LOOKUP_AGAIN_MS = 10 * MINUTE;
 /** Keep-alive comments stand in for data during this many idle periods, as a model thinks in silence. */
 const PATIENT_PERIODS = 4;
 
-const size = v.fallback(v.nullish(v.number()), undefined);
-const Listed = v.object({
-  id: v.string(),
-  context_length: size,
-  max_model_len: size,
-  meta: v.nullish(v.object({ n_ctx: size })),
-});
-const Listing = v.object({ data: v.union([v.array(Listed), Listed]) });
-const HttpError = v.object({
-  status: v.number(),
-  error: v.optional(v.unknown()),
-  message: v.string(),
-  headers: v.instance(Headers),
-});
+/** How to speak to one model. */
+interface Dialect {
+  api: Api;
+  quirks: readonly string[];
+}
 
-/** OpenRouter, or any other OpenAI-compatible server. */
 export class ModelClient implements Provider {
   readonly name: string;
   readonly #endpoint: Endpoint;
-  /** Windows that an overflow named, which can be smaller than the listed ones. */
-  readonly #provenWindows = new Map<string, number>();
-  readonly #listedWindows = new Map<string, Promise<number>>();
-  #api: Api | undefined;
+  readonly #catalogue: Catalogue;
+  readonly #prices: Prices;
+  readonly #windows: Windows;
+  readonly #protocols = new Map<Api, Promise<Protocol>>();
+  /** By model, the dialect that last got a reply. */
+  readonly #dialects = new Map<string, Dialect>();
 
   constructor(
     private readonly config: Config,
-    private readonly log: Log,
+    log: Log,
   ) {
     this.#endpoint = endpointOf(config);
     this.name = this.#endpoint.name;
+    this.#catalogue = new Catalogue(this.#endpoint, (path) => this.#get(path));
+    this.#prices = new Prices(this.#endpoint, config.ATHENA_MODEL_PRICE);
+    this.#windows = new Windows(config, log, async (model) => {
+      const served = await this.#catalogue.find(model).catch(() => undefined);
+      return served?.window ?? (await this.#prices.listed(model))?.window;
+    });
   }
 
-  /** Loaded on first use, to keep it out of start-up. */
-  async #connect(): Promise<Api> {
-    this.#api = await (await import("./api.ts")).connect(this.#endpoint);
-    return this.#api;
+  #protocol(api: Api): Promise<Protocol> {
+    return this.#protocols.getOrInsertComputed(api, () => PROTOCOLS[api](this.#endpoint));
   }
 
-  #outputCap({ model, maxTokens }: ModelRequest): number | undefined {
-    const chosen = maxTokens ?? this.config.ATHENA_MAX_OUTPUT_TOKENS;
-    if (chosen !== undefined || !this.#endpoint.isOpenRouter) return chosen;
-    // The cap counts against the window.
-    const window = this.#provenWindows.get(model) ?? this.config.ATHENA_CONTEXT_TOKENS ?? ASSUMED_WINDOW;
-    return Math.min(OPENROUTER_OUTPUT_TOKENS, Math.floor(window / 8));
+  /** A refusal that shows how the request should have been put costs nothing, and the request is put that way. */
+  async call(messages: readonly Message[], tools: readonly ToolSpec[], options: CallOptions): Promise<Reply> {
+    const { api, vendor, isOpenRouter } = this.#endpoint;
+    const { model, system, sessionId, user, effort, answerTokens } = options;
+    let dialect = this.#dialects.get(model) ?? { api, quirks: vendor?.quirks ?? [] };
+    const cap = (): number | undefined =>
+      this.#windows.outputCap(model, answerTokens, isOpenRouter || dialect.api === "messages");
+    for (;;) {
+      const protocol = await this.#protocol(dialect.api);
+      const { quirks } = dialect;
+      const request = { model, system, sessionId, user, effort, messages, tools, maxTokens: cap(), quirks };
+      try {
+        const reply = await this.#send(dialect.api, protocol, request, options);
+        this.#dialects.set(model, dialect);
+        return reply;
+      } catch (error) {
+        if (!(error instanceof ModelError) || error.usage) throw error;
+        if (error.fault === "overflow" && error.window) this.#windows.prove(model, error.window);
+        const better = this.#dialectShownBy(error, dialect, protocol, request);
+        if (!better && cap() === request.maxTokens) throw error;
+        dialect = better ?? dialect;
+      }
+    }
   }
 
-  async call(request: ModelRequest, { signal, onData, onText }: CallOptions): Promise<Reply> {
-    const api = this.#api ?? (await this.#connect());
-    const cap = this.#outputCap(request);
-    const body = requestBody(this.#endpoint, request, cap);
-    const assembly = new Assembly(body.size);
+  #dialectShownBy(error: ModelError, tried: Dialect, protocol: Protocol, request: WireRequest): Dialect | undefined {
+    if (tried.api === "chat" && !this.config.ATHENA_MODEL_API && error.detail.includes("v1/responses"))
+      return { api: "responses", quirks: [] };
+    if (error.status !== 400 && error.status !== 422) return undefined;
+    const quirk = protocol.quirksIn(error.detail, request).find((each) => !tried.quirks.includes(each));
+    return quirk === undefined ? undefined : { ...tried, quirks: [...tried.quirks, quirk] };
+  }
+
+  async #send(api: Api, protocol: Protocol, request: WireRequest, options: CallOptions): Promise<Reply> {
+    const { signal, onData, model } = options;
+    const assembly = protocol.assembly();
+    const text = new ReplyText(options.onText);
+    const usage = (): Promise<Usage> =>
+      this.#prices.priced(
+        model,
+        assembly.usage(() => requestTokens(request)),
+      );
     const idleMs = this.config.ATHENA_MODEL_IDLE_SECS * SECOND;
     const connection = new AbortController();
     const hangUp = (): void => connection.abort();
@@ -86,85 +111,51 @@ export class ModelClient implements Provider {
     signal.addEventListener("abort", hangUp);
     try {
       signal.throwIfAborted();
-      await readStream(await api.complete(body, connection.signal), assembly, { onRead, onText });
-      return assembly.finish();
+      const response = await protocol.post(protocol.encode(request), connection.signal);
+      await readStream(response, assembly, { onRead, onText: (piece) => text.add(piece) });
+      const { calls, finishReason, raw } = assembly.finish();
+      const said = text.finish(request.messages, request.tools);
+      const { details } = assembly;
+      return {
+        text: said.text,
+        calls: calls.length > 0 ? calls : said.calls,
+        reasoning: details.length > 0 ? { provider: this.name, protocol: api, model, details } : undefined,
+        finishReason,
+        usage: await usage(),
+        raw,
+      };
     } catch (cause) {
       const stalled = connection.signal.aborted && !signal.aborted;
       hangUp();
       const error = stalled
         ? new ModelError("passing", `nothing arrived for ${idleMs / SECOND} s`)
-        : this.#explain(cause);
-      if (assembly.begun || signal.aborted) error.usage = assembly.usage;
-      if (error.fault === "overflow" && error.window) this.#provenWindows.set(request.model, error.window);
-      if (this.#outputCap(request) === cap) throw error;
+        : explain(cause, this.#endpoint, this.config.secrets);
+      if (assembly.begun || signal.aborted) error.usage = await usage();
+      throw error;
     } finally {
       clearTimeout(watchdog);
       signal.removeEventListener("abort", hangUp);
     }
-    // The overflow showed that the output cap was too large for this model.
-    return this.call(request, { signal, onData, onText });
-  }
-
-  #explain(cause: unknown): ModelError {
-    const http = v.safeParse(HttpError, cause);
-    let found: ModelError;
-    if (cause instanceof ModelError) found = cause;
-    else if (http.success) found = providerError(http.output.status, http.output.error ?? http.output.message);
-    else
-      found = new ModelError(
-        "passing",
-        `${this.name}: ${messageOf(cause instanceof Error ? (cause.cause ?? cause) : cause)}`,
-      );
-    const error = new ModelError(found.fault, redact(found.detail, this.config.secrets));
-    const retryAfter = http.success ? Number(http.output.headers.get("retry-after")) : 0;
-    if (retryAfter > 0) error.retryAfterMs = retryAfter * SECOND;
-    return error;
   }
 
   async #get(path: string): Promise<unknown> {
-    const api = this.#api ?? (await this.#connect());
+    const protocol = await this.#protocol(this.#endpoint.api);
     try {
-      return await api.get(path, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
+      return await protocol.get(path, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
     } catch (cause) {
-      throw this.#explain(cause);
+      throw explain(cause, this.#endpoint, this.config.secrets);
     }
   }
 
-  async #listed(model: string): Promise<v.InferOutput<typeof Listed>> {
-    const path = this.#endpoint.isOpenRouter
-      ? `/model/${model.split("/").map(encodeURIComponent).join("/").replaceAll("%3A", ":")}`
-      : "/models";
-    const listing = v.safeParse(Listing, await this.#get(path));
-    if (!listing.success) throw new ModelError("passing", `${this.name} did not list its models`);
-    const models = [listing.output.data].flat();
-    // A server with one model answers to any name.
-    const found = models.length === 1 ? models[0] : models.find(({ id }) => id === model || id === `${model}:latest`);
-    if (!found)
-      throw new ModelError("unknown_model", `${model} is not among: ${models.map(({ id }) => id).join(", ")}`);
-    return found;
+  window(model: string): Promise<number> {
+    return this.#windows.of(model);
   }
 
-  async check(model: string): Promise<void> {
-    if (this.#endpoint.isOpenRouter) await this.#get("/key");
-    await this.#listed(model);
+  check(model: string): Promise<void> {
+    return this.#catalogue.check(model);
   }
 
-  async window(model: string): Promise<number> {
-    const stated =
-      this.config.ATHENA_CONTEXT_TOKENS ??
-      (await this.#listedWindows.getOrInsertComputed(model, () => this.#lookUpWindow(model)));
-    return Math.min(stated, this.#provenWindows.get(model) ?? stated);
-  }
-
-  async #lookUpWindow(model: string): Promise<number> {
-    const listed = await this.#listed(model).catch(() => undefined);
-    const window = listed?.context_length ?? listed?.max_model_len ?? listed?.meta?.n_ctx;
-    if (window) return window;
-    this.log.warn(
-      `the model's context window is unknown, so ${ASSUMED_WINDOW} tokens are assumed; ATHENA_CONTEXT_TOKENS sets it`,
-      { model },
-    );
-    setTimeout(() => this.#listedWindows.delete(model), LOOKUP_AGAIN_MS).unref();
-    return ASSUMED_WINDOW;
+  models(): Promise<ListedModel[]> {
+    return this.#catalogue.models();
   }
 }

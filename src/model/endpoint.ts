@@ -1,9 +1,12 @@
 import { invalid } from "../base/errors.ts";
 import type { Config } from "../config.ts";
+import { type Api, VENDORS, type Vendor, vendorAt } from "./vendors.ts";
 
 export interface Endpoint {
   name: string;
+  vendor: Vendor | undefined;
   isOpenRouter: boolean;
+  api: Api;
   baseUrl: string;
   key: string | undefined;
 }
@@ -22,7 +25,14 @@ export function requireModel(config: Config): void {
 /** Another server never gets OpenRouter's key. */
 export function endpointOf(config: Config): Endpoint {
   const other = config.ATHENA_MODEL_URL;
-  return other === undefined
-    ? { name: "openrouter", isOpenRouter: true, baseUrl: config.OPENROUTER_BASE_URL, key: config.OPENROUTER_API_KEY }
-    : { name: new URL(other).host, isOpenRouter: false, baseUrl: other, key: config.ATHENA_MODEL_KEY };
+  const vendor: Vendor | undefined = other === undefined ? VENDORS.openrouter : vendorAt(other);
+  const isOpenRouter = vendor === VENDORS.openrouter;
+  return {
+    name: isOpenRouter || other === undefined ? "openrouter" : new URL(other).host,
+    vendor,
+    isOpenRouter,
+    api: config.ATHENA_MODEL_API ?? vendor?.api ?? "chat",
+    baseUrl: other ?? config.OPENROUTER_BASE_URL,
+    key: other === undefined ? config.OPENROUTER_API_KEY : config.ATHENA_MODEL_KEY,
+  };
 }

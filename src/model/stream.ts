@@ -8,7 +8,7 @@ const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 export interface StreamListener {
   /** Bytes arrived. `hadData` is false when they held only keep-alive comments. */
   onRead(hadData: boolean): void;
-  onText: ((text: string) => void) | undefined;
+  onText(text: string): void;
 }
 
 /** Feeds a response into `assembly`. Text that arrives together is reported together. */
@@ -17,7 +17,7 @@ export async function readStream(response: Response, assembly: Assembly, listene
   if (!isStream || !response.body) {
     assembly.add(await response.text());
     listener.onRead(true);
-    listener.onText?.(assembly.takeNewText());
+    listener.onText(assembly.takeNewText());
     return;
   }
   let events = 0;
@@ -37,7 +37,7 @@ export async function readStream(response: Response, assembly: Assembly, listene
     const eventsBefore = events;
     parser.feed(done ? "\n\n" : decoder.decode(value, { stream: true }));
     const text = assembly.takeNewText();
-    if (text) listener.onText?.(text);
+    if (text) listener.onText(text);
     if (done) return;
     received += value.byteLength;
     if (received > MAX_RESPONSE_BYTES) throw new ModelError("passing", "the response never ended");

@@ -40,6 +40,20 @@ const ToolCall = v.object({
 });
 export type ToolCall = v.InferOutput<typeof ToolCall>;
 
+/** How hard a model thinks before it answers. */
+export const EFFORTS = ["off", "low", "medium", "high"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** What a provider wants back with its reply, such as signed thinking. Only the protocol that wrote `details` reads them. */
+const Reasoning = v.object({
+  provider: v.string(),
+  // Rows of the first two formats name neither of these.
+  protocol: v.optional(v.string(), "chat"),
+  model: v.optional(v.string()),
+  details: v.array(v.looseObject({})),
+});
+export type Reasoning = v.InferOutput<typeof Reasoning>;
+
 const UserEntry = v.object({
   role: v.literal("user"),
   /** Exactly what was typed. */
@@ -55,8 +69,7 @@ const AssistantEntry = v.object({
   role: v.literal("assistant"),
   content: v.string(),
   calls: v.optional(v.array(ToolCall)),
-  /** Reasoning data, sent back untouched to the provider that it came from. */
-  reasoning: v.optional(v.object({ provider: v.string(), details: v.array(v.looseObject({})) })),
+  reasoning: v.optional(Reasoning),
   /** The size that the provider reported for the request plus this reply. */
   tokens: v.optional(v.number()),
   /** Written by the host: a post, the report at a limit, or a call that the user approved. */

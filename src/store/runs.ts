@@ -20,7 +20,9 @@ export interface RunRecord {
   total_tokens: number;
   cached_input_tokens: number;
   reasoning_tokens: number;
+  /** What the provider reported, and what was estimated for the calls of which it reported nothing. */
   cost_usd: number | null;
+  estimated_usd: number | null;
   started_at: number;
   ended_at: number | null;
 }
@@ -64,7 +66,7 @@ export interface CallRecord {
 }
 
 export const RUN_COLUMNS = `run_id, session_id, status, error, model, first_seq, last_seq, model_calls, input_tokens, output_tokens,
-  input_tokens + output_tokens AS total_tokens, cached_input_tokens, reasoning_tokens, cost_usd, started_at, ended_at`;
+  input_tokens + output_tokens AS total_tokens, cached_input_tokens, reasoning_tokens, cost_usd, estimated_usd, started_at, ended_at`;
 const RECORD_BY_ID = `SELECT ${RUN_COLUMNS} FROM runs WHERE run_id = ?`;
 const LIVE_IN_SESSION = `SELECT run_id AS id, session_id AS sessionId, owner, epoch, model, first_seq AS firstSeq, model_calls AS modelCalls,
   transport, traceparent, idle_adoptions AS idleAdoptions, stepped_at AS steppedAt FROM runs WHERE session_id = ? AND status = 'running'`;
@@ -181,7 +183,7 @@ export class Runs {
     this.db.run(
       `UPDATE runs SET model = iif(?10, ?1, model), model_calls = model_calls + ?10, input_tokens = input_tokens + ?2, output_tokens = output_tokens + ?3,
          cached_input_tokens = cached_input_tokens + ?4, cache_write_tokens = cache_write_tokens + ?5, reasoning_tokens = reasoning_tokens + ?6,
-         cost_usd = coalesce(cost_usd + ?7, cost_usd, ?7),
+         cost_usd = coalesce(cost_usd + ?7, cost_usd, ?7), estimated_usd = coalesce(estimated_usd + ?11, estimated_usd, ?11),
          calls_json = rtrim(calls_json, ']') || iif(calls_json = '[]', '', ',') || '{"call_index":' || model_calls || ',' || substr(?8, 2) || ']'
        WHERE run_id = ?9`,
       call.model,
@@ -194,6 +196,7 @@ export class Runs {
       JSON.stringify(call),
       id,
       Number(call.failure === undefined),
+      usage.estimate?.usd ?? null,
     );
   }
 

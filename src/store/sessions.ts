@@ -1,6 +1,7 @@
 import type { Clock } from "../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../base/errors.ts";
 import type { Db } from "./db.ts";
+import type { Effort } from "./entries.ts";
 import type { User } from "./users.ts";
 
 /** A `chat` has a name, a `scratch` session is thrown away after use, and the rest are children of a chat. */
@@ -17,6 +18,9 @@ export interface Session {
   tainted: 0 | 1;
   /** The user opened its way to the internet in spite of that. */
   networkOpen: 0 | 1;
+  /** Its own choices, over those of the installation. */
+  model: string | null;
+  effort: Effort | null;
   nextSeq: number;
   messages: number;
   revision: number;
@@ -29,7 +33,7 @@ const MAX_NAME_BYTES = 200;
 const MAX_CHATS = 10_000;
 
 const COLUMNS = `id, user_id AS userId, kind, coalesce(name, title, '') AS name, parent_id AS parentId, tainted,
-  network_open AS networkOpen, next_seq AS nextSeq, message_count AS messages, revision, created_at AS createdAt, updated_at AS updatedAt`;
+  network_open AS networkOpen, model, effort, next_seq AS nextSeq, message_count AS messages, revision, created_at AS createdAt, updated_at AS updatedAt`;
 const BY_ID = `SELECT ${COLUMNS} FROM sessions WHERE id = ?`;
 
 function cleanName(given: string): string {
@@ -95,11 +99,11 @@ export class Sessions {
     return this.#insert(user.id, "scratch", null, null, null);
   }
 
-  /** A child starts with its parent's taint, and with the network as open as its parent's. */
+  /** A child starts with its parent's taint and choice of model, and with the network as open as its parent's. */
   createChild(parent: Session, kind: SessionKind, title: string): Session {
     const child = this.#insert(parent.userId, kind, null, parent.id, title);
     return this.db.one(
-      `UPDATE sessions SET (tainted, network_open) = (SELECT tainted, network_open FROM sessions WHERE id = ?) WHERE id = ? RETURNING ${COLUMNS}`,
+      `UPDATE sessions SET (tainted, network_open, model, effort) = (SELECT tainted, network_open, model, effort FROM sessions WHERE id = ?) WHERE id = ? RETURNING ${COLUMNS}`,
       parent.id,
       child.id,
     );
@@ -164,6 +168,15 @@ export class Sessions {
 
   select(session: Session): void {
     this.db.run("UPDATE users SET current_session = ? WHERE id = ?", session.id, session.userId);
+  }
+
+  /** Null goes back to the installation's. */
+  setModel(id: string, model: string | null): void {
+    this.db.run("UPDATE sessions SET model = ? WHERE id = ?", model, id);
+  }
+
+  setEffort(id: string, effort: Effort | null): void {
+    this.db.run("UPDATE sessions SET effort = ? WHERE id = ?", effort, id);
   }
 
   taint(id: string): void {

@@ -17,8 +17,6 @@ export class Spend {
   #all = 0;
   #lastId = 0;
   #summedAt = -Infinity;
-  /** For a model that has no recent price, when that was last found. Earlier rows need no second look. */
-  readonly #unpricedAt = new Map<string, number>();
 
   constructor(
     private readonly db: Db,
@@ -73,16 +71,11 @@ export class Spend {
     this.#all += usd;
   }
 
-  /** The dollars per token of this model's last priced call within a day. */
-  recentRate(model: string): number | undefined {
-    const now = this.clock.now();
-    const rate = this.db.get<{ rate: number }>(
-      "SELECT cost_usd / tokens AS rate FROM spend WHERE at >= ? AND model = ? AND cost_usd IS NOT NULL AND tokens > 0 ORDER BY at DESC LIMIT 1",
-      Math.max(now - DAY, Math.min(now, this.#unpricedAt.get(model) ?? 0)),
-      model,
-    )?.rate;
-    if (rate === undefined) this.#unpricedAt.set(model, now);
-    return rate;
+  /** Whether any of the last day's charges, of one user or of all, is an estimate. */
+  hasEstimates(userId?: number): boolean {
+    const sql =
+      "SELECT 1 FROM spend WHERE at > ? AND cost_usd IS NULL AND charged_usd > 0 AND user_id = coalesce(?, user_id)";
+    return this.db.get(sql, this.clock.now() - DAY, userId ?? null) !== undefined;
   }
 
   /** The models of the latest few hundred turns, last used first. */

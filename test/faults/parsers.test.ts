@@ -13,7 +13,7 @@ import { answerIn, cardKeyboard } from "../../src/channels/telegram/buttons.ts";
 import { takeOption } from "../../src/cli/index.ts";
 import { MarkdownStream } from "../../src/cli/terminal/markdown-stream.ts";
 import { controlsOf } from "../../src/features/browser/controls.ts";
-import { Assembly } from "../../src/model/assembly.ts";
+import { ChatAssembly } from "../../src/model/chat/assembly.ts";
 import { ModelError, providerError } from "../../src/model/errors.ts";
 import { readStream } from "../../src/model/stream.ts";
 import { formatIdentity, parseIdentity } from "../../src/store/users.ts";
@@ -161,7 +161,7 @@ test("a model's stream gives the same reply however its text, arguments and byte
       const response = new Response(ReadableStream.from(cut(bytes, lengths)), {
         headers: { "content-type": "text/event-stream" },
       });
-      const assembly = new Assembly(0);
+      const assembly = new ChatAssembly();
       let streamed = "";
       await readStream(response, assembly, { onRead() {}, onText: (piece) => (streamed += piece) });
       expect([streamed, assembly.finish()]).toMatchObject([said, { text: said, calls: expected }]);
@@ -186,7 +186,7 @@ test("a chunk that repeats the last one's frame reads as it would by itself", ()
     const chunks = shapes.flatMap(([fields, isFirst, texts]) =>
       texts.map((one) => delta(isFirst ? { content: one, ...fields } : { ...fields, content: one })),
     );
-    const [framed, apart] = [new Assembly(0), new Assembly(0)];
+    const [framed, apart] = [new ChatAssembly(), new ChatAssembly()];
     for (const [index, chunk] of [...chunks, delta({}, "stop")].entries()) {
       framed.add(JSON.stringify(chunk, null, spacing));
       apart.add(JSON.stringify({ index, ...chunk }));
@@ -210,7 +210,7 @@ test("whatever a provider sends is a reply that can be stored, or a model error"
     fc.record({ message: any, code: any, metadata: any }),
     (chunks, error) => {
       expect(providerError(400, error)).toBeInstanceOf(ModelError);
-      const assembly = new Assembly(0);
+      const assembly = new ChatAssembly();
       const reply = readOrRefused(() => {
         for (const one of [...chunks, delta({}, "stop")]) assembly.add(JSON.stringify(one));
         return assembly.finish();

@@ -1,7 +1,6 @@
 // Stored things in the shapes that the API promises.
 import type { Outcome } from "../../engine/outcome.ts";
-import { wireCall } from "../../model/provider.ts";
-import type { Output } from "../../store/entries.ts";
+import type { Output, ToolCall } from "../../store/entries.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 
@@ -9,12 +8,16 @@ export function sessionView({ id, name, createdAt }: Session): object {
   return { id, name, created_at: createdAt };
 }
 
+function callView({ id, name, arguments: args }: ToolCall): object {
+  return { id, type: "function", function: { name, arguments: args } };
+}
+
 export function messageView({ seq, entry, createdAt }: Row): object {
   return {
     seq,
     role: entry.role,
     content: "content" in entry ? entry.content : "",
-    tool_calls: entry.role === "assistant" ? entry.calls?.map(wireCall) : undefined,
+    tool_calls: entry.role === "assistant" ? entry.calls?.map(callView) : undefined,
     tool_call_id: entry.role === "tool" ? entry.callId : undefined,
     created_at: createdAt,
   };

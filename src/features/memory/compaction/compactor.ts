@@ -108,9 +108,10 @@ export class Compactor {
     );
   }
 
-  async #compactNow({ user, session: { id }, origin }: SlashCall): Promise<string> {
+  async #compactNow({ user, session: chat, origin }: SlashCall): Promise<string> {
     const { config, provider, engine, store } = this.services;
-    const { model, contexts } = engine;
+    const { contexts } = engine;
+    const [id, model] = [chat.id, engine.modelOf(chat)];
     const window = await provider.window(model);
     if (engine.unfinished(id))
       throw new AthenaError("conflict", "a turn is in progress; send /compact when it has ended");

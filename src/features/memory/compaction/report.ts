@@ -11,10 +11,11 @@ function figure(tokens: number): string {
 }
 
 /** What fills the window, for `/context`. */
-export async function contextReport(services: Services, { user, session: { id } }: SlashCall): Promise<string> {
+export async function contextReport(services: Services, { user, session: chat }: SlashCall): Promise<string> {
   const { engine, provider, config, store } = services;
-  const window = await provider.window(engine.model);
-  const session = store.sessions.owned(user, id);
+  const model = engine.modelOf(chat);
+  const window = await provider.window(model);
+  const session = store.sessions.owned(user, chat.id);
   const subject = { user, session, context: engine.contexts.of(session) };
   const found = survey(services, subject, requestSize(services, subject));
   const { opened } = subject.context.steering;
@@ -35,7 +36,7 @@ export async function contextReport(services: Services, { user, session: { id } 
   ];
   const share = Math.round((100 * found.size) / window);
   return [
-    `About ${figure(found.size)} tokens, ${share}% of the ${figure(window)} that ${engine.model} takes.`,
+    `About ${figure(found.size)} tokens, ${share}% of the ${figure(window)} that ${model} takes.`,
     ...parts.flatMap(([name, tokens, detail]) =>
       tokens > 0 ? `- ${name}: ${figure(tokens)}${detail ? ` (${detail})` : ""}` : [],
     ),

@@ -70,7 +70,8 @@ function faultIn({ text, finishReason }: Reply, maxTokens: number): string | und
   return undefined;
 }
 
-export interface Order extends Pick<Aside, "user" | "sessionId" | "model" | "maxTokens" | "signal" | "traceparent"> {
+export interface Order extends Pick<Aside, "user" | "sessionId" | "model" | "signal" | "traceparent"> {
+  maxTokens: number;
   /** The summary model's. */
   window: number;
   previous: string | undefined;
@@ -92,7 +93,7 @@ export async function summarise({ engine }: Pick<Services, "engine">, order: Ord
       .callAside({
         ...order,
         purpose: "compaction",
-        maxTokens,
+        answerTokens: maxTokens,
         system: instructions(Math.floor(maxTokens * 0.6)),
         prompt: `${notes ? `# Notes so far\n\n${notes}\n\n` : ""}# New messages\n\n${piece}\n\n# End\n\nWrite the notes now.`,
         signal: AbortSignal.any([signal, timeout]),
@@ -111,7 +112,8 @@ export async function summarise({ engine }: Pick<Services, "engine">, order: Ord
       text = (await ask(text, piece.text)).trim();
     } catch (failure) {
       pieceTokens = Math.min(pieceTokens, estimateTokens(piece.text)) / 2;
-      if (failure instanceof ModelError && failure.fault === "overflow" && pieceTokens >= MIN_PIECE_TOKENS) continue;
+      const mayBeTooLarge = failure instanceof ModelError && ["overflow", "unexplained"].includes(failure.fault);
+      if (mayBeTooLarge && pieceTokens >= MIN_PIECE_TOKENS) continue;
       return { notes, failure };
     }
     done += piece.taken;

@@ -3,6 +3,7 @@ import { estimateTokens } from "../../../base/text.ts";
 import type { Context } from "../../../engine/context.ts";
 import { clipped, tokensOf } from "../../../engine/render.ts";
 import type { Services } from "../../../engine/services.ts";
+import { toolTokens } from "../../../model/size.ts";
 import type { Entry } from "../../../store/entries.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { Row } from "../../../store/transcript.ts";
@@ -65,10 +66,8 @@ function prefixOf(
   { user, session, context }: Subject,
 ): { system: number; tools: number } {
   context.system ??= toolbox.systemPrompt(agent.preamble, user, session);
-  const specs = toolbox
-    .offered(user, session, context.steering)
-    .map((tool) => JSON.stringify({ type: "function", function: tool.spec() }));
-  return { system: estimateTokens(context.system), tools: sum(specs.map(estimateTokens)) };
+  const specs = toolbox.offered(user, session, context.steering).map((tool) => tool.spec());
+  return { system: estimateTokens(context.system), tools: toolTokens(specs) };
 }
 
 /** The provider's last count plus an estimate of what came after. With no count, all of it is estimated. */

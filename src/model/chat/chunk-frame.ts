@@ -1,5 +1,5 @@
 // Nearly every chunk of a reply differs from the one before it only in its text, so only that needs parsing.
-import { tryJson } from "../base/parse.ts";
+import { tryJson } from "../../base/parse.ts";
 
 const TEXT_KEY = '"content":';
 
