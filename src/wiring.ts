@@ -8,8 +8,10 @@ import type { Substitutes } from "./cli/host.ts";
 import type { Config } from "./config.ts";
 import { Engine } from "./engine/engine.ts";
 import type { Feature } from "./engine/feature.ts";
+import { foresightFeature } from "./engine/foresight.ts";
 import { Peers } from "./engine/peers.ts";
 import type { App, Services } from "./engine/services.ts";
+import type { Tool } from "./engine/tool.ts";
 import { browserFeature } from "./features/browser/index.ts";
 import { caloriesFeature } from "./features/calories/index.ts";
 import { claudeCodeFeature } from "./features/claude-code/index.ts";
@@ -30,16 +32,26 @@ import { openStore, type Store } from "./store/index.ts";
 import type { User } from "./store/users.ts";
 import { openTelemetry, type Role } from "./telemetry/index.ts";
 
+function ownFeature(given: readonly Tool[]): Feature {
+  const tools = given.map((tool): Tool => ({ offer: tool.cue ? "opened" : "always", ...tool }));
+  const closed = tools.filter(({ offer }) => offer === "opened");
+  return {
+    name: "own",
+    summary: `the owner's tools: ${closed.map(({ name }) => name).join(", ")}`,
+    tools,
+    cue: (gist) => closed.filter(({ cue }) => cue?.(gist)),
+  };
+}
+
 async function buildFeatures(
   services: Services,
   { tools: extra = [], compaction = true }: Substitutes,
 ): Promise<Feature[]> {
-  const tools = [...ownTools, ...extra];
   const reminders = remindersFeature(services);
   const skills = skillsFeature(services);
   const computers = openComputers({ ...services, skillsFolder: skills.folder });
   return [
-    { name: "own", summary: "the owner's tools", tools: tools.map((tool) => ({ offer: "always", ...tool })) },
+    ownFeature([...ownTools, ...extra]),
     timeFeature({ ...services, onZoneChange: reminders.onZoneChange }),
     reminders,
     tasksFeature(services),
@@ -52,6 +64,7 @@ async function buildFeatures(
     skills,
     await mcpFeature(services),
     memoryFeature(services),
+    foresightFeature(services),
     // Last, because it counts what the others add.
     ...(compaction ? [compactionFeature(services)] : []),
   ];

@@ -6,6 +6,7 @@ import type { Session } from "../store/sessions.ts";
 import type { Row } from "../store/transcript.ts";
 import type { User } from "../store/users.ts";
 import type { Context } from "./context.ts";
+import type { Gist } from "./cues.ts";
 import type { Route } from "./route.ts";
 import type { Tool } from "./tool.ts";
 
@@ -62,12 +63,14 @@ export interface NextCall {
 
 export interface Feature {
   name: string;
-  /** The one line that stands for its tools until `load_tools` opens them. */
+  /** The one line that stands for its tools until they are opened. */
   summary: string;
   readonly tools: readonly Tool[];
+  /** Whether a message is about it, so that it opens before the first call. A list opens those tools, as many as fit. */
+  cue?(gist: Gist, user: User): boolean | readonly Tool[];
   /** Text for the system prompt. Asked for once per session and process, so that the prefix holds still. */
   prompt?(user: User, session: Session): string;
-  /** Advice that the model gets when it opens the feature. */
+  /** Another program's notes on its tools, which the model gets as they open. */
   guide?: string;
   /** Resolves once `tools` is up to date, for tools that come from another program. */
   ready?(): Promise<void>;

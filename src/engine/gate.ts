@@ -1,14 +1,16 @@
-// The one way that a tool runs. It validates, asks for consent, times out, clips, traces and turns errors into sentences.
+// The one way that a tool runs. It mends and validates arguments, asks for consent, times out, clips, traces and turns errors into sentences.
 import { SECOND, unlessAborted } from "../base/clock.ts";
 import { AthenaError, invalid, messageOf } from "../base/errors.ts";
 import { clip, redact } from "../base/text.ts";
 import { explainStorage, isStorageFault } from "../store/db.ts";
 import type { ToolEntry } from "../store/entries.ts";
 import { refuseIfTooManyCards, requestApproval } from "./approvals.ts";
+import { mendArguments } from "./arguments.ts";
 import type { Feature } from "./feature.ts";
 import { UNKNOWN_OUTCOME } from "./lifecycle.ts";
 import type { OpenCall } from "./progress.ts";
 import { endToolSpan, startToolSpan } from "./spans.ts";
+import { keyOf } from "./steering.ts";
 import { type BoundCall, type Tool, ToolResult, type ToolValue } from "./tool.ts";
 import { toolContext } from "./tool-context.ts";
 import { Opening } from "./toolbox.ts";
@@ -57,12 +59,10 @@ function bind({ call, tool }: Resolved): { tool: Tool; bound: BoundCall } {
   if (!tool) throw invalid(`there is no tool named ${call.name} here.`);
   if (Buffer.byteLength(call.arguments) > MAX_ARGUMENT_BYTES)
     throw invalid("the arguments are over 128 KiB, so the tool did not run. Send less at a time.");
-  return {
-    tool,
-    bound: tool.bind(
-      JSON.parse(call.arguments, (_key, value: unknown) => (typeof value === "string" ? value.toWellFormed() : value)),
-    ),
-  };
+  const given: unknown = JSON.parse(call.arguments, (_key, value: unknown) =>
+    typeof value === "string" ? value.toWellFormed() : value,
+  );
+  return { tool, bound: tool.bind(mendArguments(tool, given)) };
 }
 
 /** Does whatever of the call may happen outside a transaction. */
@@ -144,10 +144,13 @@ function record(turn: Turn, { call, tool }: Resolved, { result, status }: Verdic
   return entry;
 }
 
-/** Calling a tool by name opens its feature, so that the model sees the schemas from then on. */
-function featuresOpenedBy({ tool, feature }: Resolved, { result }: Verdict): readonly string[] {
-  if (result instanceof Opening) return result.features;
-  return feature && (tool?.offer ?? "opened") === "opened" ? [feature.name] : [];
+/** Inside the commit. Calling a tool by name opens its feature, so that the model sees the schemas from then on. */
+function noteUse(turn: Turn, opened: ReadonlySet<string>, { tool, feature }: Resolved, verdict: Verdict): void {
+  const open = (key: string): void => turn.append({ role: "marker", type: "opened", feature: key });
+  if (verdict.result instanceof Opening) for (const key of verdict.result.features) open(key);
+  if (!tool || !feature || (tool.offer ?? "opened") !== "opened") return;
+  if (!opened.has(feature.name) && !opened.has(keyOf(tool))) open(feature.name);
+  if (verdict.status !== "failed" && !tool.cue) turn.core.store.habits.note(turn.user, tool.name);
 }
 
 /** Runs the first of these calls, together with the `read` calls that follow it if it is one itself, and commits their results. */
@@ -181,9 +184,7 @@ export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Prom
     for (const { resolved, settle, span, ms } of performed) {
       const verdict = settle();
       const entry = record(turn, resolved, verdict, ms);
-      for (const feature of featuresOpenedBy(resolved, verdict))
-        if (!opened.has(feature) || verdict.result instanceof Opening)
-          turn.append({ role: "marker", type: "opened", feature });
+      noteUse(turn, opened, resolved, verdict);
       store.db.afterCommit(() => endToolSpan(span, entry));
     }
   });

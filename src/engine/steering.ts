@@ -3,6 +3,15 @@ import type { Row } from "../store/transcript.ts";
 
 type Of<Type extends Marker["type"]> = Extract<Marker, { type: Type }> & { seq: number };
 
+/** Guesses at a large server's tools must not pile up in a chat that lasts, so the oldest give way. */
+const MAX_SINGLE_TOOLS = 40;
+const SINGLE_TOOL = "tool ";
+
+/** Stands among the opened features for one tool that was opened by itself. */
+export function keyOf({ name }: { name: string }): string {
+  return SINGLE_TOOL + name;
+}
+
 export function changesEarlierRows(marker: Marker): boolean {
   return (
     marker.type === "skipped" ||
@@ -62,6 +71,8 @@ export class Steering {
   #open(feature: string): void {
     this.opened.delete(feature);
     this.opened.add(feature);
+    const singles = [...this.opened].filter((key) => key.startsWith(SINGLE_TOOL));
+    for (const key of singles.slice(0, -MAX_SINGLE_TOOLS)) this.opened.delete(key);
   }
 
   /** The first row that the summary does not stand in for. */

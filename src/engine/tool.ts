@@ -7,6 +7,7 @@ import type { Consent } from "../store/approvals.ts";
 import type { FileData } from "../store/blobs.ts";
 import type { Session } from "../store/sessions.ts";
 import type { User } from "../store/users.ts";
+import type { Cue } from "./cues.ts";
 
 /** Everything that a call knows about who it acts for. It comes from the run, never from arguments. */
 export interface ToolContext {
@@ -65,6 +66,8 @@ interface Traits {
   description: string;
   /** `always` is in every request, `opened` (the default) once its feature is open, and `never` is for the host's own calls. */
   offer?: "always" | "opened" | "never";
+  /** For one of the owner's own tools: it is offered from the first message that has this cue, and not before. */
+  cue?: Cue;
   /** Withheld from tasks. */
   chatOnly?: boolean;
   /** 30 s unless given. */

@@ -5,7 +5,7 @@ import { invalid, messageOf } from "../base/errors.ts";
 import type { Session } from "../store/sessions.ts";
 import type { User } from "../store/users.ts";
 import type { Feature } from "./feature.ts";
-import type { Steering } from "./steering.ts";
+import { keyOf, type Steering } from "./steering.ts";
 import { defineTool, type Tool, ToolResult } from "./tool.ts";
 
 /** OpenAI refuses a request with more. */
@@ -27,13 +27,8 @@ function usable(tool: Tool, session: Session): boolean {
   return tool.offer !== "never" && !(tool.chatOnly && session.parentId !== null);
 }
 
-function closedTools(feature: Feature, session: Session): Tool[] {
+export function closedTools(feature: Feature, session: Session): Tool[] {
   return feature.tools.filter((tool) => tool.offer !== "always" && usable(tool, session));
-}
-
-/** Stands among the opened features for one tool that was asked for by name. */
-function keyOf({ name }: Tool): string {
-  return `tool ${name}`;
 }
 
 interface Found {
@@ -46,7 +41,8 @@ export class Toolbox {
 
   readonly #loader = defineTool({
     name: "load_tools",
-    description: "Open features by their names in the system prompt's list, to get their tools. It is not a search.",
+    description:
+      "Get the tools of a feature in the system prompt's list, if you lack one that you need. It is not a search.",
     schema: v.strictObject({ features: v.pipe(v.array(v.string()), v.minLength(1)) }),
     effect: "read",
     offer: "always",
@@ -75,7 +71,7 @@ export class Toolbox {
       return `Opened ${feature.name}: ${tools.join(", ") || "no tools"}. ${feature.guide ?? ""}`.trim();
     });
     if (opened.length === 0) throw invalid(lines.join("\n"));
-    const room = MAX_TOOLS - this.#always(this.#featuresOf(user), session).length;
+    const room = MAX_TOOLS - this.#always(this.featuresOf(user), session).length;
     if (opened.flatMap((feature) => closedTools(feature, session)).length > room)
       lines.push(`Only ${room} of these fit at a time. To get one that you do not see, give its name to load_tools.`);
     const tools = asked.flatMap(({ tool }) => (tool ? keyOf(tool) : []));
@@ -96,7 +92,7 @@ export class Toolbox {
     return [this.#loader, ...this.#features.flatMap(({ tools }) => tools)].map(({ name }) => name);
   }
 
-  #featuresOf(user: User): Feature[] {
+  featuresOf(user: User): Feature[] {
     const features: Feature[] = [];
     for (const feature of this.#features) {
       if (feature.allows && !feature.allows(user)) continue;
@@ -107,7 +103,7 @@ export class Toolbox {
   }
 
   #openable(user: User, session: Session): Feature[] {
-    return this.#featuresOf(user).filter(
+    return this.featuresOf(user).filter(
       (feature) => feature.ready !== undefined || closedTools(feature, session).length > 0,
     );
   }
@@ -118,7 +114,7 @@ export class Toolbox {
     const sections = [
       preamble,
       list.length > 0 ? `Features that load_tools opens:\n${list.join("\n")}` : "",
-      ...this.#featuresOf(user).map((feature) => feature.prompt?.(user, session) ?? ""),
+      ...this.featuresOf(user).map((feature) => feature.prompt?.(user, session) ?? ""),
     ];
     return sections.filter(Boolean).join("\n\n").toWellFormed();
   }
@@ -132,27 +128,27 @@ export class Toolbox {
 
   /** Past the limit, what was opened longest ago gives way. Its tools can still be called by name. */
   offered(user: User, session: Session, { opened, setAside }: Steering): Tool[] {
-    const features = this.#featuresOf(user);
+    const features = this.featuresOf(user);
     const isKept = ({ name }: Tool): boolean => !setAside.has(name);
     const always = this.#always(features, session).filter(isKept);
     if (opened.size === 0) return always;
-    const toolsOf = new Map(
-      features
-        .filter(({ name }) => opened.has(name))
-        .map((feature) => [feature.name, closedTools(feature, session).filter(isKept)]),
-    );
-    const open = [...opened].flatMap((key) => toolsOf.get(key) ?? []);
-    if (always.length + open.length <= MAX_TOOLS) return [...always, ...open];
-    const newestFirst = [...opened]
-      .reverse()
-      .flatMap((key) => toolsOf.get(key) ?? open.filter((tool) => keyOf(tool) === key));
-    return [...new Set([...always, ...newestFirst])].slice(0, MAX_TOOLS);
+    const toolsOf = new Map<string, Tool[]>();
+    for (const feature of features) {
+      const tools = closedTools(feature, session).filter(isKept);
+      toolsOf.set(feature.name, tools);
+      for (const tool of tools) if (opened.has(keyOf(tool))) toolsOf.set(keyOf(tool), [tool]);
+    }
+    const inOrder = (keys: string[]): Tool[] => [
+      ...new Set([...always, ...keys.flatMap((key) => toolsOf.get(key) ?? [])]),
+    ];
+    const all = inOrder([...opened]);
+    return all.length <= MAX_TOOLS ? all : inOrder([...opened].reverse()).slice(0, MAX_TOOLS);
   }
 
   /** Finds a tool whether or not its feature is open. The host's own calls also reach the tools that are never offered. */
   async find(name: string, user: User, session: Session, byHost: boolean): Promise<Found | undefined> {
     if (name === this.#loader.name) return { tool: this.#loader };
-    const features = this.#featuresOf(user);
+    const features = this.featuresOf(user);
     const lookUp = (): Found | undefined => {
       for (const feature of features) {
         const tool = feature.tools.find(

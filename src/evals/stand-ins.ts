@@ -1,6 +1,7 @@
 // An eval in this process never reaches the outside: such tools keep their schemas, and answer from the case.
 import * as v from "valibot";
 import { invalid } from "../base/errors.ts";
+import { foreignCue } from "../engine/cues.ts";
 import type { Feature } from "../engine/feature.ts";
 import { type BoundCall, defineTool, type Tool, ToolResult } from "../engine/tool.ts";
 import type { Given } from "./cases.ts";
@@ -18,13 +19,10 @@ function refuse(): never {
 }
 
 function givenFeature({ name, summary, tools }: Given["features"][number]): Feature {
-  return {
-    name,
-    summary,
-    tools: tools.map(({ parameters = { type: "object" }, ...tool }) =>
-      defineTool({ ...tool, foreignSchema: parameters, schema: v.unknown(), effect: "external", run: refuse }),
-    ),
-  };
+  const defined = tools.map(({ parameters = { type: "object" }, ...tool }) =>
+    defineTool({ ...tool, foreignSchema: parameters, schema: v.unknown(), effect: "external", run: refuse }),
+  );
+  return { name, summary, tools: defined, cue: foreignCue({ name, description: summary }, defined) };
 }
 
 export function withStandIns(features: readonly Feature[], given: Given | undefined): Feature[] {

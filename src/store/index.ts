@@ -6,6 +6,7 @@ import { Approvals } from "./approvals.ts";
 import { Blobs } from "./blobs.ts";
 import { Chores } from "./chores.ts";
 import type { Db } from "./db.ts";
+import { Habits } from "./habits.ts";
 import { Inbox } from "./inbox.ts";
 import { openDatabase } from "./open.ts";
 import { Outbox } from "./outbox.ts";
@@ -24,6 +25,7 @@ export interface Store {
   approvals: Approvals;
   blobs: Blobs;
   chores: Chores;
+  habits: Habits;
   inbox: Inbox;
   outbox: Outbox;
   processes: Processes;
@@ -42,17 +44,19 @@ export function openStore(config: Pick<Config, "home" | "database" | "timezone">
   const users = new Users(db, clock, config.timezone);
   users.ensureOwner();
   const chores = new Chores(db);
+  const settings = new Settings(db);
   return {
     db,
     approvals: new Approvals(db, clock),
     blobs: new Blobs(db, clock, chores),
     chores,
+    habits: new Habits(settings, clock),
     inbox: new Inbox(db),
     outbox: new Outbox(db, clock),
     processes: new Processes(db),
     runs: new Runs(db, clock),
     sessions: new Sessions(db, clock),
-    settings: new Settings(db),
+    settings,
     spend: new Spend(db, clock),
     tokens: new Tokens(db, clock),
     transcript: new Transcript(db, clock),

@@ -12,8 +12,8 @@ const withTool = (effect, run, extra = {}) =>
 
 test("bad arguments get a sentence that names each field", async () => {
   const { use } = await startApp();
-  expect((await use("add", { a: "1", user_id: 2 })).content).toBe(
-    'Error: a: Invalid type: Expected number but received "1"; b is required; user_id is not a known field',
+  expect((await use("add", { a: "one", user_id: 2 })).content).toBe(
+    'Error: a: Invalid type: Expected number but received "one"; b is required; user_id is not a known field',
   );
 });
 

@@ -8,7 +8,7 @@ import { until } from "../support/wait.ts";
 const tool = (name, effect, run, extra = {}) =>
   defineTool({ name, description: name, schema: v.looseObject({}), effect, run, ...extra });
 
-test("a tool turn is four rows, two calls and one run", async () => {
+test("a tool turn is four messages, two calls and one run", async () => {
   const { model, say, entries, store } = await startApp();
   model.script(
     { ...call("add", { a: 21, b: 21 }), inputTokens: 111, cost: 0.01 },
@@ -18,6 +18,7 @@ test("a tool turn is four rows, two calls and one run", async () => {
   expect(reply).toBe("It is 42.");
   expect(entries().map(({ role, content }) => [role, content])).toEqual([
     ["user", "add 21 and 21"],
+    ["marker", undefined],
     ["assistant", ""],
     ["tool", "42"],
     ["assistant", "It is 42."],
@@ -25,7 +26,7 @@ test("a tool turn is four rows, two calls and one run", async () => {
   expect(run).toMatchObject({
     status: "ok",
     first_seq: 0,
-    last_seq: 3,
+    last_seq: 4,
     model_calls: 2,
     input_tokens: 256,
     output_tokens: 20,

@@ -188,6 +188,10 @@ test("a lift's progress pools its blocks, and its best is of all time", async ()
   expect(await progress(2)).toMatchObject({ sessions: [{ top_set: null }, {}], estimated_1rm_change_kg: null });
   await app.train("06", "legs", { exercises: [{ name: "Squat", sets: [set(100, 5)] }] });
   expect(await app.ask("exercise_progress", { exercise: "bench" })).toMatchObject({
+    exercise: "Bench Press",
+    best: { estimated_1rm_kg: 116.7 },
+  });
+  expect(await app.ask("exercise_progress", { exercise: "incline bench" })).toMatchObject({
     sessions: [],
     best: null,
     known_exercises: ["Squat", "Bench Press"],

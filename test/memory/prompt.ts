@@ -5,10 +5,10 @@ import { startApp } from "../support/app.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { call, fakeModel } from "../support/fake-model.ts";
 
-export const MAX_FIRST_REQUEST_TOKENS = 2500;
+export const MAX_FIRST_REQUEST_TOKENS = 1500;
 
 /** An Athena with every built-in feature switched on. No service is called before a tool needs it. */
-export function fullyEquipped() {
+export function fullyEquipped(settings = {}) {
   const home = tempDir();
   const model = fakeModel();
   mkdirSync(join(home, "skills/tea"), { recursive: true });
@@ -20,8 +20,10 @@ export function fullyEquipped() {
     EXA_API_KEY: "exa-test-key",
     EXA_BASE_URL: model.url,
     ATHENA_CLAUDE_PATH: "/bin/false",
+    ATHENA_CLAUDE_SHARE_KEY: "on",
     ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: "anthropic-test-key",
+    ...settings,
   };
   return startApp({ home, model, env });
 }

@@ -131,7 +131,7 @@ test.each([
   [{ at: "2027-03-10T10:00" }, "has passed: it is now Wed 2027-03-10 10:00 Europe/Paris"],
   [{ at: "2027-03-28T02:30" }, "the clocks skip it"],
   [{ at: "2028-03-11T09:00" }, "within 366 days"],
-  [{ at: "2027-04-01T09:00", in_minutes: 5 }, "not both"],
+  [{ at: "2027-04-01T09:00", in_minutes: 5 }, "disagree"],
   [{ time: "09:00" }, "leave out time, or change repeat"],
   [{ repeat: "daily" }, "needs time"],
   [{ repeat: "daily", time: "09:00", weekdays: ["mon"] }, "leave out weekdays"],

@@ -143,7 +143,7 @@ test.each(
   expect(app.engine.approvals(app.user)).toEqual([]);
 });
 
-test("a written skill is its user's alone, stays out of the prompt, and is replaced only with a card that says so", async () => {
+test("a written skill is its user's alone, is only named in the prompt, and is replaced only with a card that says so", async () => {
   const { app, names } = await withGithub();
   await app.use("skill_create", { name: "standup", description: "Daily\nnotes", body: "Three bullets." });
   expect((await approve(app)).card.summary).toBe(
@@ -154,8 +154,8 @@ test("a written skill is its user's alone, stays out of the prompt, and is repla
 
   const fresh = app.as(app.user, "fresh");
   await fresh.say("hi");
-  expect(app.model.last.text).toContain("has saved 1 skill");
-  expect(app.model.last.text).not.toContain("standup");
+  expect(app.model.last.text).toContain("call skill_read first: standup");
+  expect(app.model.last.text).not.toContain("Three bullets");
   expect(await fresh.use("skill_read", { name: "standup" })).toMatchObject({
     content: expect.stringMatching(/own notes.*\nThree bullets/),
   });

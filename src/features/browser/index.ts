@@ -6,6 +6,7 @@ import { defineTool, type Tool } from "../../engine/tool.ts";
 import { type NoBackend, systemProgram } from "../../sandbox/backend.ts";
 import { findBrowserProgram } from "../../sandbox/browser-program.ts";
 import { Computers } from "../../sandbox/computers.ts";
+import { cue } from "./cue.ts";
 import type { BrowserNeeds } from "./needs.ts";
 import { handOffRoutes } from "./routes.ts";
 import { savedSignIns } from "./saved.ts";
@@ -13,7 +14,6 @@ import { SignIns } from "./sign-ins.ts";
 
 const name = "browser";
 const summary = "a real browser, for pages that need scripts, clicks or a sign-in";
-const GUIDE = `Read ["skills","get","core"] first. After a click that loads a page, run ["wait","--load","networkidle","--timeout","5000"]. Check each outcome, and look at screenshots with view_image. At a sign-in page call browser_login_link: never ask for a password.`;
 /** The first call may have to start a sandbox, which may pull an image. */
 const timeoutMs = 7 * MINUTE;
 
@@ -22,7 +22,7 @@ function tools(needs: BrowserNeeds): Tool[] {
   return [
     defineTool({
       name: "agent_browser",
-      description: `Run the agent-browser command line on this session's browser, such as ["open",URL], ["snapshot","-i"] or ["--help"].`,
+      description: `Run the agent-browser command line on this session's browser, such as ["open",URL], ["snapshot","-i"] or ["--help"]. Read ["skills","get","core"] first. After a click that loads a page, run ["wait","--load","networkidle","--timeout","5000"]. Check each outcome, and look at screenshots with view_image.`,
       schema: v.strictObject({ args: v.pipe(v.array(v.string()), v.minLength(1)) }),
       effect: "external",
       timeoutMs,
@@ -33,7 +33,7 @@ function tools(needs: BrowserNeeds): Tool[] {
     defineTool({
       name: "browser_login_link",
       description:
-        "Get signed in to a site: with the user's saved sign-in if they approve, or else by sending them a link.",
+        "Sign in to a site: with the user's saved sign-in if they approve, or else by sending them a link. Call it at any log-in; never ask for a password.",
       schema: v.strictObject({
         url: line(2048),
         fresh: v.nullish(described(v.boolean(), "Send a link though a sign-in is saved")),
@@ -77,7 +77,7 @@ export function browserFeature(
   return {
     name,
     summary,
-    guide: GUIDE,
+    cue,
     tools: tools(needs),
     ...saved,
     routes: [...saved.routes, ...handOffRoutes(needs)],

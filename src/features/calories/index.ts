@@ -8,6 +8,7 @@ import type { Services } from "../../engine/services.ts";
 import { defineTool } from "../../engine/tool.ts";
 import { dateRange, paging, requestKey, versioned } from "../../store/logbook.ts";
 import type { User } from "../../store/users.ts";
+import { cue } from "./cue.ts";
 import { Meal, mealLog, mealsCsv } from "./meals.ts";
 import { changeTarget, dailyTotals, standing, summarise, TargetChange, targetOf } from "./totals.ts";
 
@@ -25,7 +26,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, 
   return {
     name: "calories",
     summary: "log meals; calorie and protein totals and targets",
-    guide: "Dates are the user's own; ask if the day is unclear. Leave out numbers that you do not know.",
+    cue,
     largeTables: ["calorie_logs"],
     export: (user) => ({ target: targetOf(db, user), meals: meals.all(user) }),
     routes: [
@@ -45,7 +46,8 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, 
     tools: [
       defineTool({
         name: "calorie_log",
-        description: "Log one meal. Calories are kcal.",
+        description:
+          "Log something that the user ate or drank, on their own date. Use their numbers, and estimate the calories (kcal) if they give none.",
         schema: v.strictObject({ meal: Meal, request_key: requestKey }),
         effect: "store",
         run({ meal, request_key }, { user }) {
@@ -64,7 +66,8 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, 
       }),
       defineTool({
         name: "calorie_summary",
-        description: "Total the known nutrition in a date range, and count the meals that lack each value.",
+        description:
+          "Total the logged calories and nutrients in a date range, and count the meals that lack each value.",
         schema: v.strictObject(dateRange),
         effect: "read",
         run: (range, { user }) => summarise(db, user, range),
@@ -85,7 +88,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, 
       }),
       defineTool({
         name: "calorie_today",
-        description: "Today's totals, the daily target and what is left of it.",
+        description: "How many calories and how much protein the user has eaten today, and what is left of the target.",
         schema: v.strictObject({}),
         effect: "read",
         run: (_args, { user }) => standing(db, user, today(user)),

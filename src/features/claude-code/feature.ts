@@ -31,8 +31,6 @@ export function workingParts(
 
   return {
     ...managing(needs, tidy),
-    guide:
-      "Keep one job for each project, and pass on what the user asked in full. task_list and task_stop cover jobs.",
     allows: (user) => user.isOwner || store.users.hasGrant(user, GRANT),
     tools: [
       startTool(needs),

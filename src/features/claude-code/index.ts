@@ -1,6 +1,7 @@
 import type { Feature, Finding } from "../../engine/feature.ts";
 import type { NoBackend } from "../../sandbox/backend.ts";
 import type { Computers } from "../../sandbox/computers.ts";
+import { cue } from "./cue.ts";
 import type { Needs } from "./feature.ts";
 
 const BASE = { name: "claude-code", summary: "hand coding work to Claude Code, in jobs that remember" };
@@ -19,5 +20,5 @@ export async function claudeCodeFeature(needs: Needs, computers: Computers | NoB
     const detail = `${computers.backend.name} cannot keep the credential outside the sandbox`;
     return off("off", detail, "To let code in the sandbox read it, set ATHENA_CLAUDE_SHARE_KEY=on");
   }
-  return { ...BASE, ...(await import("./feature.ts")).workingParts(needs, computers) };
+  return { ...BASE, cue, ...(await import("./feature.ts")).workingParts(needs, computers) };
 }

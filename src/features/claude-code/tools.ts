@@ -35,7 +35,7 @@ export function startTool({ config, store, engine, computers, jobs }: Needs): To
   return defineTool({
     name: "claude_code",
     description:
-      "Give coding work in /workspace to Claude Code. It runs in the background and its result is posted to this chat, so do not wait or poll.",
+      "Give coding work in /workspace to Claude Code. It runs in the background and its result is posted to this chat, so do not wait or poll. Keep one job for each project, and pass on what the user asked in full. task_list and task_stop cover jobs.",
     schema: Order,
     effect: "store",
     chatOnly: true,

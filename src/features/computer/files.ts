@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { pageOf, paginate } from "../../base/documents/pages.ts";
 import { invalid } from "../../base/errors.ts";
-import { id, line } from "../../base/fields.ts";
+import { described, id, line } from "../../base/fields.ts";
 import { fitImage } from "../../base/image.ts";
 import { count } from "../../base/text.ts";
 import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tool.ts";
@@ -23,7 +23,7 @@ const MAX_FILE_BYTES = 50 * MIB;
 /** The first call may have to start a sandbox, which may pull an image. */
 const timeoutMs = 5 * MINUTE;
 
-const path = line(1024);
+const path = described(line(1024), "Relative to /workspace");
 const sending = v.strictObject({ path, caption: v.nullish(v.pipe(v.string(), v.maxLength(1024))) });
 
 function withNotes(text: string, { notes }: Computer): string {
@@ -122,7 +122,7 @@ export function fileTools(computers: Computers): Tool[] {
     }),
     defineTool({
       name: "send_file",
-      description: "Send the user any file from the sandbox, up to 50 MB.",
+      description: "Send the user any file from the sandbox, up to 50 MB. Prefer it to a very long reply.",
       schema: sending,
       effect: "external",
       timeoutMs,

@@ -7,6 +7,7 @@ import { Computers } from "../../sandbox/computers.ts";
 import { type Backend, workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Marker } from "../../store/entries.ts";
 import { commandTools } from "./commands.ts";
+import { cue } from "./cue.ts";
 import { fileTools } from "./files.ts";
 import { saveToInbox } from "./inbox.ts";
 import { workspaceCommand } from "./workspace-command.ts";
@@ -45,7 +46,7 @@ export function computerFeature(
   return {
     name,
     summary,
-    guide: "Paths are relative to /workspace. Send a file when it serves better than text.",
+    cue,
     tools: [...commandTools(computers), ...fileTools(computers)],
     commands: [workspaceCommand(computers, services.store.db)],
     beforeModelCall(next) {

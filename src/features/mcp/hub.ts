@@ -1,7 +1,8 @@
-// All configured servers, each as a feature that `load_tools` opens.
+// All configured servers, each as a feature that a message or `load_tools` opens.
 import { pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { count, excerpt } from "../../base/text.ts";
+import { foreignCue, type Gist } from "../../engine/cues.ts";
 import type { Feature, Finding } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Tool } from "../../engine/tool.ts";
@@ -27,6 +28,8 @@ export interface Offer {
   members: Array<{ tool: Tool; listed?: ListedTool }>;
   tools: Tool[];
   name: string;
+  /** Built when the first message needs it. */
+  cue?: (gist: Gist) => Tool[];
 }
 
 export class Hub {
@@ -149,6 +152,13 @@ class ServerFeature implements Feature {
     const names = tools.map(({ name }) => name).join(", ");
     const listed = `MCP server${tools.length > 0 ? ` with ${count(tools.length, "tool")}: ${names}` : ""}`;
     return excerpt(server.entry.description || listed, SUMMARY_BYTES);
+  }
+
+  /** It goes by the last listing, so no server is waited for. */
+  cue(gist: Gist): Tool[] {
+    const offer = this.offer();
+    const { name, description } = offer.server.entry;
+    return (offer.cue ??= foreignCue({ name, description: description ?? "" }, offer.tools))(gist);
   }
 
   get guide(): string | undefined {

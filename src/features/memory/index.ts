@@ -1,6 +1,7 @@
 import type { Feature } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import type { Marker } from "../../store/entries.ts";
+import { cue } from "./cue.ts";
 import { Facts } from "./facts/facts.ts";
 import { factControls, factTools } from "./facts/interface.ts";
 import { profileMarkers } from "./facts/profile.ts";
@@ -16,6 +17,7 @@ export function memoryFeature({ store, clock, log }: Pick<Services, "store" | "c
   return {
     name: "memory",
     summary: "change or forget saved facts",
+    cue,
     tools: [recallTool(store, upkeep), ...factTools(facts)],
     commands: [searchCommand(store, upkeep), controls.command],
     routes: [searchRoute(store, upkeep), ...controls.routes],

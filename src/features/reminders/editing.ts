@@ -12,7 +12,12 @@ import { type Reminder, recurrenceOf } from "./table.ts";
 import { reminderView, resultAbout } from "./views.ts";
 
 const Creation = v.strictObject({
-  kind: v.nullish(described(v.picklist(["notify", "agent_task"]), "agent_task: you carry out the text")),
+  kind: v.nullish(
+    described(
+      v.picklist(["notify", "agent_task"]),
+      "notify sends the text to the user. agent_task has you do it, such as look something up; that run sees no chat, so put every detail in text",
+    ),
+  ),
   text: v.string(),
   ...Schedule.entries,
 });
@@ -67,7 +72,7 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
   const create = defineTool({
     name: "reminder_create",
     description:
-      'Set a reminder or a scheduled task, when the user says "remind me" or gives a schedule. Tell them the next_run.',
+      "Set a new reminder, or schedule work for later or to repeat. Give only the fields needed. Tell the user next_run.",
     schema: Creation,
     effect: "store",
     offer: "always",
@@ -83,17 +88,19 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
       const reminder = table.add(user, args.kind ?? "notify", { ...columnsOf(draft), tainted: tainted ? 1 : 0 });
       const warning = reminders.unattended;
       if (warning) notify(warning);
-      const isDefaultZone = !store.users.chosenZone(user) && Boolean(args.at ?? args.time ?? args.cron);
-      const note = isDefaultZone
-        ? "This time zone is a default: name it to the user, so that they can correct it."
-        : undefined;
+      // The installation's zone is the one that its owner named.
+      const isDefaultZone = !user.isOwner && !store.users.chosenZone(user);
+      const note =
+        isDefaultZone && (args.at ?? args.time ?? args.cron)
+          ? "This time zone is a default: name it to the user, so that they can correct it."
+          : undefined;
       return { ...reminderView(reminder, reminders.zone(user)), note };
     },
   });
 
   const update = defineTool({
     name: "reminder_update",
-    description: "Change a reminder's text or schedule. Give only what changes; fields are as in reminder_create.",
+    description: "Change a reminder's text or schedule. Give its id from reminder_list, and only what changes.",
     schema: Update,
     effect: "store",
     chatOnly: true,

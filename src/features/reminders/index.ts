@@ -3,6 +3,7 @@ import type { Feature, Finding } from "../../engine/feature.ts";
 import { type Route, route } from "../../engine/route.ts";
 import type { User } from "../../store/users.ts";
 import { remindersCommand } from "./command.ts";
+import { cue } from "./cue.ts";
 import { type Needs, Reminders } from "./reminders.ts";
 import { runScheduler } from "./scheduler.ts";
 import type { Reminder } from "./table.ts";
@@ -40,6 +41,7 @@ export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: U
   return {
     name: "reminders",
     summary: "list, change, pause, run or cancel reminders",
+    cue,
     tools: reminderTools(needs, reminders),
     commands: [remindersCommand(reminders)],
     background: (signal) => runScheduler(needs, reminders, signal),

@@ -2,11 +2,14 @@
 import * as v from "valibot";
 import { DAY, MINUTE } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
-import { described } from "../../base/fields.ts";
+import { described, whole } from "../../base/fields.ts";
 import { formatLocal, isCalendarDate, stamp, wallClock, wallClockInstant } from "../../base/time.ts";
 import { intervalOf, nextRun, Recurrence, WEEKDAYS } from "./recurrence.ts";
 
 const MAX_DAYS_AHEAD = 366;
+/** A model counts minutes from its message's time, which is rounded down and a little past. */
+const SAME_MOMENT_MS = 2 * MINUTE;
+const SAME_INTERVAL: Record<string, RegExp> = { daily: /^(1 )?days?$/i, weekly: /^(1 )?weeks?$/i };
 const CLOCK = /^([01]\d|2[0-3]):[0-5]\d$/;
 
 /** The fields that each kind of schedule takes. */
@@ -20,33 +23,22 @@ const TAKES = {
   cron: ["cron"],
 } as const;
 
-/** Bounds are checks, which the model is not shown: this schema is in every request. */
-function counting(max: number): v.GenericSchema<number> {
-  return v.pipe(
-    v.number(),
-    v.check(
-      (number) => Number.isInteger(number) && number >= 1 && number <= max,
-      `must be a whole number from 1 to ${max}`,
-    ),
-  );
-}
-
 export const Schedule = v.object({
   repeat: v.nullish(v.picklist(["once", "daily", "weekly", "monthly", "yearly", "every", "cron"])),
-  at: v.nullish(described(v.string(), "Local YYYY-MM-DDTHH:MM")),
-  in_minutes: v.nullish(counting(MAX_DAYS_AHEAD * 24 * 60)),
+  at: v.nullish(described(v.string(), "Once: local YYYY-MM-DDTHH:MM")),
+  in_minutes: v.nullish(whole(1, MAX_DAYS_AHEAD * 24 * 60)),
   time: v.nullish(
     described(
       v.pipe(
         v.string(),
         v.check((text) => CLOCK.test(text), "must be 24-hour HH:MM, such as 09:00"),
       ),
-      "HH:MM",
+      "For a repeat: 24-hour HH:MM",
     ),
   ),
-  weekdays: v.nullish(described(v.array(v.string()), "mon..sun")),
-  day: v.nullish(counting(31)),
-  month: v.nullish(counting(12)),
+  weekdays: v.nullish(described(v.array(v.string()), "For weekly: mon..sun")),
+  day: v.nullish(whole(1, 31)),
+  month: v.nullish(whole(1, 12)),
   every: v.nullish(described(v.string(), "N minutes|hours|days|weeks")),
   cron: v.nullish(v.pipe(v.string(), v.maxBytes(200, "must be at most 200 bytes"))),
 });
@@ -55,10 +47,9 @@ export type Schedule = v.InferOutput<typeof Schedule>;
 export const Plan = v.object({ recurrence: v.nullable(Recurrence), first: v.number() });
 export type Plan = v.InferOutput<typeof Plan>;
 
-/** Without the fields that were left empty. */
+/** Without the fields that were left out. */
 export function given(schedule: Schedule): Schedule {
-  const isGiven = (value: unknown): boolean => value !== null && value !== undefined && !Bun.deepEquals(value, []);
-  return Object.fromEntries(Object.entries(schedule).filter(([, value]) => isGiven(value)));
+  return Object.fromEntries(Object.entries(schedule).filter(([, value]) => value !== null && value !== undefined));
 }
 
 /** A change of some fields keeps the rest, so that a new `time` leaves the weekdays alone. */
@@ -94,9 +85,14 @@ function instantOf(at: string, now: number, zone: string): number {
 }
 
 function startOf({ at, in_minutes }: Schedule, now: number, zone: string): number | undefined {
-  if (at && in_minutes) throw invalid("give at or in_minutes, not both");
-  if (at) return instantOf(at, now, zone);
-  return in_minutes ? now + in_minutes * MINUTE : undefined;
+  const counted = in_minutes ? now + in_minutes * MINUTE : undefined;
+  if (!at) return counted;
+  const named = instantOf(at, now, zone);
+  if (counted && Math.abs(named - counted) > SAME_MOMENT_MS)
+    throw invalid(
+      `at and in_minutes disagree: ${in_minutes} minutes from now is ${stamp(counted, zone)}. Give only one`,
+    );
+  return counted ?? named;
 }
 
 /** Without a start, the first run is one interval from now. */
@@ -166,17 +162,40 @@ function recurrenceOf(
   }
 }
 
-/** Takes a schedule that has been through `given`. */
+/** What a first run says of each field that describes it. */
+function fieldsOf(first: number, zone: string): Required<Pick<Schedule, "time" | "weekdays" | "day" | "month">> {
+  const { day, time } = wallClock(first, zone);
+  return { time, weekdays: [formatLocal(first, zone, "EEE").toLowerCase()], day: day.day, month: day.month };
+}
+
+/** Takes a schedule that has been through `given`. A field that its kind does not need may stay, if it agrees. */
 export function plan(schedule: Schedule, now: number, zone: string): Plan {
   const repeat = schedule.repeat ?? impliedRepeat(schedule) ?? "once";
   const takes: readonly string[] = TAKES[repeat];
-  const stray = Object.keys(schedule).filter((field) => field !== "repeat" && !takes.includes(field));
-  if (stray.length > 0)
-    throw invalid(`repeat "${repeat}" takes only ${takes.join(", ")}; leave out ${stray.join(", ")}, or change repeat`);
   const start = startOf(schedule, now, zone);
-  const recurrence = recurrenceOf(repeat, schedule, start, now, zone);
+  const refuse = (stray: readonly string[]): void => {
+    if (stray.length === 0) return;
+    throw invalid(`repeat "${repeat}" takes only ${takes.join(", ")}; leave out ${stray.join(", ")}, or change repeat`);
+  };
+  const stray = Object.keys(schedule).filter((field) => field !== "repeat" && !takes.includes(field));
+  if (repeat === "once" && !start) refuse(stray);
+  const filled = schedule.at && start ? { ...fieldsOf(start, zone), ...schedule } : schedule;
+  const recurrence = recurrenceOf(repeat, filled, start, now, zone);
   const first = recurrence ? nextRun(recurrence, now, zone) : start;
   if (!first) throw invalid("that schedule never fires; check its day and month");
+  const { time, weekdays, day, month } = fieldsOf(first, zone);
+  const agrees: Record<string, boolean> = {
+    at: start === first,
+    in_minutes: Math.abs((start ?? 0) - first) <= SAME_MOMENT_MS,
+    time: schedule.time === time,
+    // Without a repeat, a weekday may as well mean every week.
+    weekdays:
+      Boolean(schedule.repeat) && Bun.deepEquals(weekdaysNamed(schedule.weekdays ?? []), weekdays) && !recurrence,
+    day: schedule.day === day && !recurrence,
+    month: schedule.month === month && !recurrence,
+    every: SAME_INTERVAL[repeat]?.test(schedule.every ?? "") ?? false,
+  };
+  refuse(stray.filter((field) => !agrees[field]));
   if (first > now + MAX_DAYS_AHEAD * DAY) throw invalid(`the first run must be within ${MAX_DAYS_AHEAD} days`);
   return { recurrence, first };
 }

@@ -24,7 +24,8 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
     ...editing,
     defineTool({
       name: "reminder_list",
-      description: "List the user's reminders and scheduled tasks.",
+      description:
+        "List the user's reminders and scheduled tasks, with their ids. Call it first to cancel, change or pause one.",
       schema: v.strictObject({}),
       effect: "read",
       maxResultBytes: 128 * 1024,
@@ -65,7 +66,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
     }),
     defineTool({
       name: "reminder_cancel",
-      description: "Cancel a reminder for good.",
+      description: "Cancel a reminder for good. Call reminder_list first, to learn its id.",
       schema: v.strictObject({ id }),
       effect: "store",
       chatOnly: true,

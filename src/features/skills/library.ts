@@ -1,6 +1,7 @@
 // Each user's own skills. Every query names the user.
 import { type Clock, DAY } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
+import { type Gist, rankerOf } from "../../engine/cues.ts";
 import type { Db } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import { asText, MAX_SKILLS, type Skill } from "./skill.ts";
@@ -36,6 +37,8 @@ const SUMMARY = `name, description, origin,
   (SELECT count(*) FROM user_skill_files WHERE skill_id = id) AS files, updated_at`;
 
 export class Library {
+  readonly #rankers = new Map<number, { skills: object[]; rank(gist: Gist): object[] }>();
+
   constructor(
     private readonly db: Db,
     private readonly clock: Clock,
@@ -49,6 +52,17 @@ export class Library {
     return this.db
       .all<{ name: string }>(`SELECT name FROM user_skills WHERE ${LIVE} ORDER BY name`, user.id)
       .map(({ name }) => name);
+  }
+
+  /** Whether a message may be about one of the user's skills. */
+  isAbout(user: User, gist: Gist): boolean {
+    const sql = `SELECT name, description FROM user_skills WHERE ${LIVE}`;
+    const skills = this.db.all<Pick<Skill, "name" | "description">>(sql, user.id);
+    if (skills.length === 0) return false;
+    const known = this.#rankers.get(user.id);
+    const current = known && Bun.deepEquals(known.skills, skills) ? known : { skills, rank: rankerOf(skills) };
+    this.#rankers.set(user.id, current);
+    return current.rank(gist).length > 0;
   }
 
   open(user: User, name: string): Skill & Omit<Summary, "files"> {

@@ -1,4 +1,5 @@
 // Sub-agents, and one place to see and stop everything that runs in the background.
+
 import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
@@ -10,6 +11,7 @@ import type { Services } from "../../engine/services.ts";
 import { defineTool, ToolResult } from "../../engine/tool.ts";
 import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, shortId, type Task, tasksOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
+import { cue } from "./cue.ts";
 
 const FINISHED_LISTED = { page: 20, chat: 5 };
 
@@ -66,13 +68,14 @@ export function tasksFeature({ store, engine, clock }: Pick<Services, "store" | 
   return {
     name: "tasks",
     summary: "hand long work to a background sub-agent; list or stop tasks",
+    cue,
     prompt: (_user, { parentId }) => (parentId === null ? "" : BRIEFING),
     commands: [command],
     tools: [
       defineTool({
         name: "task_start",
         description:
-          "Give work to a sub-agent and carry on. Its result is posted to this chat, so do not wait or poll.",
+          "Start a background task: a sub-agent does the work. Its result is posted to this chat, so do not wait or poll.",
         schema: v.strictObject({
           prompt: described(
             v.pipe(v.string(), v.trim(), v.nonEmpty("must not be blank")),

@@ -6,6 +6,7 @@ import type { Feature } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import { defineTool } from "../../engine/tool.ts";
 import type { User } from "../../store/users.ts";
+import { cue } from "./cue.ts";
 
 interface Needs extends Pick<Services, "store" | "clock"> {
   /** Runs in the transaction that changes the zone. */
@@ -34,7 +35,7 @@ export function timeFeature({ store: { users }, clock, onZoneChange }: Needs): F
 
   const setZone = defineTool({
     name: "timezone_set",
-    description: "Set the user's time zone.",
+    description: "Set the user's time zone, when they say where they are now.",
     schema: v.strictObject({ timezone: described(line(64), "IANA name, such as Europe/London") }),
     effect: "store",
     chatOnly: true,
@@ -51,5 +52,5 @@ export function timeFeature({ store: { users }, clock, onZoneChange }: Needs): F
     },
   });
 
-  return { name: "time", summary: "set the user's time zone when they say where they are", tools: [now, setZone] };
+  return { name: "time", summary: "set the user's time zone when they say where they are", cue, tools: [now, setZone] };
 }

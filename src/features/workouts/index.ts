@@ -5,15 +5,12 @@ import type { Feature } from "../../engine/feature.ts";
 import { route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
 import { workoutsCsv } from "./csv.ts";
+import { cue } from "./cue.ts";
 import { rotationOf } from "./rotation.ts";
 import { recentPieces } from "./rowing.ts";
 import { workoutTools } from "./tools.ts";
 import { Training } from "./training.ts";
 import { exerciseName, sessionView } from "./workout.ts";
-
-const GUIDE = `When the user starts training, call workout_next and show the previous session with its suggestions. \
-Log sets as they come with workout_add_sets; correct one with workout_update. \
-Weights are kilograms: convert pounds. Reuse earlier exercise names.`;
 
 export function workoutsFeature({ store, clock }: Pick<Services, "store" | "clock">): Feature {
   const { db } = store;
@@ -28,7 +25,7 @@ export function workoutsFeature({ store, clock }: Pick<Services, "store" | "cloc
   return {
     name: "workouts",
     summary: "log lifting and rowing; what to train today; progress",
-    guide: GUIDE,
+    cue,
     tools: [...workoutTools(training, db), csv.tool],
     largeTables: ["workouts"],
     export: (user) => ({

@@ -67,7 +67,19 @@ export class Lifts {
     return rows.map(({ exercise }) => exercise);
   }
 
-  progress(user: User, exercise: string, limit: number): object {
+  /** The lift of that name, or else the only one whose name holds every word of it. */
+  #meant(user: User, asked: string): string {
+    const key = nameKey(asked);
+    if (this.db.get("SELECT 1 FROM workout_lifts WHERE user_id = ? AND exercise_key = ?", user.id, key)) return asked;
+    const starts = key.split(" ").map((word) => ` ${word.replace(/s$/, "")}`);
+    const [only, other] = this.names(user).filter((name) =>
+      starts.every((start) => ` ${nameKey(name)}`.includes(start)),
+    );
+    return only !== undefined && other === undefined ? only : asked;
+  }
+
+  progress(user: User, asked: string, limit: number): object {
+    const exercise = this.#meant(user, asked);
     const ordered = (order: string, most: number): Lifted[] =>
       this.db.all(
         `SELECT * FROM workout_lifts WHERE user_id = ? AND exercise_key = ? ORDER BY ${order} LIMIT ?`,

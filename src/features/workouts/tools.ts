@@ -18,7 +18,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
     defineTool({
       name: "workout_next",
       description:
-        "What to train today, with the last such session and suggestions. Also today's entries, and if VO2 is due.",
+        "What the user should train today. When they start, tell them next_day_type, and the previous session with its suggestions.",
       schema: v.strictObject({}),
       effect: "read",
       maxResultBytes,
@@ -26,7 +26,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
     }),
     defineTool({
       name: "workout_log",
-      description: "Log a whole session: its exercises with every set, a rowing piece, or both.",
+      description: "Log a whole finished session or a rowing piece. For single sets use workout_add_sets.",
       schema: v.strictObject({ workout: Workout, request_key: requestKey }),
       effect: "store",
       maxResultBytes,
@@ -34,7 +34,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
     }),
     defineTool({
       name: "workout_add_sets",
-      description: "Add new sets of one lift to today's session, beginning it if there is none.",
+      description: "Log sets of one lift that the user just did, in today's session. Reuse earlier exercise names.",
       schema: v.strictObject({
         exercise: exerciseName,
         sets: Sets,

@@ -17,7 +17,7 @@ export const DayType = v.pipe(line(32), v.transform(nameKey));
 const LiftSet = v.strictObject({
   reps: whole(0, 1000),
   weight_kg: v.pipe(
-    described(amount(0, 1000), "0 is bodyweight"),
+    described(amount(0, 1000), "Kilograms. Convert pounds first: divide by 2.2. 0 is bodyweight"),
     v.transform((kg) => Math.round(kg * 100) / 100),
   ),
   target_reps: orNull(whole(1, 1000)),

@@ -53,7 +53,7 @@ export function factTools(facts: Facts): Tool[] {
     }),
     defineTool({
       name: "memory_update",
-      description: "Replace the text of a saved fact.",
+      description: "Replace the text of a saved fact. id is its # number.",
       schema: v.strictObject({ id, text }),
       effect: "store",
       consent: (args, context) =>
@@ -69,7 +69,7 @@ export function factTools(facts: Facts): Tool[] {
     }),
     defineTool({
       name: "memory_forget",
-      description: "Delete a saved fact for good.",
+      description: "Forget a saved fact for good. id is its # number.",
       schema: v.strictObject({ id }),
       effect: "store",
       consent: (args, context) =>

@@ -38,7 +38,8 @@ export function hitCells({ created_at, session_name, role, text }: Hit, zone: st
 export function recallTool(store: Store, upkeep: Upkeep): Tool {
   return defineTool({
     name: RECALL,
-    description: "Search all past conversations with this user. Use it before saying that you do not know or remember.",
+    description:
+      "Search what the user told you in earlier chats, by a few key words. Use it before saying that you do not remember.",
     schema: v.strictObject({
       query: v.nullish(v.string()),
       start_date: v.nullish(date),
