@@ -1,10 +1,15 @@
 // Builds one reply out of a response's events. Each protocol says what its events mean.
+import * as v from "valibot";
 import { isRecord, tryJson } from "../base/parse.ts";
 import { estimateTokens } from "../base/text.ts";
 import { NO_USAGE, type Usage } from "../base/usage.ts";
 import type { Reasoning, ToolCall } from "../store/entries.ts";
 import { ModelError } from "./errors.ts";
+import { PARAGRAPH_BREAK } from "./layout.ts";
 import type { Reply } from "./provider.ts";
+
+/** A count in a provider's report of its usage. */
+export const TokenCount = v.nullish(v.pipe(v.number(), v.minValue(0), v.finite(), v.transform(Math.round)));
 
 export interface PartialCall {
   id: string;
@@ -27,6 +32,8 @@ function finishCall({ id, name, arguments: written }: PartialCall, wasCut: boole
 export abstract class Assembly<Call extends PartialCall = PartialCall> {
   /** Whether the model has begun, and so may bill. */
   begun = false;
+  /** Whether the last event has come. A server may hold the connection open after it. */
+  ended = false;
   protected readonly calls: Call[] = [];
   protected readonly raw: Reply["raw"] = {};
   /** As `Reply` names it, or `content_filter` or `error`. */
@@ -35,6 +42,7 @@ export abstract class Assembly<Call extends PartialCall = PartialCall> {
   protected reported: Partial<Usage> = {};
   #text = "";
   #newText = "";
+  #owesBreak = false;
 
   /** Takes one event's JSON, or a whole unstreamed response. Throws a `ModelError` if that is or holds an error. */
   abstract add(json: string): void;
@@ -43,8 +51,16 @@ export abstract class Assembly<Call extends PartialCall = PartialCall> {
   abstract get details(): Reasoning["details"];
 
   protected addText(said: string): void {
-    this.#text += said;
-    this.#newText += said;
+    if (said === "") return;
+    const added = this.#owesBreak ? PARAGRAPH_BREAK + said : said;
+    this.#owesBreak = false;
+    this.#text += added;
+    this.#newText += added;
+  }
+
+  /** Any further text is a new paragraph. */
+  protected breakText(): void {
+    this.#owesBreak = this.#text !== "";
   }
 
   /** The text added since this was last called. */

@@ -84,6 +84,11 @@ export class Histories {
   }
 }
 
+/** What `encode` gave, for a list in which nothing comes before it. */
+export function withoutFirstComma([earlier, latest]: [Uint8Array, string]): [Uint8Array, string] {
+  return earlier.length > 0 ? [earlier.subarray(1), latest] : [earlier, latest.slice(1)];
+}
+
 /** Keeps the last value that was made. Nearly every request has the tools and system prompt of the one before. */
 export class LastEncoded {
   #inputs: readonly unknown[] = [];

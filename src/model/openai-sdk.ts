@@ -1,9 +1,7 @@
 // The `openai` client, for the two protocols that it speaks.
 import { APIError, OpenAI } from "openai";
 import type { Endpoint } from "./endpoint.ts";
-import { type Protocol, UNHURRIED } from "./protocol.ts";
-
-const JSON_BODY = { "content-type": "application/json" };
+import { type Transport, transportOf, UNHURRIED } from "./protocol.ts";
 
 class Client extends OpenAI {
   /** The client keeps only a body's `error` field, and other servers give their reason elsewhere. */
@@ -17,10 +15,6 @@ class Client extends OpenAI {
   }
 }
 
-export function openAiTransport({ baseUrl, key }: Endpoint, path: string): Pick<Protocol, "post" | "get"> {
-  const client = new Client({ baseURL: baseUrl, apiKey: key ?? "none", ...UNHURRIED });
-  return {
-    post: (body, signal) => client.post(path, { body, headers: JSON_BODY, signal }).asResponse(),
-    get: (resource, signal) => client.get(resource, { signal }),
-  };
+export function openAiTransport({ baseUrl, key }: Endpoint, path: string): Transport {
+  return transportOf(new Client({ baseURL: baseUrl, apiKey: key ?? "none", ...UNHURRIED }), path);
 }

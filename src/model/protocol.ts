@@ -26,3 +26,22 @@ export interface Protocol {
 
 /** For an SDK's client. Athena has its own retries and its own limit on silence, which these must not undercut. */
 export const UNHURRIED = { maxRetries: 0, timeout: 2 ** 31 - 1, fetchOptions: { timeout: false } } as const;
+
+/** What the clients of both SDKs can do. */
+interface SdkClient {
+  post(
+    path: string,
+    options: { body: Blob; headers: Record<string, string>; signal: AbortSignal },
+  ): { asResponse(): Promise<Response> };
+  get(path: string, options: { signal: AbortSignal }): Promise<unknown>;
+}
+
+export type Transport = Pick<Protocol, "post" | "get">;
+
+export function transportOf(client: SdkClient, path: string): Transport {
+  const headers = { "content-type": "application/json" };
+  return {
+    post: (body, signal) => client.post(path, { body, headers, signal }).asResponse(),
+    get: (resource, signal) => client.get(resource, { signal }),
+  };
+}

@@ -6,7 +6,7 @@ import { ModelError } from "./errors.ts";
 const MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
 
 export interface StreamListener {
-  /** Bytes arrived. `hadData` is false when they held only keep-alive comments. */
+  /** Bytes arrived. `hadData` is false when they held only keep-alive comments or events. */
   onRead(hadData: boolean): void;
   onText(text: string): void;
 }
@@ -22,17 +22,17 @@ export async function readStream(response: Response, assembly: Assembly, listene
   }
   let events = 0;
   let received = 0;
-  let ended = false;
   const parser = createParser({
-    onEvent({ data }) {
+    onEvent({ event, data }) {
+      if (assembly.ended || event === "ping" || event === "keepalive") return;
       events++;
-      if (data === "[DONE]") ended = true;
+      if (data === "[DONE]") assembly.ended = true;
       else if (data) assembly.add(data);
     },
   });
   const decoder = new TextDecoder();
   const reader = response.body.getReader();
-  while (!ended) {
+  while (!assembly.ended) {
     const { done, value } = await reader.read();
     const eventsBefore = events;
     parser.feed(done ? "\n\n" : decoder.decode(value, { stream: true }));

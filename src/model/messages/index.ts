@@ -1,0 +1,90 @@
+// Anthropic's Messages, which other servers speak too.
+import { BaseAnthropic } from "@anthropic-ai/sdk/client";
+import { APIError } from "@anthropic-ai/sdk/core/error";
+import type { MessageCreateParamsStreaming, Tool } from "@anthropic-ai/sdk/resources/messages";
+import type { Endpoint } from "../endpoint.ts";
+import { Histories, LastEncoded, type Recipient, withoutFirstComma } from "../history.ts";
+import { type Protocol, type Transport, transportOf, UNHURRIED, type WireRequest } from "../protocol.ts";
+import { MessagesAssembly } from "./assembly.ts";
+import { paramsOf } from "./blocks.ts";
+import { thinkingOf, thinkingQuirksIn } from "./thinking.ts";
+
+type Params = MessageCreateParamsStreaming;
+
+const CACHE_MARK = { type: "ephemeral" } as const;
+/** The protocol requires a cap, and every model takes this one. */
+const SAFE_OUTPUT_TOKENS = 4096;
+
+class Client extends BaseAnthropic {
+  /** The client keeps a body only if it is JSON. */
+  protected override makeStatusError(
+    status: number,
+    body: object | undefined,
+    text: string | undefined,
+    headers: Headers,
+  ): APIError {
+    return APIError.generate(status, body ?? { error: text }, text, headers);
+  }
+}
+
+function anthropicTransport({ baseUrl, key }: Endpoint): Transport {
+  const client = new Client({
+    baseURL: baseUrl.replace(/(\/v1)?\/*$/, "/v1"),
+    // Given no key, the client would look for one in the environment and on the disk.
+    apiKey: key ?? "none",
+    openTelemetry: false,
+    ...UNHURRIED,
+  });
+  const { post, get } = transportOf(client, "/messages");
+  // A list comes in pages of twenty unless more are asked for.
+  return { post, get: (path, signal) => get(path === "/models" ? "/models?limit=1000" : path, signal) };
+}
+
+function optionsOf(request: WireRequest, recipient: Recipient): Omit<Params, "messages"> {
+  const { model, maxTokens = SAFE_OUTPUT_TOKENS, user, quirks } = request;
+  return {
+    model,
+    stream: true,
+    max_tokens: maxTokens,
+    metadata: { user_id: user },
+    // The server puts this mark on the last block, so what was encoded before need not change.
+    cache_control: quirks.includes("no_moving_mark") ? undefined : CACHE_MARK,
+    ...thinkingOf(request, recipient, maxTokens),
+  };
+}
+
+function prefixOf({ system, tools }: WireRequest): Pick<Params, "system" | "tools"> {
+  const offered = tools.map(
+    ({ name, description, parameters }): Tool => ({
+      name,
+      description,
+      input_schema: { ...parameters, type: "object" },
+    }),
+  );
+  return {
+    tools: tools.length > 0 ? offered : undefined,
+    // A mark of its own lets every session share the cached tools and system prompt.
+    system: system === "" ? [] : [{ type: "text", text: system, cache_control: CACHE_MARK }],
+  };
+}
+
+export function messagesProtocol(endpoint: Endpoint): Protocol {
+  const histories = new Histories();
+  const prefix = new LastEncoded();
+  return {
+    ...anthropicTransport(endpoint),
+    encode(request) {
+      const { model, system, tools, messages } = request;
+      const recipient = { provider: endpoint.name, protocol: "messages", model };
+      return new Blob([
+        JSON.stringify(optionsOf(request, recipient)).slice(0, -1),
+        prefix.of([system, ...tools], () => `,${JSON.stringify(prefixOf(request)).slice(1, -1)},"messages":[`),
+        ...withoutFirstComma(histories.encode(messages, model, (some) => paramsOf(some, recipient))),
+        "]}",
+      ]);
+    },
+    assembly: () => new MessagesAssembly(),
+    quirksIn: (words, request) =>
+      words.includes("cache_control") ? ["no_moving_mark"] : thinkingQuirksIn(words, request),
+  };
+}
