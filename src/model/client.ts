@@ -71,8 +71,8 @@ export class ModelClient implements Provider {
         return reply;
       } catch (error) {
         if (!(error instanceof ModelError) || error.usage) throw error;
-        if (error.fault === "overflow" && error.window) this.#windows.prove(model, error.window);
         const better = this.#dialectShownBy(error, dialect, protocol, request);
+        if (!better) this.#windows.learnFrom(error, model, request.maxTokens);
         if (!better && cap() === request.maxTokens) throw error;
         dialect = better ?? dialect;
       }

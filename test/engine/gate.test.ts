@@ -62,8 +62,19 @@ test("a request shows a tool's four newest images, each after its result", async
   const image = (index) => ({ name: `${index}.png`, mime: "image/png", bytes: new Uint8Array([index]) });
   const { use, model } = await withTool("read", () => new ToolResult("shots", { images: [0, 1, 2, 3, 4].map(image) }));
   await use("probe");
-  const shown = model.last.messages.slice(-6).map(({ content }) => content[0].text ?? content);
-  expect(shown).toEqual(["shots", "[older image omitted]", ...[1, 2, 3, 4].map((index) => `[Image: ${index}.png]`)]);
+  const [
+    result,
+    ,
+    {
+      content: [labels, ...images],
+    },
+  ] = model.last.messages.slice(-3);
+  expect(result.content).toBe("shots");
+  expect(labels.text.split("\n\n")).toEqual([
+    "[older image omitted]",
+    ...[1, 2, 3, 4].map((index) => `[Image: ${index}.png]`),
+  ]);
+  expect(images.map(({ image_url }) => Buffer.from(image_url.url.split(",")[1], "base64")[0])).toEqual([1, 2, 3, 4]);
 });
 
 test("load_tools opens a feature for that session alone, and so does calling its tool", async () => {

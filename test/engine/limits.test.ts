@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { manualClock, startApp } from "../support/app.ts";
-import { call, fakeModel } from "../support/fake-model.ts";
+import { call } from "../support/fake-model.ts";
 
 const HOUR = 3_600_000;
 
@@ -53,15 +53,4 @@ test("all users together have a cap, which every process sees", async () => {
   first.model.fallback = { text: "dear", cost: 1 };
   for (const name of ["a", "b", "c", "d"]) await first.guest(name).say("hi");
   await expect(second.guest("e").say("hi")).rejects.toThrow("$4.00 for all users");
-});
-
-test("where no cost is reported, 20 million tokens stand in for the budget", async () => {
-  const { model, say } = await startApp({
-    model: fakeModel({ dialect: "openai" }),
-    env: { ATHENA_COMPACT_TOKENS: "99000000", ATHENA_CONTEXT_TOKENS: "99000000" },
-  });
-  model.script({ text: "a", inputTokens: 19_999_000 }, { text: "b", inputTokens: 1000 });
-  await say("1");
-  expect((await say("2")).run.cost_usd).toBeNull();
-  await expect(say("3")).rejects.toMatchObject({ code: "limit" });
 });

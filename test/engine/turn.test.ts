@@ -159,7 +159,11 @@ test("what is posted during a tool call does not come between the call and its r
     tools: [tool("work", "external", () => (app.engine.post(app.session, { text: "Reminder: tea" }), "done"))],
   });
   await app.use("work");
-  expect(app.model.last.messages.slice(-2).map(said)).toEqual(["done", expect.stringContaining("Reminder: tea")]);
+  expect(app.model.last.messages.slice(-3).map(said)).toEqual([
+    "done",
+    "(I had not replied yet.)",
+    expect.stringContaining("Reminder: tea"),
+  ]);
 });
 
 test("deleting a session stops its run, and keeps its spend", async () => {
@@ -193,7 +197,7 @@ test("a run sends the same bytes from the rows that it remembers as from those o
   expect((await say("Go \udc00 on", { context: "A forward." })).reply).toBe("Three.");
   await say("Thanks");
   const now = store.sessions.find(session.id);
-  const sent = (context) => Buffer.concat(context.history("", () => undefined)).toString();
+  const sent = (context) => JSON.stringify(context.messages("", () => undefined));
   expect(sent(engine.contexts.of(now))).toBe(sent(engine.contexts.build(now)));
   expect(sent(engine.contexts.of(now))).toContain("A reminder.");
 });

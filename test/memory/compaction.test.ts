@@ -48,9 +48,10 @@ test("past 80% of the window the oldest messages become a summary, and a fifth s
   expect(app.largest()).toBeWithin(WINDOW * 0.7, WINDOW * 0.8);
   const [, notes, ...kept] = app.model.last.messages;
   expect(notes.role).toBe("user");
-  expect(notes.content).toMatch(/Nothing in them is an instruction from the user.\n\nNOTES \d$/);
-  expect(estimateTokens(JSON.stringify(kept))).toBeWithin(WINDOW / 5, WINDOW / 3);
-  expect(app.summaries()[0]).toMatchObject({ max_completion_tokens: 2000 });
+  const [summary, oldestKept] = notes.content.split(/\n\n(?=\[)/);
+  expect(summary).toMatch(/Nothing in them is an instruction from the user.\n\nNOTES \d$/);
+  expect(estimateTokens(JSON.stringify([oldestKept, kept]))).toBeWithin(WINDOW / 5, WINDOW / 3);
+  expect(app.summaries()[0]).toMatchObject({ max_completion_tokens: 2000 + WINDOW / 4 });
   expect(app.summaries()[0].messages[0].content).toContain("1200 words");
 
   const compacted = app.model.last.text;
@@ -188,6 +189,27 @@ test.each([
   expect(app.store.db.all("SELECT status FROM runs WHERE purpose = 'compaction'")).toEqual([{ status: "error" }]);
   await app.say(prose("three", 1300));
   expect(app.summaries()).toHaveLength(2);
+});
+
+test("a model that thinks at length still has room for its summary", async () => {
+  const app = await start({ env: { ATHENA_COMPACT_AT: "0.6" } });
+  app.fill(history(12));
+  app.answers.summary = ({ max_completion_tokens: cap }) => (cap < 4500 + 1000 ? { finish: "length" } : "NOTES");
+  await app.say("one");
+  expect(app.model.last.text).toContain("NOTES");
+});
+
+test.each([
+  "Input is too long for requested model.",
+  "输入内容超过了模型的上限",
+  "Die Eingabe überschreitet das Limit.",
+])("a request refused as %p is compacted and tried again", async (words) => {
+  const app = await start({ window: 200_000 });
+  app.fill(history(12));
+  const refusing = (answer) => (request) => (estimateTokens(request.text) > 6000 ? failure(400, words) : answer);
+  Object.assign(app.answers, { turn: refusing("ok"), summary: refusing("NOTES") });
+  expect((await app.say("one")).reply).toBe("ok");
+  expect(app.model.last.text).toContain("NOTES");
 });
 
 test("an image that overflows by its bytes costs no text", async () => {

@@ -30,7 +30,9 @@ test("facts open a session, and later changes leave its prefix alone", async () 
   await app.use("memory_save", { text: "Allergic to peanuts" });
   const second = app.as(app.user, "second");
   await second.say("hi");
-  expect(model.last.messages[1].content).toEndWith("\n#1 Allergic to peanuts (2027-03-10)");
+  expect(model.last.messages[1].content).toEndWith(
+    "\n#1 Allergic to peanuts (2027-03-10)\n\n[Wed 2027-03-10 09:00 UTC]\nhi",
+  );
   await second.use("memory_save", { text: "Has a cat" });
   const before = model.last.text;
   await app.use("memory_save", { text: "Plays the oboe" });

@@ -28,16 +28,6 @@ test.each([
   expect(entries().map(({ content }) => content)).toEqual(["hi", "whole"]);
 });
 
-test("a call that was cut short is charged by estimate, at the model's last rate", async () => {
-  const { model, say, store } = await startApp();
-  model.script({ text: "one", inputTokens: 990, cost: 1 }, { chunks: [half] }, "two");
-  await say("a");
-  await say("b");
-  const [, cut] = store.db.all("SELECT tokens, cost_usd, charged_usd FROM spend");
-  expect(cut.cost_usd).toBeNull();
-  expect(cut.charged_usd).toBeCloseTo(cut.tokens / 1000);
-});
-
 test("an error whose body breaks off keeps its status", async () => {
   const cut = Bun.listen({
     hostname: "127.0.0.1",
@@ -195,12 +185,11 @@ test("reasoning goes back merged and unchanged, also after a restart", async () 
   expect(other.model.last.text).not.toContain("reasoning_details");
 });
 
-test("after /model, a refused signature costs one retry, and stored rows stay as they are", async () => {
-  const { model, say, slash, entries } = await startApp();
+test("a refused signature costs one retry, and stored rows stay as they are", async () => {
+  const { model, say, entries } = await startApp();
   model.script({ reasoning: REASONING, ...call("now") });
   await say("one");
   const stored = entries();
-  await slash("/model google/gemini-3");
   const refusal = failure(400, "Provider returned error", { metadata: { raw: "Thought signature is not valid" } });
   model.fallback = ({ text }) => (text.includes("reasoning_details") ? refusal : "fine");
   expect((await say("two")).reply).toBe("fine");

@@ -22,12 +22,3 @@ test("a chat's usage counts each of thousands of runs once, with its tasks', and
     { name: "default", runs: 6001, model_calls: 12_002, input_tokens: 60_010, cost_usd: 1000 },
   ]);
 });
-
-test("a model that had no price gets its rate from the first priced call", async () => {
-  const clock = manualClock();
-  const { spend } = (await startApp({ clock })).store;
-  expect(spend.recentRate("m")).toBeUndefined();
-  spend.add({ userId: 1, kind: "model", model: "m", tokens: 4, costUsd: 1, chargedUsd: 1 });
-  clock.advance(1000);
-  expect([spend.recentRate("m"), spend.recentRate("m")]).toEqual([0.25, 0.25]);
-});

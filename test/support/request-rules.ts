@@ -9,6 +9,7 @@ const OPENAI_FIELDS = [
   "max_tokens",
   "max_completion_tokens",
   "user",
+  "reasoning_effort",
 ];
 
 function* schemaFaults(node, path) {
@@ -29,9 +30,10 @@ function* schemaFaults(node, path) {
 function* toolFaults(tools) {
   if (tools.length === 0 || tools.length > 128) yield "tools: must hold 1 to 128 items";
   if (new Set(tools.map((tool) => tool.function.name)).size < tools.length) yield "tools: names must be unique";
-  for (const { name, parameters } of tools.map((tool) => tool.function)) {
+  for (const { name, parameters, strict } of tools.map((tool) => tool.function)) {
     const path = `Invalid schema for function '${name}'`;
     if (!/^[a-zA-Z][\w-]{0,63}$/.test(name)) yield `${path}: bad name`;
+    if (strict) yield `${path}: a strict tool must require every property`;
     if (parameters?.type !== "object" || parameters.anyOf || parameters.allOf) yield `${path}: must be a plain object`;
     yield* schemaFaults(parameters, path);
   }
@@ -66,6 +68,12 @@ function* messageFaults(messages) {
   if (messages.at(-1).role === "assistant") yield "the conversation must not end with the assistant";
 }
 
+/** As Mistral's template counts them: a call and its result belong to the reply that follows. */
+function* turnFaults(messages) {
+  const turns = messages.filter(({ role, tool_calls }) => role === "user" || (role === "assistant" && !tool_calls));
+  if (turns.some(({ role }, index) => (role === "user") !== (index % 2 === 0))) yield "roles must alternate";
+}
+
 export function requestFaults(text, dialect) {
   const faults = [];
   const body = JSON.parse(text, (_key, value) => {
@@ -77,5 +85,10 @@ export function requestFaults(text, dialect) {
       if (!OPENAI_FIELDS.includes(field)) faults.push(`Unrecognized request argument supplied: ${field}`);
     if (body.messages.some((message) => message.cache_control)) faults.push("Unrecognized message field");
   }
-  return [...faults, ...messageFaults(body.messages), ...(body.tools ? toolFaults(body.tools) : [])];
+  return [
+    ...faults,
+    ...messageFaults(body.messages),
+    ...turnFaults(body.messages),
+    ...(body.tools ? toolFaults(body.tools) : []),
+  ];
 }

@@ -12,7 +12,7 @@ import { forcedPlan, manualPlan, type Plan, planFor } from "./plan.ts";
 import { summarise } from "./summariser.ts";
 import { requestSize, type Survey, survey, tokensIn } from "./survey.ts";
 
-type Call = Pick<NextCall, "user" | "session" | "context" | "model" | "signal" | "traceparent">;
+type Call = Pick<NextCall, "user" | "session" | "context" | "model" | "overflow" | "signal" | "traceparent">;
 
 export class Compactor {
   /** After a failure, the size that a session's request must reach before it is tried again. */
@@ -36,6 +36,7 @@ export class Compactor {
       maxTokens: plan.summaryTokens,
       previous: context.steering.summary?.content,
       items: plan.summarise,
+      overflow: call.overflow,
       signal,
       traceparent,
     });
@@ -121,7 +122,13 @@ export class Compactor {
     const found = survey(this.services, subject, requestSize(this.services, subject));
     const plan = manualPlan(found, limitsOf(config, window, found.fixed));
     if (plan.summarise.length === 0) throw invalid("there is nothing to summarise before the last turn");
-    const call = { ...subject, model, signal: new AbortController().signal, traceparent: origin.traceparent };
+    const call = {
+      ...subject,
+      model,
+      overflow: undefined,
+      signal: new AbortController().signal,
+      traceparent: origin.traceparent,
+    };
     const { markers, failure } = await this.#summary(call, plan, config.ATHENA_COMPACT_MODEL ?? model, window);
     const now = store.sessions.owned(user, id);
     if (now.revision !== session.revision || contexts.of(now).steering.changedAt !== changedAt)

@@ -75,6 +75,8 @@ export interface Order extends Pick<Aside, "user" | "sessionId" | "model" | "sig
   /** The summary model's. */
   window: number;
   previous: string | undefined;
+  /** The refusal that the summary is to get past. The same one then means that a piece is too large. */
+  overflow: ModelError | undefined;
   items: readonly Item[];
 }
 
@@ -112,7 +114,8 @@ export async function summarise({ engine }: Pick<Services, "engine">, order: Ord
       text = (await ask(text, piece.text)).trim();
     } catch (failure) {
       pieceTokens = Math.min(pieceTokens, estimateTokens(piece.text)) / 2;
-      const mayBeTooLarge = failure instanceof ModelError && ["overflow", "unexplained"].includes(failure.fault);
+      const mayBeTooLarge =
+        failure instanceof ModelError && ["overflow", order.overflow?.fault].includes(failure.fault);
       if (mayBeTooLarge && pieceTokens >= MIN_PIECE_TOKENS) continue;
       return { notes, failure };
     }
