@@ -103,7 +103,7 @@ export const SETTINGS = v.object({
     ),
     "",
   ),
-  ATHENA_VOICE_MODEL: v.optional(text, "openai/whisper-large-v3"),
+  ATHENA_VOICE_MODEL: v.optional(text),
   CLOUDFLARE_ACCOUNT_ID: v.optional(text),
   CLOUDFLARE_API_TOKEN: v.optional(secret),
   CLOUDFLARE_API_URL: v.optional(url, "https://api.cloudflare.com/client/v4"),

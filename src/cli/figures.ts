@@ -1,5 +1,6 @@
 // Numbers as people read them in a terminal.
 import { MINUTE, SECOND } from "../base/clock.ts";
+import { type Cost, totalOf } from "../base/money.ts";
 import { dollars, printable } from "../base/text.ts";
 import { columns } from "./print.ts";
 
@@ -23,11 +24,17 @@ export function duration(ms: number): string {
   return ms < 2 * MINUTE ? `${(ms / SECOND).toFixed(1)} s` : `${(ms / MINUTE).toFixed(1)} min`;
 }
 
-export function cost(usd: number | null | undefined): string {
-  return typeof usd === "number" ? dollars(usd) : "-";
+export function cost(row: Cost): string {
+  const usd = totalOf(row);
+  return usd === null ? "-" : `${row.estimated_usd ? "~" : ""}${dollars(usd)}`;
 }
 
-const AMOUNT_OR_NONE = /^(-?|\$?[\d,.]+(%| ms| s| min)?)$/;
+/** Explains the mark of `cost`, under text that has one. */
+export function estimateNote(rows: readonly Cost[]): string {
+  return rows.some((row) => row.estimated_usd) ? "\n\n~ marks an estimate, where the provider reported no cost." : "";
+}
+
+const AMOUNT_OR_NONE = /^(-?|~?\$?[\d,.]+(%| ms| s| min)?)$/;
 
 type Cell = string | number | null;
 

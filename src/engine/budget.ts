@@ -13,7 +13,7 @@ export interface Allowance {
 }
 
 export interface Expense {
-  /** `model`, `compaction`, `voice`, `search`, `claude_code`. */
+  /** `model`, `compaction`, `voice`, `search`, `claude_code`, `check`. */
   kind: string;
   model: string;
   tokens?: number;
@@ -49,10 +49,12 @@ export class Budget {
   refusal(user: User): string | undefined {
     const { user: own, all } = this.standing(user);
     const later = "It frees up as spending passes 24 hours old";
+    const usedUp = (userId?: number): string =>
+      this.store.spend.hasEstimates(userId) ? "is used up, by an estimate of the cost" : "is used up";
     if (own.spent >= own.limit)
-      return `The daily budget of ${dollars(own.limit)} is used up. ${later}, or the owner can raise it with /budget.`;
+      return `The daily budget of ${dollars(own.limit)} ${usedUp(user.id)}. ${later}, or the owner can raise it with /budget.`;
     if (all.spent >= all.limit) {
-      return `The daily budget of ${dollars(all.limit)} for all users is used up. ${later}, or the owner can raise ATHENA_TOTAL_DAILY_USD.`;
+      return `The daily budget of ${dollars(all.limit)} for all users ${usedUp()}. ${later}, or the owner can raise ATHENA_TOTAL_DAILY_USD.`;
     }
     return undefined;
   }

@@ -18,7 +18,7 @@ export function hasModel(config: Config): boolean {
 export function requireModel(config: Config): void {
   if (hasModel(config)) return;
   throw invalid(
-    `no model is set up: set OPENROUTER_API_KEY, or ATHENA_MODEL_URL and AGENT_MODEL for another OpenAI-compatible server, in the environment or in ${config.envFile ?? `${config.home}/.env`}`,
+    `no model is set up: run \`athena init\`, or set OPENROUTER_API_KEY, or ATHENA_MODEL_URL and AGENT_MODEL for another OpenAI-compatible server, in the environment or in ${config.envFile ?? `${config.home}/.env`}`,
   );
 }
 
@@ -32,7 +32,8 @@ export function endpointOf(config: Config): Endpoint {
     vendor,
     isOpenRouter,
     api: config.ATHENA_MODEL_API ?? vendor?.api ?? "chat",
-    baseUrl: other ?? config.OPENROUTER_BASE_URL,
+    // A known provider's address that stops short, as one without /v1 does, can mean only one thing.
+    baseUrl: other && vendor?.url.startsWith(other) ? vendor.url : (other ?? config.OPENROUTER_BASE_URL),
     key: other === undefined ? config.OPENROUTER_API_KEY : config.ATHENA_MODEL_KEY,
   };
 }

@@ -15,6 +15,7 @@ import { checkedVersion } from "../store/open.ts";
 import { LEVELS, namesLevels } from "../telemetry/log.ts";
 import { type Backup, listBackups } from "./backups.ts";
 import { awaitMaintenance } from "./maintenance.ts";
+import { type Diagnosis, type Prover, proveModel } from "./prove-model.ts";
 import { refuseToMigrateUnderOthers } from "./running.ts";
 import { ago, size } from "./units.ts";
 
@@ -24,6 +25,8 @@ const BACKUP_OVERDUE_MS = 2 * DAY;
 const MODEL_FIXES: Partial<Record<ModelFault, string>> = {
   key: "put a valid key in OPENROUTER_API_KEY, or in ATHENA_MODEL_KEY for another server",
   credit: "add credit at the provider, or raise the key's limit",
+  address: "correct ATHENA_MODEL_URL, which usually ends in /v1, or ATHENA_MODEL_API",
+  passing: "check this machine's network, and that the server is running",
 };
 
 export function failed(name: string, detail: string, fix: string): Finding {
@@ -89,31 +92,30 @@ export function checkDisk({ database }: Config): Finding {
   );
 }
 
-async function checkModel(provider: App["provider"], name: string, model: string, ifUnknown: string): Promise<Finding> {
-  try {
-    await provider.check(model);
-    return { name, status: "ok", detail: `${model} at ${provider.name}` };
-  } catch (error) {
-    if (!(error instanceof ModelError)) throw error;
-    const fix = error.fault === "unknown_model" ? ifUnknown : MODEL_FIXES[error.fault];
-    const detail = `${model}: ${excerpt(error.detail, 300)}`;
-    return failed(name, detail, fix ?? "check this machine's network, and that the server is running");
-  }
+function modelFailure(name: string, model: string, error: unknown, ifUnknown: string): Finding {
+  if (!(error instanceof ModelError)) throw error;
+  const fix = error.fault === "unknown_model" ? ifUnknown : (MODEL_FIXES[error.fault] ?? error.advice);
+  return failed(name, `${model}: ${excerpt(error.detail, 300)}`, fix);
 }
 
-/** A misspelt fallback would otherwise show only in an outage. */
-export async function checkModels({
-  config,
-  provider,
-  engine,
-}: Pick<App, "config" | "provider" | "engine">): Promise<Finding[]> {
+/** A misspelt fallback would otherwise show only in an outage. With `proves`, the model itself is called once. */
+export async function checkModels(app: Prover, proves: boolean): Promise<Diagnosis[]> {
+  const { config, provider, engine } = app;
   if (!hasModel(config)) return [failed("Model", "there is no key and no server", "athena init")];
-  return Promise.all([
-    checkModel(provider, "Model", engine.model, "correct AGENT_MODEL, or pick another model with /model"),
-    ...config.ATHENA_FALLBACK_MODELS.map((model) =>
-      checkModel(provider, "Fallback", model, "correct ATHENA_FALLBACK_MODELS"),
-    ),
+  const check = async (name: string, model: string, ifUnknown: string, isProved = false): Promise<Diagnosis[]> => {
+    try {
+      await provider.check(model);
+      const proof = isProved ? await proveModel(app, model) : [];
+      return [{ name, status: "ok", detail: `${model} at ${provider.name}` }, ...proof];
+    } catch (error) {
+      return [modelFailure(name, model, error, ifUnknown)];
+    }
+  };
+  const found = await Promise.all([
+    check("Model", engine.model, "correct AGENT_MODEL, or pick another model with /model", proves),
+    ...config.ATHENA_FALLBACK_MODELS.map((model) => check("Fallback", model, "correct ATHENA_FALLBACK_MODELS")),
   ]);
+  return found.flat();
 }
 
 /** `since` is when the longest-running service started. */

@@ -1,14 +1,13 @@
 // What each chat has used. Runs are summed a stretch at a time, so that years of them hold nobody up.
+import type { Cost } from "../base/money.ts";
 import type { Db } from "./db.ts";
 
 const RUNS_PER_STEP = 2000;
 const SLICE_MS = 5;
 const COUNTS = ["runs", "model_calls", "input_tokens", "output_tokens", "cached_input_tokens"] as const;
+const AMOUNTS = ["cost_usd", "estimated_usd"] as const;
 
-interface Totals extends Record<(typeof COUNTS)[number], number> {
-  /** Null where the provider reported none. */
-  cost_usd: number | null;
-}
+type Totals = Record<(typeof COUNTS)[number], number> & Cost;
 
 export interface SessionUsage extends Totals {
   session_id: string;
@@ -19,7 +18,8 @@ function* stretches(db: Db, sessionId: string): Generator<Totals> {
   for (let after = 0, isFull = true; isFull; ) {
     const { last, ...totals } = db.one<Totals & { last: number }>(
       `SELECT max(id) AS last, count(*) AS runs, sum(model_calls) AS model_calls, sum(input_tokens) AS input_tokens,
-         sum(output_tokens) AS output_tokens, sum(cached_input_tokens) AS cached_input_tokens, sum(cost_usd) AS cost_usd
+         sum(output_tokens) AS output_tokens, sum(cached_input_tokens) AS cached_input_tokens, sum(cost_usd) AS cost_usd,
+         sum(estimated_usd) AS estimated_usd
        FROM (SELECT rowid AS id, * FROM runs WHERE session_id = ? AND rowid > ? ORDER BY rowid LIMIT ${RUNS_PER_STEP})`,
       sessionId,
       after,
@@ -31,7 +31,7 @@ function* stretches(db: Db, sessionId: string): Generator<Totals> {
 
 function add(sum: Totals, more: Totals): void {
   for (const name of COUNTS) sum[name] += more[name];
-  if (more.cost_usd !== null) sum.cost_usd = (sum.cost_usd ?? 0) + more.cost_usd;
+  for (const name of AMOUNTS) if (more[name] !== null) sum[name] = (sum[name] ?? 0) + more[name];
 }
 
 /** Totals for each chat that has a run, its tasks included, by name. */

@@ -159,7 +159,7 @@ test("with no key and no terminal, it says what to set and creates nothing", asy
 test("with no key, a terminal is asked for one, which is saved and never shown", async () => {
   const { terminal, home } = installation({ env: NO_KEY });
   const repl = terminal([]);
-  await repl.sees("Key or URL");
+  await repl.sees("Provider, key or URL");
   repl.type(`${MODEL_KEY}\r`);
   await repl.sees("> ");
   repl.type("hi\r");
@@ -173,7 +173,7 @@ test("a local server's URL is taken in place of a key", async () => {
   const local = fakeModel({ dialect: "openai" });
   const repl = installation({ env: NO_KEY }).terminal([]);
   for (const [asked, typed] of [
-    ["Key or URL", new URL(local.url).host],
+    ["Provider, key or URL", new URL(local.url).host],
     ["model's name", "smol"],
     ["Its key", ""],
     ["> ", "hi"],

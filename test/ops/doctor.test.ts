@@ -14,9 +14,9 @@ async function failures(athena, env) {
   return Object.fromEntries(failed.map(({ name, fix }) => [name, fix]));
 }
 
-test("with only a model nothing is wrong, every part is named, and no model runs", async () => {
+test("with only a model nothing is wrong, every part is named, and --no-check runs no model", async () => {
   const athena = installation();
-  const { code, stdout } = await athena.run(["doctor"]);
+  const { code, stdout } = await athena.run(["doctor", "--no-check"]);
   expect([code, athena.model.requests]).toEqual([0, []]);
   for (const part of [
     "✓ +Settings",

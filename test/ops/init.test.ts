@@ -24,9 +24,12 @@ test("a newcomer answers each question, is asked again after a slip, and pairs w
   const athena = newcomer({ PATH: dirname(claude) });
   const terminal = athena.terminal(["init"]);
   for (const [asked, typed] of [
-    ["Key or URL", "sk-or-mistyped-key"],
+    ["Provider, key or URL", "sk-or-mistyped-key"],
     ["refused the key"],
-    ["Key or URL", MODEL_KEY],
+    ["Provider, key or URL", "opnai"],
+    ["names no provider"],
+    ["Provider, key or URL", "1"],
+    ["Your OpenRouter key", MODEL_KEY],
     ["time zone", "EST"],
     ["Your time zone", "america/new york"],
     ["Bot token", "123456:mistyped"],

@@ -86,7 +86,8 @@ export function accountRoutes(services: Services): Route[] {
     route({
       method: "GET",
       path: "/spend",
-      summary: "Dollars charged for each of your last `days` and each model, with the budget",
+      summary:
+        "Dollars charged for each of your last `days` and each model, with the budget. `estimated_usd` is the part of `usd` that is an estimate",
       query: v.object({ days: v.optional(wholeText(1, 366), "30") }),
       handle: async ({ user, query }) => (await import("./spending.ts")).spending(services, user, query.days),
     }),

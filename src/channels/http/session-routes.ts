@@ -99,7 +99,7 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
     route({
       method: "GET",
       path: "/usage",
-      summary: "Tokens and cost for each session",
+      summary: "Tokens for each session, with the reported `cost_usd` and the `estimated_usd` of the other calls",
       handle: async ({ user }) => ({ usage: await usageOf(db, user.id) }),
     }),
     route({

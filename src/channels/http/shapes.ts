@@ -16,10 +16,19 @@ export interface Token {
   current: boolean;
 }
 
+export interface Charged {
+  model: string;
+  usd: number;
+  /** The part of `usd` that no provider reported. */
+  estimated_usd: number;
+}
+
 export interface Spending {
   budget_usd: number;
   last_24h_usd: number;
-  days: Array<{ date: string; models: Array<{ model: string; usd: number }> }>;
+  /** Some of `last_24h_usd` is an estimate. */
+  last_24h_estimated: boolean;
+  days: Array<{ date: string; models: Charged[] }>;
 }
 
 export interface Button {

@@ -1,6 +1,6 @@
 import type { Services } from "../../engine/services.ts";
 import type { User } from "../../store/users.ts";
-import type { Spending } from "./shapes.ts";
+import type { Charged, Spending } from "./shapes.ts";
 
 /** The ledger by the user's own calendar days, oldest first. */
 export async function spending(
@@ -13,8 +13,9 @@ export async function spending(
   const days: Spending["days"] = [];
   for (let ago = dayCount - 1; ago >= 0; ago--) {
     const date = today.subtract({ days: ago });
-    const models = store.db.all<{ model: string; usd: number }>(
-      "SELECT model, total(charged_usd) AS usd FROM spend WHERE at >= ? AND at < ? AND user_id = ? GROUP BY model",
+    const models = store.db.all<Charged>(
+      `SELECT model, total(charged_usd) AS usd, total(charged_usd) FILTER (WHERE cost_usd IS NULL) AS estimated_usd
+       FROM spend WHERE at >= ? AND at < ? AND user_id = ? GROUP BY model`,
       date.toZonedDateTime(zone).epochMilliseconds,
       date.add({ days: 1 }).toZonedDateTime(zone).epochMilliseconds,
       user.id,
@@ -24,5 +25,5 @@ export async function spending(
     await new Promise(setImmediate);
   }
   const { limit, spent } = engine.budget.standing(user).user;
-  return { budget_usd: limit, last_24h_usd: spent, days };
+  return { budget_usd: limit, last_24h_usd: spent, last_24h_estimated: store.spend.hasEstimates(user.id), days };
 }

@@ -1,38 +1,25 @@
 import { invalid } from "../../base/errors.ts";
+import { amount, totalOf } from "../../base/money.ts";
 import { count, dollars } from "../../base/text.ts";
 import type { Allowance } from "../../engine/budget.ts";
 import type { SlashCommand } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
-import { ModelError } from "../../model/errors.ts";
 import { type SessionUsage, usageOf } from "../../store/usage.ts";
 
 const LISTED = 30;
 const RESET = "default";
 
-function usageLine({
-  name,
-  runs,
-  model_calls,
-  input_tokens,
-  output_tokens,
-  cached_input_tokens,
-  cost_usd,
-}: SessionUsage): string {
+function usageLine(usage: SessionUsage): string {
+  const { name, runs, model_calls, input_tokens, output_tokens, cached_input_tokens, estimated_usd } = usage;
   const tokens = `${input_tokens} tokens in (${cached_input_tokens} cached), ${output_tokens} out`;
-  return `${name}: ${count(runs, "turn")}, ${count(model_calls, "call")}, ${tokens}${cost_usd === null ? "" : `, ${dollars(cost_usd)}`}`;
+  const usd = totalOf(usage);
+  return `${name}: ${count(runs, "turn")}, ${count(model_calls, "call")}, ${tokens}${usd === null ? "" : `, ${amount(usd, Boolean(estimated_usd))}`}`;
 }
 
-function share({ spent, limit }: Allowance): string {
-  return `${dollars(spent)} of ${dollars(limit)}`;
-}
-
-export function spendingCommands({
-  engine,
-  store,
-  provider,
-  config,
-  agent,
-}: Pick<Services, "engine" | "store" | "provider" | "config" | "agent">): SlashCommand[] {
+export function spendingCommands({ engine, store }: Pick<Services, "engine" | "store">): SlashCommand[] {
+  /** Of one user, or of all. */
+  const share = ({ spent, limit }: Allowance, userId?: number): string =>
+    `${amount(spent, store.spend.hasEstimates(userId))} of ${dollars(limit)}`;
   return [
     {
       name: "usage",
@@ -44,36 +31,9 @@ export function spendingCommands({
           text: [
             ...all.slice(0, LISTED).map(usageLine),
             ...rest,
-            `Last 24 hours: ${share(engine.budget.standing(user).user)}.`,
+            `Last 24 hours: ${share(engine.budget.standing(user).user, user.id)}.`,
           ].join("\n"),
         };
-      },
-    },
-    {
-      name: "model",
-      usage: "[ID|default]",
-      summary: "Show or change the model",
-      ownerOnly: true,
-      async run({ args }) {
-        if (/\s/.test(args)) throw invalid("a model's id has no spaces, as in /model openai/gpt-6-luna");
-        if (args === "") {
-          const known = new Set([
-            config.AGENT_MODEL ?? agent.defaultModel,
-            ...config.ATHENA_FALLBACK_MODELS,
-            ...store.spend.recentModels(),
-          ]);
-          known.delete(engine.model);
-          return {
-            text: `The model is ${engine.model}. /model ID changes it.`,
-            buttons: [...known].map((id) => ({ label: id, command: `/model ${id}` })),
-          };
-        }
-        // A provider that cannot say is no reason to refuse.
-        const doubt = args === RESET ? undefined : await provider.check(args).catch((error: unknown) => error);
-        if (doubt instanceof ModelError && doubt.fault === "unknown_model")
-          throw invalid(`the provider has no model ${args}, so it stays ${engine.model}`);
-        engine.chooseModel(args === RESET ? undefined : args);
-        return { text: `The model is now ${engine.model}, for every user.` };
       },
     },
     {
@@ -86,7 +46,9 @@ export function spendingCommands({
         if (usd !== undefined || args === RESET) engine.budget.setDaily(usd === undefined ? undefined : Number(usd));
         else if (args !== "") throw invalid("give an amount in dollars, such as /budget 7.50");
         const standing = engine.budget.standing(user);
-        return { text: `In the last 24 hours you used ${share(standing.user)}, and all users ${share(standing.all)}.` };
+        return {
+          text: `In the last 24 hours you used ${share(standing.user, user.id)}, and all users ${share(standing.all)}.`,
+        };
       },
     },
   ];

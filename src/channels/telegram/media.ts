@@ -2,13 +2,15 @@
 import { backoff, pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import type { Services } from "../../engine/services.ts";
+import { Transcriber } from "../../model/transcription.ts";
 import type { FileData } from "../../store/blobs.ts";
 import type { User } from "../../store/users.ts";
 import { attachmentsOf, safeName } from "../attachments.ts";
 import { download, isRefusal, retryAfterMs } from "./api.ts";
 import type { Content, Message } from "./updates.ts";
-import { MAX_VOICE_MB, MAX_VOICE_MINUTES, Transcriber } from "./voice.ts";
 
+const MAX_VOICE_MB = 2;
+const MAX_VOICE_MINUTES = 5;
 const MB = 2 ** 20;
 const MAX_FILE_MB = 20;
 const DOWNLOAD_TRIES = 4;
@@ -99,7 +101,8 @@ export class Media {
     } catch (error) {
       stop.throwIfAborted();
       log.warn(`Telegram: a recording was not transcribed: ${messageOf(error)}`);
-      throw new AthenaError("unavailable", "I could not transcribe that voice note");
+      const advice = error instanceof AthenaError && user.isOwner ? `: ${error.message}` : "";
+      throw new AthenaError("unavailable", `I could not transcribe that voice note${advice}`);
     }
   }
 }

@@ -18,13 +18,14 @@ import {
   checkSettings,
   failed,
 } from "../../ops/doctor.ts";
+import type { Diagnosis } from "../../ops/prove-model.ts";
 import { describeRunning, running } from "../../ops/running.ts";
 import { NO_SINKS } from "../../telemetry/index.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
 
-const MARKS = { ok: "✓", off: "–", failed: "✗" };
+const MARKS = { ok: "✓", off: "–", warning: "!", failed: "✗" };
 
 function checkAddress({ ATHENA_ADDR }: Config): Finding[] {
   try {
@@ -35,12 +36,14 @@ function checkAddress({ ATHENA_ADDR }: Config): Finding[] {
   }
 }
 
-async function checkParts(app: App): Promise<Finding[]> {
-  return (await Promise.all([checkModels(app), checkTelegram(app.config, app.store), checkFeatures(app)])).flat();
+async function checkParts(app: App, proves: boolean): Promise<Diagnosis[]> {
+  return (
+    await Promise.all([checkModels(app, proves), checkTelegram(app.config, app.store), checkFeatures(app)])
+  ).flat();
 }
 
 /** With a database that is absent or unusable, the other parts are tried on a throwaway. */
-async function examine(host: Host, config: Config): Promise<Finding[]> {
+async function examine(host: Host, config: Config, proves: boolean): Promise<Diagnosis[]> {
   const services = (await running(config)).filter(({ service }) => service);
   const service: Finding =
     services.length > 0
@@ -74,7 +77,7 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
       },
       "cli",
     );
-    return [...basics, ...(await checkParts(app))];
+    return [...basics, ...(await checkParts(app, proves))];
   } catch (error) {
     return [
       ...basics,
@@ -85,27 +88,38 @@ async function examine(host: Host, config: Config): Promise<Finding[]> {
   }
 }
 
-function report(findings: readonly Finding[]): string {
+function report(findings: readonly Diagnosis[]): string {
   const rows = findings.flatMap(({ name, status, detail, fix }) => {
-    const lines = [detail, ...(fix ? [`${status === "failed" ? "Fix" : "To use it"}: ${fix}`] : [])].flatMap((text) =>
-      text.split("\n"),
-    );
+    const lines = [
+      detail,
+      ...(fix ? [`${status === "failed" || status === "warning" ? "Fix" : "To use it"}: ${fix}`] : []),
+    ].flatMap((text) => text.split("\n"));
     return lines.map((line, index) => (index === 0 ? [MARKS[status], name, line] : ["", "", line]));
   });
   const failures = findings.filter(({ status }) => status === "failed").length;
-  return `${columns(rows)}\n\n${failures === 0 ? "Nothing is wrong." : `${count(failures, "problem")}.`}`;
+  const warnings = findings.filter(({ status }) => status === "warning").length;
+  const verdict = [failures && count(failures, "problem"), warnings && count(warnings, "warning")].filter(Boolean);
+  return `${columns(rows)}\n\n${verdict.join(" and ") || "Nothing is wrong"}.`;
 }
 
 export function doctor(host: Host): Command {
   return command({
-    summary: "Check everything, and say how to fix what is wrong. It runs no model. The status is 1 if anything failed",
-    args: { json: { type: "boolean", description: "Print JSON" } },
-    async run({ json }) {
+    summary: "Check everything, and say how to fix what is wrong. The status is 1 if anything failed",
+    args: {
+      json: { type: "boolean", description: "Print JSON" },
+      check: {
+        type: "boolean",
+        default: true,
+        description: "Prove the model with one small call",
+        negativeDescription: "Run no model",
+      },
+    },
+    async run({ json, check }) {
       let secrets: readonly string[] = [];
       const found = await host.config().then(
         (config) => {
           secrets = config.secrets;
-          return examine(host, config);
+          return examine(host, config, check);
         },
         (error: unknown) => [
           failed(

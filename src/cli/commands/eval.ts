@@ -5,7 +5,7 @@ import { SECOND } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
-import { count, printable, shortId } from "../../base/text.ts";
+import { count, dollars, printable, shortId } from "../../base/text.ts";
 import { ApiClient } from "../../evals/api-client.ts";
 import { capture } from "../../evals/capture.ts";
 import { type Case, CaseId, loadCases } from "../../evals/cases.ts";
@@ -28,7 +28,6 @@ import {
 } from "../../evals/targets.ts";
 import { type Command, command, group } from "../command.ts";
 import { changeTable, verdictTable } from "../eval-tables.ts";
-import { cost } from "../figures.ts";
 import type { Host } from "../host.ts";
 import { print, remark } from "../print.ts";
 import { existingSession } from "./sessions.ts";
@@ -56,7 +55,7 @@ async function studioOf(host: Host): Promise<Studio> {
 }
 
 function remarkOnSpending({ purse }: Studio): void {
-  if (purse.spentUsd > 0) remark(`This cost about ${cost(purse.spentUsd)}.`);
+  if (purse.spentUsd > 0) remark(`This cost about ${dollars(purse.spentUsd)}.`);
 }
 
 function targetNamed(name: string, studio: Studio, user = "eval"): Target {

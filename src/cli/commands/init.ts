@@ -1,22 +1,26 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { saveSettings } from "../../base/env-file.ts";
-import { invalid } from "../../base/errors.ts";
+import type { Config } from "../../config.ts";
+import { endpointOf } from "../../model/endpoint.ts";
+import { VENDORS } from "../../model/vendors.ts";
 import { running } from "../../ops/running.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print } from "../print.ts";
 import { claudeTopic, zoneTopic } from "../setup/local.ts";
-import { modelTopic, serverUrl } from "../setup/model.ts";
+import { modelTopic } from "../setup/model.ts";
+import { askKey, PROVIDER_NAMES, providerNamed, settingsFor, type Wish } from "../setup/provider.ts";
 import { publicUrlTopic } from "../setup/public-url.ts";
 import { type Settings, SettingsFile } from "../setup/settings-file.ts";
 import { telegramTopic } from "../setup/telegram.ts";
 import { settle } from "../setup/topic.ts";
 
 const FLAGS = {
-  key: { type: "string", description: "An OpenRouter key or, with --model-url, that server's" },
+  provider: { type: "string", valueHint: "NAME", description: `One of: ${PROVIDER_NAMES}` },
+  key: { type: "string", description: "The provider's or the server's key" },
   "model-url": { type: "string", valueHint: "URL", description: "An OpenAI-compatible server instead of OpenRouter" },
-  model: { type: "string", description: "The model's name" },
+  model: { type: "string", description: "The model's name, if not the provider's usual one" },
   timezone: { type: "string", valueHint: "ZONE", description: "Such as Europe/London" },
   "telegram-token": { type: "string", valueHint: "TOKEN", description: "A bot's token from @BotFather" },
   "public-url": { type: "string", valueHint: "URL", description: "The address at which a phone reaches Athena" },
@@ -28,12 +32,20 @@ function anchored(program: string | undefined): string | undefined {
   return program?.includes("/") && !program.startsWith("~") ? resolve(program) : program;
 }
 
-function fromFlags(flags: Partial<Record<keyof typeof FLAGS, string>>, hasServer: boolean): Settings {
-  const url = flags["model-url"];
+type Flags = Partial<Record<keyof typeof FLAGS, string>>;
+
+/** A key that `--provider` needs and lacks is asked for, which keeps it out of the shell's history. */
+async function wishOf(flags: Flags, config: Config, canAsk: boolean): Promise<Wish> {
+  const provider = flags.provider === undefined ? undefined : providerNamed(flags.provider);
+  const wish = { provider, url: flags["model-url"]?.trim(), key: flags.key, model: flags.model };
+  if (!canAsk || wish.key || typeof provider !== "object") return wish;
+  const isCurrent = provider === endpointOf(config).vendor;
+  const held = provider === VENDORS.openrouter ? config.OPENROUTER_API_KEY : isCurrent && config.ATHENA_MODEL_KEY;
+  return held ? wish : { ...wish, key: await askKey(provider) };
+}
+
+function fromFlags(flags: Flags): Settings {
   const named = {
-    [url || hasServer ? "ATHENA_MODEL_KEY" : "OPENROUTER_API_KEY"]: flags.key,
-    ATHENA_MODEL_URL: url && serverUrl(url),
-    AGENT_MODEL: flags.model,
     ATHENA_TIMEZONE: flags.timezone,
     TELEGRAM_BOT_TOKEN: flags["telegram-token"],
     ATHENA_PUBLIC_URL: flags["public-url"],
@@ -52,7 +64,7 @@ export function init(host: Host): Command {
       check: {
         type: "boolean",
         default: true,
-        description: "Try each value",
+        description: "Try each value, and the model with one small call",
         negativeDescription: "Save without trying",
       },
     },
@@ -60,12 +72,11 @@ export function init(host: Host): Command {
       if (host.envFile !== undefined && !existsSync(host.envFile)) saveSettings(host.envFile, {});
       const config = await host.config();
       const file = new SettingsFile(host, config);
-      const flags = fromFlags(args, config.ATHENA_MODEL_URL !== undefined);
-      if (flags.ATHENA_MODEL_URL && !(flags.AGENT_MODEL ?? config.AGENT_MODEL))
-        throw invalid("--model-url needs --model, the model's name there");
-      const topics = [modelTopic(host), zoneTopic, telegramTopic(host), publicUrlTopic, claudeTopic];
+      const canAsk = process.stdin.isTTY && !args.yes;
+      const flags = { ...settingsFor(await wishOf(args, config, canAsk), file, config), ...fromFlags(args) };
+      const topics = [modelTopic(host, file, config), zoneTopic, telegramTopic(host), publicUrlTopic, claudeTopic];
       const given = { ...file.unsaved(topics.flatMap(({ names }) => names)), ...flags };
-      const asks = process.stdin.isTTY && !args.yes && Object.keys(flags).length === 0;
+      const asks = canAsk && !Object.keys(FLAGS).some((name) => args[name]);
       for (const topic of topics) await settle(topic, file, { given, asks, checks: args.check });
       file.save();
       print(`\nSaved in ${file.path}.`);

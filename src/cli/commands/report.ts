@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { invalid, notFound } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
+import { amount, totalOf } from "../../base/money.ts";
 import { parse } from "../../base/parse.ts";
+import { sentence } from "../../base/sentence.ts";
 import { percent } from "../../base/statistics.ts";
 import { count, printable } from "../../base/text.ts";
 import { type Result, readResults } from "../../evals/results.ts";
@@ -19,7 +21,7 @@ import { costReport } from "../../ops/reports/cost.ts";
 import { evalReport } from "../../ops/reports/evals.ts";
 import { startOfLast } from "../../telemetry/file-names.ts";
 import { type Command, command, group } from "../command.ts";
-import { bar, barsOf, cost, duration, table } from "../figures.ts";
+import { bar, barsOf, cost, duration, estimateNote, table } from "../figures.ts";
 import type { Host } from "../host.ts";
 import { print, remark } from "../print.ts";
 import { JSON_FLAG, onlyUser } from "./runs.ts";
@@ -60,7 +62,7 @@ function costCommand(host: Host): Command {
     args: PERIOD,
     async run(args) {
       const rows = costReport((await host.store()).db, since(args), await onlyUser(host));
-      const priced = rows.flatMap(({ cost_usd }) => cost_usd ?? []);
+      const priced = rows.flatMap((row) => totalOf(row) ?? []);
       const lines = table(rows, {
         day: (row) => row.day,
         model: (row) => row.model,
@@ -68,12 +70,17 @@ function costCommand(host: Host): Command {
         failed: (row) => row.failures,
         calls: (row) => row.model_calls,
         tokens: (row) => row.tokens,
-        cost: (row) => cost(row.cost_usd),
-        "": barsOf(rows, (row) => (priced.length > 0 ? (row.cost_usd ?? 0) : row.tokens)),
+        cost: (row) => cost(row),
+        "": barsOf(rows, (row) => (priced.length > 0 ? (totalOf(row) ?? 0) : row.tokens)),
       });
       const total =
         priced.length > 0
-          ? `${cost(priced.reduce((a, b) => a + b))} in all.`
+          ? `${sentence(
+              `${amount(
+                priced.reduce((a, b) => a + b),
+                rows.some((row) => row.estimated_usd),
+              )} in all`,
+            )}${estimateNote(rows)}`
           : "The provider reports no cost, so the bars show tokens.";
       show(rows, args, () => `${lines}\n\n${total}`);
     },

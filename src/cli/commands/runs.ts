@@ -9,7 +9,7 @@ import { OWNER, parseIdentity } from "../../store/users.ts";
 import { hasSink } from "../../telemetry/index.ts";
 import { traceIdOfRun } from "../../telemetry/tracer.ts";
 import { type Command, command } from "../command.ts";
-import { bar, cost, duration, table } from "../figures.ts";
+import { bar, cost, duration, estimateNote, table } from "../figures.ts";
 import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
 
@@ -43,7 +43,7 @@ function runTable(all: readonly ListedRun[], zone: string): string {
     status: (run) => run.status,
     calls: (run) => run.model_calls,
     tokens: (run) => run.total_tokens,
-    cost: (run) => cost(run.cost_usd),
+    cost: (run) => cost(run),
     took: (run) => duration(took(run)),
   });
 }
@@ -57,7 +57,7 @@ function overview(run: ListedRun, zone: string, isTraced: boolean): string {
     started: `${formatLocal(run.started_at, zone, "yyyy-MM-dd HH:mm:ss")} ${zone}, took ${duration(took(run))}`,
     model: `${run.model}, ${count(run.model_calls, "call")}`,
     tokens: `${run.input_tokens} in (${run.cached_input_tokens} cached), ${run.output_tokens} out`,
-    cost: cost(run.cost_usd),
+    cost: cost(run),
     trace: isTraced && run.purpose === "turn" && traceIdOfRun(run.run_id, run.traceparent),
   };
   return printable(columns(Object.entries(facts).flatMap(([name, fact]) => (fact ? [[name, fact]] : []))));
@@ -98,13 +98,13 @@ export function runs(host: Host): Command {
         const steps = timeline(store, run);
         if (args.json) return print(JSON.stringify({ ...run, steps }, null, 2));
         const facts = overview(run, zone, hasSink(await host.config()));
-        return print(`${facts}\n\n${stepTable(steps, Math.max(1, took(run)))}`);
+        return print(`${facts}\n\n${stepTable(steps, Math.max(1, took(run)))}${estimateNote([run])}`);
       }
       const userId = await onlyUser(host);
       const sessionId = args.session === undefined ? null : findSession(store.db, args.session, userId);
       const all = listRuns(store.db, { userId, sessionId, status, limit });
       if (args.json) return print(JSON.stringify(all, null, 2));
-      print(all.length > 0 ? runTable(all, zone) : "No runs.");
+      print(all.length > 0 ? runTable(all, zone) + estimateNote(all) : "No runs.");
     },
   });
 }

@@ -5,11 +5,12 @@ import { printRows } from "../print.ts";
 
 export function usage(host: Host): Command {
   return command({
-    summary: "Tokens and cost for each session, tab-separated. The cost is - where the provider reported none",
+    summary:
+      "Tokens and cost for each session, tab-separated. cost_usd is what the provider reported, and estimated_usd the rest",
     async run() {
       const totals = await usageOf((await host.store()).db, (await host.user()).id);
       printRows([
-        ["session", "runs", "calls", "in", "out", "cached", "cost_usd"],
+        ["session", "runs", "calls", "in", "out", "cached", "cost_usd", "estimated_usd"],
         ...totals.map((row) => [
           row.name,
           row.runs,
@@ -18,6 +19,7 @@ export function usage(host: Host): Command {
           row.output_tokens,
           row.cached_input_tokens,
           row.cost_usd?.toFixed(6) ?? "-",
+          row.estimated_usd?.toFixed(6) ?? "-",
         ]),
       ]);
     },

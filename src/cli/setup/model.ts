@@ -1,42 +1,27 @@
+import { existsSync } from "node:fs";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
+import type { App } from "../../engine/services.ts";
+import { isTagged } from "../../model/catalogue.ts";
 import { endpointOf, hasModel } from "../../model/endpoint.ts";
 import { ModelError } from "../../model/errors.ts";
+import { lacksTools } from "../../model/ollama.ts";
+import { VENDORS, vendorOfKey } from "../../model/vendors.ts";
 import { awaitMaintenance } from "../../ops/maintenance.ts";
+import { proveModel } from "../../ops/prove-model.ts";
 import type { Host } from "../host.ts";
-import { print } from "../print.ts";
 import { question } from "../terminal/question.ts";
-import type { Settings } from "./settings-file.ts";
-import type { Topic } from "./topic.ts";
+import { askProvider, settingsFor } from "./provider.ts";
+import type { Settings, SettingsFile } from "./settings-file.ts";
+import type { Manner, Topic } from "./topic.ts";
 
-/** `localhost:11434` means `http://localhost:11434/v1`. */
-export function serverUrl(typed: string): string {
-  const url = /^https?:/i.test(typed) ? typed : `http://${typed}`;
-  return URL.parse(url)?.pathname === "/" ? new URL("/v1", url).href : url;
-}
+const MODELS_SHOWN = 12;
 
-async function ask(): Promise<Settings> {
-  print(
-    "Athena needs a model. Paste an OpenRouter key (https://openrouter.ai/keys),\nor the URL of an OpenAI-compatible server, such as http://localhost:11434/v1.",
-  );
-  let answer = "";
-  while (answer === "") answer = await question("Key or URL (not shown): ", { hidden: true });
-  if (!/^(https?:\/\/|localhost|[\w.-]+:\d)/i.test(answer)) return { OPENROUTER_API_KEY: answer };
-  const ATHENA_MODEL_URL = serverUrl(answer);
-  const AGENT_MODEL = await question(`The model's name on ${ATHENA_MODEL_URL}: `);
-  const ATHENA_MODEL_KEY = await question("Its key, if it needs one (not shown): ", { hidden: true });
-  return Object.fromEntries(
-    Object.entries({ ATHENA_MODEL_URL, AGENT_MODEL, ATHENA_MODEL_KEY }).filter(([, value]) => value !== ""),
-  );
-}
-
-async function check(host: Host, config: Config): Promise<string> {
+async function withApp<T>(host: Host, config: Config, use: (app: App) => Promise<T>): Promise<T> {
   await awaitMaintenance(config.database);
   const app = await host.wire(config, "cli");
-  const model = config.AGENT_MODEL ?? app.agent.defaultModel;
   try {
-    await app.provider.check(model);
-    return `${model} at ${app.provider.name}`;
+    return await use(app);
   } catch (error) {
     const isUnreachable = error instanceof ModelError && error.fault === "passing";
     throw isUnreachable ? new AthenaError("unavailable", `no answer from ${error.detail}`) : error;
@@ -45,16 +30,92 @@ async function check(host: Host, config: Config): Promise<string> {
   }
 }
 
-export function modelTopic(host: Host): Topic {
+/** Runs before the key is sent anywhere. */
+function requireOwnKey(config: Config, { checks }: Manner): void {
+  const { vendor, key, baseUrl } = endpointOf(config);
+  if (baseUrl !== vendor?.url) return;
+  if (key === undefined) throw invalid(`${vendor.title} needs a key from ${vendor.keyPage}; give it with --key`);
+  const issuer = vendorOfKey(key);
+  if (issuer ? issuer !== vendor : checks && vendor === VENDORS.openrouter)
+    throw invalid(`that is no ${vendor.title} key, so it was not sent there; name its provider with --provider`);
+}
+
+/** Those of a server's models that may be able to use tools. */
+async function candidates({ provider, config }: App): Promise<string[]> {
+  const models = await provider.models();
+  const ids = models.map(({ id }) => id);
+  if (ids.length === 0) throw invalid("the server has no model yet; with Ollama, `ollama pull NAME` installs one");
+  if (!isTagged(models)) return ids;
+  const unable = await Promise.all(ids.map((id) => lacksTools(endpointOf(config).baseUrl, id)));
+  if (unable.every(Boolean)) throw invalid("no installed model can use tools; `ollama pull NAME` one that can");
+  return ids.filter((_id, index) => !unable[index]);
+}
+
+async function modelAtServer(app: App, { asks }: Manner): Promise<string> {
+  const ids = await candidates(app).catch((error: unknown) => {
+    if (error instanceof ModelError && error.fault === "address") return [];
+    throw error;
+  });
+  // Ollama lists its newest model first.
+  const isOllama = ids.every((id) => id.includes(":"));
+  const evident = ids.length === 1 || isOllama ? ids[0] : ids.find((id) => id === app.agent.defaultModel);
+  const offer = ids.length > 0 ? `; it has ${ids.slice(0, MODELS_SHOWN).join(", ")}` : "";
+  const prompt = `The model's name on ${app.provider.name}${offer}${evident ? ` [${evident}]` : ""}: `;
+  const typed = asks && ids.length !== 1 && (await question(prompt));
+  const model = typed || evident;
+  if (!model) throw invalid(`--model-url needs --model, the model's name there${offer}`);
+  return model;
+}
+
+/** Picks a model if none is named. */
+async function complete(host: Host, config: Config, manner: Manner): Promise<Settings> {
+  requireOwnKey(config, manner);
+  if (config.AGENT_MODEL !== undefined) return {};
+  const { vendor } = endpointOf(config);
+  if (!vendor) return { AGENT_MODEL: await withApp(host, config, (app) => modelAtServer(app, manner)) };
+  const [favourite] = vendor.models;
+  if (favourite === undefined) return {};
+  // What is wrong with the key or the network is for the check to say.
+  const listed = manner.checks ? await withApp(host, config, ({ provider }) => provider.models().catch(() => [])) : [];
+  return { AGENT_MODEL: vendor.models.find((model) => listed.some(({ id }) => id === model)) ?? favourite };
+}
+
+async function check(app: App): Promise<string> {
+  const model = app.config.AGENT_MODEL ?? app.agent.defaultModel;
+  await app.provider.check(model);
+  const lines = (await proveModel(app, model)).map(({ name, status, detail, fix }) => {
+    if (status === "failed") throw invalid(`${detail}; ${fix}`);
+    return status === "ok" ? `✓ ${name}: ${detail}` : `! ${name}: ${detail}. To fix it, ${fix}`;
+  });
+  return [`${model} at ${app.provider.name}`, ...lines].join("\n");
+}
+
+/** What `/model` chose at one provider is unknown at the next. */
+function forgetChosenModels({ engine, store }: App): Promise<void> {
+  engine.chooseModel(undefined);
+  return store.db.commit(() => void store.db.run("UPDATE sessions SET model = NULL WHERE model IS NOT NULL"));
+}
+
+export function modelTopic(host: Host, file: SettingsFile, before: Config): Topic {
   return {
     name: "Model",
     names: ["OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "ATHENA_MODEL_URL", "ATHENA_MODEL_KEY", "AGENT_MODEL"],
     isSet: hasModel,
-    ask,
-    assume() {
-      throw invalid("a model is needed: give --key, or --model-url and --model, or run `athena init` in a terminal");
+    async ask(config) {
+      for (;;) {
+        const settings = settingsFor(await askProvider(), file, config);
+        if (settings.ATHENA_MODEL_URL ?? settings.OPENROUTER_API_KEY) return settings;
+      }
     },
-    describe: (config) => endpointOf(config).name,
-    check: (config) => check(host, config),
+    assume() {
+      throw invalid("a model is needed: give --provider and --key, or --model-url, or run `athena init` in a terminal");
+    },
+    complete: (config, manner) => complete(host, config, manner),
+    describe: (config) => [config.AGENT_MODEL, endpointOf(config).name].filter(Boolean).join(" at "),
+    check: (config) => withApp(host, config, check),
+    async finish(config) {
+      const hasMoved = endpointOf(config).baseUrl !== endpointOf(before).baseUrl;
+      if (hasMoved && existsSync(config.database)) await withApp(host, config, forgetChosenModels);
+    },
   };
 }

@@ -12,7 +12,7 @@ const SECRET_NAME = /_(KEY|TOKEN)$/;
 /** The settings file, and the changes to it that have been accepted so far. */
 export class SettingsFile {
   readonly path: string;
-  readonly saved: Settings;
+  saved: Settings;
   readonly #environment: Config["environment"];
   #changes: Settings = {};
 
@@ -43,6 +43,13 @@ export class SettingsFile {
     const secret = Object.keys(this.saved).find((name) => SECRET_NAME.test(name) && this.saved[name] && guarded(name));
     if (secret) throw invalid(`${this.path} already has ${secret}, which is never overwritten; remove that line first`);
     return configFrom({ ...this.saved, ...this.#environment, ...this.#changes, ...more });
+  }
+
+  /** Takes these out of the file, once it is saved. */
+  forget(names: readonly string[]): void {
+    const blanks = Object.fromEntries(names.filter((name) => this.saved[name]).map((name) => [name, ""]));
+    this.saved = { ...this.saved, ...blanks };
+    this.accept(blanks);
   }
 
   accept(more: Settings): void {

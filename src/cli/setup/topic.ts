@@ -14,6 +14,8 @@ export interface Topic {
   ask(config: Config): Promise<Settings>;
   /** What to use with nobody to ask. */
   assume?(config: Config): Settings;
+  /** The settings that follow from those given. */
+  complete?(config: Config, manner: Manner): Promise<Settings>;
   describe(config: Config): string;
   /** Tries it for real, and may describe it better. Throws `unavailable` if the other side could not be reached. */
   check?(config: Config): Promise<string | undefined>;
@@ -50,8 +52,9 @@ export async function settle(topic: Topic, file: SettingsFile, manner: Manner): 
     try {
       const config = file.preview({ ...known, ...answer });
       if (!topic.isSet(config)) return;
-      print(`✓ ${topic.name}: ${await verify(topic, config, manner)}`);
-      return file.accept({ ...known, ...answer });
+      const settings = { ...known, ...answer, ...(await topic.complete?.(config, manner)) };
+      print(`✓ ${topic.name}: ${await verify(topic, file.preview(settings), manner)}`);
+      return file.accept(settings);
     } catch (error) {
       if (!(error instanceof AthenaError)) throw error;
       if (!isAsked) throw invalid(`${topic.name}: ${error.message}. Nothing was saved`);

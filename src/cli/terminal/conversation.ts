@@ -94,6 +94,7 @@ export class Conversation {
     const finished = await this.#attempt(async () => {
       const {
         text,
+        buttons = [],
         switchTo,
         follow,
         refused = false,
@@ -103,7 +104,9 @@ export class Conversation {
         origin: ORIGIN,
       });
       wasRefused = refused;
-      (refused ? remark : print)(printable(text));
+      // A button whose command says what it does is shown as that command, to type.
+      const choices = buttons.flatMap(({ label, command }) => (command.endsWith(label) ? `  ${command}` : []));
+      (refused ? remark : print)(printable([text, ...choices].join("\n")));
       if (switchTo) this.#enter(switchTo);
       return follow ?? (switchTo && app.engine.unfinished(switchTo.id));
     });

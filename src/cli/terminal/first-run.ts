@@ -6,9 +6,11 @@ import { settle } from "../setup/topic.ts";
 
 /** The first question of `athena init`, which is all that a chat needs. */
 export async function askForModel(host: Host): Promise<void> {
-  const file = new SettingsFile(host, await host.config());
-  await settle(modelTopic(host), file, { given: {}, asks: true, checks: true });
+  const config = await host.config();
+  const file = new SettingsFile(host, config);
+  const topic = modelTopic(host, file, config);
+  await settle(topic, file, { given: {}, asks: true, checks: true });
   file.save();
   print(`Saved in ${file.path}.\n`);
-  await host.reloadConfig();
+  await topic.finish?.(await host.reloadConfig());
 }

@@ -15,7 +15,7 @@ function total(charges: ReadonlyArray<{ usd: number }>): number {
   return charges.reduce((sum, { usd }) => sum + usd, 0);
 }
 
-function chart({ days, budget_usd, last_24h_usd }: Spending): VNode {
+function chart({ days, budget_usd, last_24h_usd, last_24h_estimated }: Spending): VNode {
   const charges = days.flatMap(({ models }) => models);
   if (charges.length === 0) return <Empty icon="chart" title="Nothing spent" hint="Each model call will show here." />;
   const dearest = [...Map.groupBy(charges, ({ model }) => model)]
@@ -32,10 +32,11 @@ function chart({ days, budget_usd, last_24h_usd }: Spending): VNode {
   );
   if (days.some(({ models }) => total(models) * BUDGET_DRAWN_WITHIN >= budget_usd))
     series.push({ label: "Daily budget", kind: "target", colour: "muted", values: days.map(() => budget_usd) });
+  const mark = charges.some(({ estimated_usd }) => estimated_usd > 0) ? "~" : "";
   return (
     <Chart
-      headline={dollars(last_24h_usd)}
-      caption={`of ${dollars(budget_usd)} in 24 hours · ${dollars(total(charges))} in ${days.length} days`}
+      headline={`${last_24h_estimated ? "~" : ""}${dollars(last_24h_usd)}`}
+      caption={`of ${dollars(budget_usd)} in 24 hours · ${mark}${dollars(total(charges))} in ${days.length} days${mark && " · ~ includes estimates"}`}
       dates={days.map(({ date }) => date)}
       series={series}
       format={dollars}

@@ -1,19 +1,24 @@
 // Speech to text: with Cloudflare Workers AI if that is set up, or else with the model's provider.
 import * as v from "valibot";
-import { SECOND } from "../../base/clock.ts";
-import { parse } from "../../base/parse.ts";
-import type { Config } from "../../config.ts";
-import type { Expense } from "../../engine/budget.ts";
-import { endpointOf } from "../../model/endpoint.ts";
-import type { FileData } from "../../store/blobs.ts";
+import { SECOND } from "../base/clock.ts";
+import { invalid } from "../base/errors.ts";
+import { parse } from "../base/parse.ts";
+import type { Config } from "../config.ts";
+import type { Expense } from "../engine/budget.ts";
+import type { FileData } from "../store/blobs.ts";
+import { endpointOf } from "./endpoint.ts";
 
-export const MAX_VOICE_MB = 2;
-export const MAX_VOICE_MINUTES = 5;
 const TIMEOUT_MS = 90 * SECOND;
 const CLOUDFLARE_MODEL = "@cf/openai/whisper-large-v3-turbo";
 /** Where no cost is reported, these stand in: Cloudflare's price, and OpenAI's for Whisper. */
 const CLOUDFLARE_USD_PER_MINUTE = 0.0005;
 const OTHER_USD_PER_MINUTE = 0.006;
+
+/** The name that other servers of speech copy from OpenAI. */
+const USUAL_MODEL = "whisper-1";
+const USE_CLOUDFLARE = "set CLOUDFLARE_ACCOUNT_ID and CLOUDFLARE_API_TOKEN";
+/** How a server says that it has no such route or model. */
+const NOT_OFFERED = [400, 404, 405, 422, 501];
 
 const CloudflareAnswer = v.object({ success: v.literal(true), result: v.object({ text: v.string() }) });
 const ProviderAnswer = v.object({ text: v.string(), usage: v.nullish(v.object({ cost: v.nullish(v.number()) })) });
@@ -21,6 +26,15 @@ const ProviderAnswer = v.object({ text: v.string(), usage: v.nullish(v.object({ 
 export interface Transcription {
   text: string;
   expense: Expense;
+}
+
+class Refusal extends Error {
+  constructor(
+    host: string,
+    readonly status: number,
+  ) {
+    super(`${host} answered ${status}`);
+  }
 }
 
 async function post(url: string, key: string | undefined, body: Blob | FormData, stop: AbortSignal): Promise<unknown> {
@@ -31,7 +45,7 @@ async function post(url: string, key: string | undefined, body: Blob | FormData,
     redirect: "error",
     signal: AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]),
   });
-  if (!response.ok) throw new Error(`${new URL(url).host} answered ${response.status}`);
+  if (!response.ok) throw new Refusal(new URL(url).host, response.status);
   return response.json();
 }
 
@@ -41,6 +55,7 @@ export class Transcriber {
 
   constructor(private readonly config: Config) {}
 
+  /** Throws an `AthenaError` if a setting would help. */
   transcribe(audio: FileData, seconds: number, stop: AbortSignal): Promise<Transcription> {
     const minutes = Math.max(seconds, 1) / 60;
     if (this.config.CLOUDFLARE_ACCOUNT_ID === undefined) return this.#withProvider(audio, minutes, stop);
@@ -56,17 +71,26 @@ export class Transcriber {
       type: "application/json",
     });
     const { result } = parse(CloudflareAnswer, await post(url, CLOUDFLARE_API_TOKEN, body, stop));
-    const costUsd = minutes * CLOUDFLARE_USD_PER_MINUTE;
-    return { text: result.text, expense: { kind: "voice", model: CLOUDFLARE_MODEL, costUsd } };
+    const estimatedUsd = minutes * CLOUDFLARE_USD_PER_MINUTE;
+    return { text: result.text, expense: { kind: "voice", model: CLOUDFLARE_MODEL, costUsd: null, estimatedUsd } };
   }
 
   async #withProvider({ name, mime, bytes }: FileData, minutes: number, stop: AbortSignal): Promise<Transcription> {
-    const { baseUrl, key } = endpointOf(this.config);
-    const model = this.config.ATHENA_VOICE_MODEL;
+    const { baseUrl, key, vendor, name: provider } = endpointOf(this.config);
+    const model = this.config.ATHENA_VOICE_MODEL ?? (vendor ? vendor.voiceModel : USUAL_MODEL);
+    if (model === undefined)
+      throw invalid(`${provider} does not transcribe speech; to use voice notes, ${USE_CLOUDFLARE}`);
     const form = new FormData();
     form.set("model", model);
     form.set("file", new File([bytes], name, { type: mime }));
-    const { text, usage } = parse(ProviderAnswer, await post(`${baseUrl}/audio/transcriptions`, key, form, stop));
-    return { text, expense: { kind: "voice", model, costUsd: usage?.cost ?? minutes * OTHER_USD_PER_MINUTE } };
+    const answer = await post(`${baseUrl}/audio/transcriptions`, key, form, stop).catch((error: unknown) => {
+      if (!(error instanceof Refusal && NOT_OFFERED.includes(error.status))) throw error;
+      throw invalid(
+        `${error.message} for the model ${model}; set ATHENA_VOICE_MODEL to one that it has, or ${USE_CLOUDFLARE}`,
+      );
+    });
+    const { text, usage } = parse(ProviderAnswer, answer);
+    const estimatedUsd = minutes * OTHER_USD_PER_MINUTE;
+    return { text, expense: { kind: "voice", model, costUsd: usage?.cost ?? null, estimatedUsd } };
   }
 }
