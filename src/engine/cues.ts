@@ -1,5 +1,6 @@
 // Tells what a message is about from its words alone, at no cost that a turn would feel.
 import type { UserEntry } from "../store/entries.ts";
+import type { Row } from "../store/transcript.ts";
 
 /** A request stands at the start or the end of a long message, around what was pasted. */
 const EDGE_CHARACTERS = 400;
@@ -23,6 +24,12 @@ export function gistOf({ content, attachments = [] }: Pick<UserEntry, "content" 
   const text = isLong ? `${content.slice(0, EDGE_CHARACTERS)} ${content.slice(-EDGE_CHARACTERS)}` : content;
   const said = [text.replace(/[#*]/g, " "), ...attachments.map(({ mime }) => `attached ${mime}`)];
   return { words: ` ${wordsIn(said.join(" ")).join(" ")} ` };
+}
+
+/** Of the messages among a run's rows that the model has yet to see. */
+export function newGists(rows: readonly Row[]): Gist[] {
+  const unseen = rows.slice(rows.findLastIndex(({ entry }) => entry.role === "assistant") + 1);
+  return unseen.flatMap(({ entry }) => (entry.role === "user" ? gistOf(entry) : []));
 }
 
 export type Cue = (gist: Gist) => boolean;

@@ -2,7 +2,7 @@
 import { fence } from "../base/fence.ts";
 import { estimateTokens } from "../base/text.ts";
 import type { Marker } from "../store/entries.ts";
-import { gistOf } from "./cues.ts";
+import { type Gist, newGists } from "./cues.ts";
 import type { Feature, NextCall } from "./feature.ts";
 import type { Services } from "./services.ts";
 import { keyOf } from "./steering.ts";
@@ -33,8 +33,7 @@ function firstThatFit(tools: readonly Tool[]): Tool[] {
   return left >= 0 ? fitting : fitting.slice(0, MAX_GUESSED);
 }
 
-function byCue(features: readonly Feature[], { user, session, rows }: NextCall): Choice[] {
-  const gists = rows.flatMap(({ entry }) => (entry.role === "user" ? gistOf(entry) : []));
+function byCue(features: readonly Feature[], gists: readonly Gist[], { user, session }: NextCall): Choice[] {
   return features.flatMap((feature) =>
     gists.flatMap((gist) => {
       const cued = feature.cue?.(gist, user);
@@ -81,10 +80,11 @@ export function foresightFeature({ engine, store }: Pick<Services, "engine" | "s
     tools: [],
     beforeModelCall(next) {
       const { user, rows } = next;
-      if (rows.findLast(({ entry }) => entry.role !== "marker")?.entry.role !== "user") return [];
+      const gists = newGists(rows);
+      if (gists.length === 0) return [];
       const features = engine.toolbox.featuresOf(user);
       // What the message is about comes last, where it is the last to give way.
-      return markersFor([...byHabit(features, store.habits.of(user), next), ...byCue(features, next)], next);
+      return markersFor([...byHabit(features, store.habits.of(user), next), ...byCue(features, gists, next)], next);
     },
     onUserDeleted: async (user) => store.db.commit(() => store.habits.forget(user)),
   };

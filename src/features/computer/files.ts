@@ -50,7 +50,8 @@ export function fileTools(computers: Computers): Tool[] {
   return [
     defineTool({
       name: "read_file",
-      description: "Read a text or PDF file in the sandbox, in pages of 64 KiB.",
+      description:
+        "Read a text or PDF file on your computer, in pages of 64 KiB. The user does not get it: send_file does that.",
       schema: v.strictObject({ path, page: v.nullish(id, 1) }),
       effect: "read",
       timeoutMs,
@@ -122,7 +123,7 @@ export function fileTools(computers: Computers): Tool[] {
     }),
     defineTool({
       name: "send_file",
-      description: "Send the user any file from the sandbox, up to 50 MB. Prefer it to a very long reply.",
+      description: "Send the user a file from your computer, up to 50 MB. Prefer it to a very long reply.",
       schema: sending,
       effect: "external",
       timeoutMs,

@@ -11,17 +11,19 @@ import { amended, given, type Plan, plan, Schedule } from "./schedule.ts";
 import { type Reminder, recurrenceOf } from "./table.ts";
 import { reminderView, resultAbout } from "./views.ts";
 
+export const listedId = described(id, "From reminder_list: call that first, and never guess");
+
 const Creation = v.strictObject({
   kind: v.nullish(
     described(
       v.picklist(["notify", "agent_task"]),
-      "notify sends the text to the user. agent_task has you do it, such as look something up; that run sees no chat, so put every detail in text",
+      "notify only sends the text. An agent_task runs with no chat to see, so put every detail in text",
     ),
   ),
   text: v.string(),
   ...Schedule.entries,
 });
-const Update = v.strictObject({ id, text: v.nullish(v.string()), ...Schedule.entries });
+const Update = v.strictObject({ id: listedId, text: v.nullish(v.string()), ...Schedule.entries });
 
 function columnsOf({ text, recurrence, first }: Draft): Pick<Reminder, "text" | "recurrence" | "next_run_at"> {
   return { text, recurrence: recurrence && JSON.stringify(recurrence), next_run_at: first };
@@ -72,7 +74,7 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
   const create = defineTool({
     name: "reminder_create",
     description:
-      "Set a new reminder, or schedule work for later or to repeat. Give only the fields needed. Tell the user next_run.",
+      "Set a new reminder. To do or look up something for the user at that time, set kind to agent_task. Give only the fields needed. Tell the user next_run.",
     schema: Creation,
     effect: "store",
     offer: "always",
@@ -100,7 +102,7 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
 
   const update = defineTool({
     name: "reminder_update",
-    description: "Change a reminder's text or schedule. Give its id from reminder_list, and only what changes.",
+    description: "Change a reminder's text or schedule. Give only what changes.",
     schema: Update,
     effect: "store",
     chatOnly: true,

@@ -9,7 +9,6 @@ import { intervalOf, nextRun, Recurrence, WEEKDAYS } from "./recurrence.ts";
 const MAX_DAYS_AHEAD = 366;
 /** A model counts minutes from its message's time, which is rounded down and a little past. */
 const SAME_MOMENT_MS = 2 * MINUTE;
-const SAME_INTERVAL: Record<string, RegExp> = { daily: /^(1 )?days?$/i, weekly: /^(1 )?weeks?$/i };
 const CLOCK = /^([01]\d|2[0-3]):[0-5]\d$/;
 
 /** The fields that each kind of schedule takes. */
@@ -73,11 +72,17 @@ function impliedRepeat({ every, cron }: Schedule): "every" | "cron" | undefined 
   return every ? "every" : undefined;
 }
 
-function instantOf(at: string, now: number, zone: string): number {
-  const [, date = "", time = ""] = /^(.{10})[T ](.{5})(?::00)?$/.exec(at) ?? [];
-  if (!isCalendarDate(date) || !CLOCK.test(time))
+/** An offset is taken only if it is the zone's own. With another, the model may have meant either clock. */
+function localTime(at: string, zone: string): { instant: number; time: string } {
+  const [, date = "", time = "", offset] = /^(.{10})[T ](.{5})(?::00(?:\.0+)?)?(Z|[+-]\d\d:\d\d)?$/.exec(at) ?? [];
+  const instant = isCalendarDate(date) && CLOCK.test(time) ? wallClockInstant(date, time, zone) : undefined;
+  if (instant === undefined || (offset && Date.parse(`${date}T${time}${offset}`) !== instant))
     throw invalid("at must be a real local date and time, written YYYY-MM-DDTHH:MM with no offset");
-  const instant = wallClockInstant(date, time, zone);
+  return { instant, time };
+}
+
+function instantOf(at: string, now: number, zone: string): number {
+  const { instant, time } = localTime(at, zone);
   if (instant <= now) throw invalid(`${at} has passed: it is now ${stamp(now, zone)}. Give a time in the future`);
   if (wallClock(instant, zone).time !== time)
     throw invalid(`${at} does not exist in ${zone}, because the clocks skip it; ask the user for another time`);
@@ -162,40 +167,50 @@ function recurrenceOf(
   }
 }
 
-/** What a first run says of each field that describes it. */
-function fieldsOf(first: number, zone: string): Required<Pick<Schedule, "time" | "weekdays" | "day" | "month">> {
-  const { day, time } = wallClock(first, zone);
-  return { time, weekdays: [formatLocal(first, zone, "EEE").toLowerCase()], day: day.day, month: day.month };
+/** The fields that a moment implies. */
+function fieldsOf(moment: number, zone: string): Pick<Schedule, "time" | "weekdays" | "day" | "month"> {
+  const { day, time } = wallClock(moment, zone);
+  return { time, weekdays: [formatLocal(moment, zone, "EEE").toLowerCase()], day: day.day, month: day.month };
 }
 
-/** Takes a schedule that has been through `given`. A field that its kind does not need may stay, if it agrees. */
+/** The fields that say again what the plan says, and so do no harm where its kind of schedule has no use for them. */
+function agreeing(schedule: Schedule, { recurrence, first }: Plan, now: number, zone: string): string[] {
+  const { at, in_minutes = 0, time, weekdays, day, month, every } = schedule;
+  const [actual, from] = [fieldsOf(first, zone), at ? localTime(at, zone) : undefined];
+  const period = { daily: /^(daily|(1 )?days?)$/i, weekly: /^(weekly|(1 )?weeks?)$/i }[String(recurrence?.repeat)];
+  const days = weekdaysNamed(weekdays ?? []);
+  const checks = {
+    // A repeat that is to start at a time before its first run starts with that run.
+    at: from && from.instant <= first && from.time === actual.time,
+    in_minutes: Math.abs(now + Number(in_minutes) * MINUTE - first) <= SAME_MOMENT_MS,
+    time: time === actual.time,
+    // Where repeat is left out, a weekday may as well mean every week.
+    weekdays:
+      (schedule.repeat === "once" && Bun.deepEquals(days, actual.weekdays)) ||
+      (schedule.repeat === "daily" && days.length === WEEKDAYS.length),
+    day: !recurrence && day === actual.day,
+    month: !recurrence && month === actual.month,
+    every: period?.test(every ?? ""),
+  };
+  return Object.entries(checks).flatMap(([field, agrees]) => (agrees ? field : []));
+}
+
+/** Takes a schedule that has been through `given`. */
 export function plan(schedule: Schedule, now: number, zone: string): Plan {
   const repeat = schedule.repeat ?? impliedRepeat(schedule) ?? "once";
   const takes: readonly string[] = TAKES[repeat];
-  const start = startOf(schedule, now, zone);
-  const refuse = (stray: readonly string[]): void => {
+  const refuseAllBut = (harmless: readonly string[]): void => {
+    const stray = Object.keys(schedule).filter((field) => !["repeat", ...takes, ...harmless].includes(field));
     if (stray.length === 0) return;
     throw invalid(`repeat "${repeat}" takes only ${takes.join(", ")}; leave out ${stray.join(", ")}, or change repeat`);
   };
-  const stray = Object.keys(schedule).filter((field) => field !== "repeat" && !takes.includes(field));
-  if (repeat === "once" && !start) refuse(stray);
-  const filled = schedule.at && start ? { ...fieldsOf(start, zone), ...schedule } : schedule;
-  const recurrence = recurrenceOf(repeat, filled, start, now, zone);
+  const start = takes.includes("at") ? startOf(schedule, now, zone) : undefined;
+  if (repeat === "once" && !start) refuseAllBut([]);
+  const implied = schedule.at ? fieldsOf(localTime(schedule.at, zone).instant, zone) : {};
+  const recurrence = recurrenceOf(repeat, { ...implied, ...schedule }, start, now, zone);
   const first = recurrence ? nextRun(recurrence, now, zone) : start;
   if (!first) throw invalid("that schedule never fires; check its day and month");
-  const { time, weekdays, day, month } = fieldsOf(first, zone);
-  const agrees: Record<string, boolean> = {
-    at: start === first,
-    in_minutes: Math.abs((start ?? 0) - first) <= SAME_MOMENT_MS,
-    time: schedule.time === time,
-    // Without a repeat, a weekday may as well mean every week.
-    weekdays:
-      Boolean(schedule.repeat) && Bun.deepEquals(weekdaysNamed(schedule.weekdays ?? []), weekdays) && !recurrence,
-    day: schedule.day === day && !recurrence,
-    month: schedule.month === month && !recurrence,
-    every: SAME_INTERVAL[repeat]?.test(schedule.every ?? "") ?? false,
-  };
-  refuse(stray.filter((field) => !agrees[field]));
+  refuseAllBut(agreeing(schedule, { recurrence, first }, now, zone));
   if (first > now + MAX_DAYS_AHEAD * DAY) throw invalid(`the first run must be within ${MAX_DAYS_AHEAD} days`);
   return { recurrence, first };
 }

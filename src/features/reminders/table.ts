@@ -103,7 +103,8 @@ export class ReminderTable {
   /** Another user's reminder looks exactly like one that does not exist. */
   owned(user: User, id: number, statuses: ReadonlyArray<Reminder["status"]>): Reminder {
     const reminder = this.db.get<Reminder>("SELECT * FROM reminders WHERE id = ? AND user_id = ?", id, user.id);
-    if (!reminder) throw notFound(`there is no reminder #${id}; list them first`);
+    if (!reminder)
+      throw notFound(`there is no reminder #${id}; list the reminders to find the right one, then try again`);
     if (!statuses.includes(reminder.status)) throw notFound(`reminder #${id} is ${reminder.status}`);
     return reminder;
   }

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { described, id } from "../../base/fields.ts";
+import { described } from "../../base/fields.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tool.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { User } from "../../store/users.ts";
-import { editingTools } from "./editing.ts";
+import { editingTools, listedId } from "./editing.ts";
 import { LISTED, type Needs, type Reminders } from "./reminders.ts";
 import type { Reminder } from "./table.ts";
 import { reminderView, resultAbout } from "./views.ts";
@@ -49,7 +49,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
     defineTool({
       name: "reminder_pause",
       description: "Pause or resume a reminder.",
-      schema: v.strictObject({ id, paused: v.nullish(described(v.boolean(), "false resumes it"), true) }),
+      schema: v.strictObject({ id: listedId, paused: v.nullish(described(v.boolean(), "false resumes it"), true) }),
       effect: "store",
       chatOnly: true,
       consent: ({ id, paused }, context) => (paused ? undefined : consentToStart("Resume", id, context)),
@@ -58,7 +58,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
     defineTool({
       name: "reminder_run",
       description: "Run a reminder now. A repeat keeps its schedule; a one-off is used up.",
-      schema: v.strictObject({ id }),
+      schema: v.strictObject({ id: listedId }),
       effect: "store",
       chatOnly: true,
       consent: ({ id }, context) => consentToStart("Run", id, context),
@@ -66,8 +66,8 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
     }),
     defineTool({
       name: "reminder_cancel",
-      description: "Cancel a reminder for good. Call reminder_list first, to learn its id.",
-      schema: v.strictObject({ id }),
+      description: "Cancel a reminder for good.",
+      schema: v.strictObject({ id: listedId }),
       effect: "store",
       chatOnly: true,
       run: ({ id }, { user }) => ({ cancelled: reminders.cancel(user, id).id }),

@@ -4,6 +4,7 @@ import type { Feature, Finding } from "../../engine/feature.ts";
 import { type Route, route } from "../../engine/route.ts";
 import type { User } from "../../store/users.ts";
 import { cue } from "./cue.ts";
+import { skillHints } from "./hints.ts";
 import { listingLine } from "./owner.ts";
 import { type Needs, Shelf } from "./shelf.ts";
 import { readSkillTool, userSkillTools } from "./tools.ts";
@@ -75,6 +76,7 @@ export function skillsFeature(needs: Needs): Skills {
       return shelf.owner.latest.skills.length > 0 ? allTools : userTools;
     },
     prompt: (user) => promptFor(shelf, user),
+    beforeModelCall: (next) => skillHints(shelf.owner.latest.skills, next),
     routes: routesOf(shelf),
     folder: (user) => shelf.folder(user),
     background: async () => void shelf.scan(),

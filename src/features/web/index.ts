@@ -19,7 +19,8 @@ function fetchTool(services: Needs): Tool {
   let reader: Promise<Reader> | undefined;
   return defineTool({
     name: "web_fetch",
-    description: "Read a web page, PDF or text file. Long ones come in pages.",
+    description:
+      "Read the web page, PDF or text at a URL. Use it whenever the user asks about a link. Long ones come in pages.",
     schema: v.strictObject({ url: line(8192), page: v.nullish(id) }),
     effect: "read",
     offer: "always",
@@ -45,7 +46,8 @@ function fetchTool(services: Needs): Tool {
 function searchTool({ config, store, engine }: Needs, key: string): Tool {
   return defineTool({
     name: "web_search",
-    description: "Search the web for current or uncertain facts. Cite the URLs that you use.",
+    description:
+      "Search the web for news and other facts that change, or when asked to. Not for common knowledge. Cite the URLs that you use.",
     schema: v.strictObject({
       query: v.pipe(v.string(), v.trim(), v.minLength(1), v.maxLength(2000)),
       num_results: v.nullish(whole(1, 10), 5),
