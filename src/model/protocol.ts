@@ -18,8 +18,8 @@ export interface Protocol {
   post(body: Blob, signal: AbortSignal): Promise<Response>;
   /** A JSON resource under the API's address, such as `/models`. It throws as `post` does. */
   get(path: string, signal: AbortSignal): Promise<unknown>;
-  /** Reads one response. */
-  assembly(): Assembly;
+  /** Reads the response to one request, which had this cap. */
+  assembly(maxTokens?: number): Assembly;
   /** The quirks that would explain these words of a 400 or a 422, likeliest first. The request is tried with the first new one. */
   quirksIn(words: string, request: WireRequest): string[];
 }

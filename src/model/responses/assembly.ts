@@ -70,6 +70,10 @@ export class ResponsesAssembly extends Assembly {
   #hasOutput = false;
   #hasStreamedText = false;
 
+  constructor(private readonly maxTokens = Infinity) {
+    super();
+  }
+
   add(json: string): void {
     const data = tryJson(json);
     const event = v.safeParse(Event, data);
@@ -112,7 +116,9 @@ export class ResponsesAssembly extends Assembly {
       this.breakText();
       this.addText(item.content);
     }
-    if (status === "completed") this.finishReason = this.calls.length > 0 ? "tool_calls" : "stop";
+    // llama.cpp calls a reply completed even when the cap ended it.
+    const isWhole = status === "completed" && (usage?.output_tokens ?? 0) < this.maxTokens;
+    if (isWhole) this.finishReason = this.calls.length > 0 ? "tool_calls" : "stop";
     else this.finishReason = incomplete?.reason === "content_filter" ? "content_filter" : "length";
   }
 

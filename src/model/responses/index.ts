@@ -63,7 +63,7 @@ export function responsesProtocol(endpoint: Endpoint): Protocol {
         "]}",
       ]);
     },
-    assembly: () => new ResponsesAssembly(),
+    assembly: (maxTokens) => new ResponsesAssembly(maxTokens),
     quirksIn,
   };
 }
