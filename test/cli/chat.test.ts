@@ -171,11 +171,12 @@ test("with no key, a terminal is asked for one, which is saved and never shown",
 
 test("a local server's URL is taken in place of a key", async () => {
   const local = fakeModel({ dialect: "openai" });
+  local.routes["/models"] = () => Response.json({ data: [{ id: "large" }, { id: "smol" }] });
   const repl = installation({ env: NO_KEY }).terminal([]);
   for (const [asked, typed] of [
     ["Provider, key or URL", new URL(local.url).host],
-    ["model's name", "smol"],
     ["Its key", ""],
+    ["model's name", "smol"],
     ["> ", "hi"],
   ]) {
     await repl.sees(asked);

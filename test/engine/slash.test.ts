@@ -82,3 +82,35 @@ test("/stop answers during a turn, when /undo and /retry refuse", async () => {
   for (const text of ["/undo", "/retry"]) expect((await slash(text)).text).toContain("in progress");
   expect([(await slash("/stop")).text, (await slash("/stop")).text]).toEqual(["Stopped.", "Nothing is running."]);
 });
+
+test("/model offers a dozen matches at most, and /model here changes one chat", async () => {
+  const { slash, say, as, user, model } = await startApp();
+  const ids = ["acme/Large", ...Array.from({ length: 30 }, (_, index) => `acme/small-${index}`)];
+  model.routes["/models"] = () => Response.json({ data: ids.map((id) => ({ id })) });
+  const many = await slash("/model small");
+  expect([many.text, many.buttons.length]).toEqual([expect.stringContaining("30 models"), 12]);
+  const { buttons } = await slash("/model here large acme");
+  expect(buttons).toEqual([{ label: "acme/Large", command: "/model here acme/Large" }]);
+  await slash(buttons[0].command);
+  await say("hi");
+  await as(user, "other").say("hi");
+  expect((await slash("/model")).text).toContain("acme/Large in this chat, and openai/gpt-6-luna elsewhere");
+  expect((await slash("/model acme/small-1")).text).toContain("This chat keeps acme/Large");
+  await slash("/model here default");
+  await say("hi");
+  expect(model.requests.map((request) => request.model)).toEqual(["acme/Large", "openai/gpt-6-luna", "acme/small-1"]);
+});
+
+test("/think is anyone's, for one chat", async () => {
+  const { guest, say, model } = await startApp({ env: { ATHENA_REASONING: "low" } });
+  const visitor = guest();
+  expect((await visitor.slash("/think")).text).toContain("the default, low");
+  expect((await visitor.slash("/think harder")).refused).toBe(true);
+  await visitor.slash("/think High");
+  expect((await visitor.slash("/think")).buttons.map(({ label }) => label)).toEqual(["off", "low", "medium", "default"]);
+  await visitor.say("hi");
+  await say("hi");
+  await visitor.slash("/think default");
+  await visitor.say("hi");
+  expect(model.requests.map(({ reasoning }) => reasoning.effort)).toEqual(["high", "low", "low"]);
+});
