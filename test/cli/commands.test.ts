@@ -21,8 +21,8 @@ test("usage has the cost, and --user is another user", async () => {
   const { run, model } = installation();
   model.script({ text: "hi", inputTokens: 50, cost: 0.0125 });
   await run(["--user", "telegram:42", "default", "hello"]);
-  const header = "session\truns\tcalls\tin\tout\tcached\tcost_usd\n";
-  expect((await run(["usage", "--user=telegram:42"])).stdout).toBe(`${header}default\t1\t1\t50\t10\t0\t0.012500\n`);
+  const header = "session\truns\tcalls\tin\tout\tcached\tcost_usd\testimated_usd\n";
+  expect((await run(["usage", "--user=telegram:42"])).stdout).toBe(`${header}default\t1\t1\t50\t10\t0\t0.012500\t-\n`);
   expect((await run(["usage"])).stdout).toBe(header);
   expect((await run(["--user", "telegram", "usage"])).stderr).toContain("TRANSPORT:ID");
 });

@@ -107,7 +107,12 @@ test("/think is anyone's, for one chat", async () => {
   expect((await visitor.slash("/think")).text).toContain("the default, low");
   expect((await visitor.slash("/think harder")).refused).toBe(true);
   await visitor.slash("/think High");
-  expect((await visitor.slash("/think")).buttons.map(({ label }) => label)).toEqual(["off", "low", "medium", "default"]);
+  expect((await visitor.slash("/think")).buttons.map(({ label }) => label)).toEqual([
+    "off",
+    "low",
+    "medium",
+    "default",
+  ]);
   await visitor.say("hi");
   await say("hi");
   await visitor.slash("/think default");

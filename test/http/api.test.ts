@@ -30,6 +30,7 @@ test("health, version and the life of a session", async () => {
       output_tokens: 10,
       cached_input_tokens: 0,
       cost_usd: 0.0001,
+      estimated_usd: null,
     },
   ]);
   expect((await api.request("DELETE", `/sessions/${id}`)).status).toBe(204);
@@ -44,7 +45,7 @@ test("a turn's answer, its messages and their pages", async () => {
   const { body } = await api.say(id, " add them ");
   expect(Object.keys(body)).toEqual(["reply", "run"]);
   expect(Object.keys(body.run).join(" ")).toBe(
-    "run_id session_id status error model first_seq last_seq model_calls input_tokens output_tokens total_tokens cached_input_tokens reasoning_tokens cost_usd started_at ended_at",
+    "run_id session_id status error model first_seq last_seq model_calls input_tokens output_tokens total_tokens cached_input_tokens reasoning_tokens cost_usd estimated_usd started_at ended_at",
   );
   const created_at = expect.any(Number);
   expect(await api.messages(id)).toEqual([

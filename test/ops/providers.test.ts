@@ -2,11 +2,12 @@
 import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { readSettings } from "../../src/base/env-file.ts";
 import { configFrom } from "../../src/config.ts";
 import { Catalogue } from "../../src/model/catalogue.ts";
 import { endpointOf } from "../../src/model/endpoint.ts";
-import { providerError } from "../../src/model/errors.ts";
+import { ModelError, providerError } from "../../src/model/errors.ts";
 import { Prices } from "../../src/model/prices.ts";
 import { Transcriber } from "../../src/model/transcription.ts";
 import { VENDORS } from "../../src/model/vendors.ts";
@@ -136,7 +137,11 @@ test("each provider's listing gives its names and windows", async () => {
   for (const [vendor, name, answers] of [
     ["gemini", "gemini-x", { "/models": { data: [other, { id: "models/gemini-x", context_length: 9 }] } }],
     ["gemini", "models/gemini-x", { "/models": { data: [other, { id: "models/gemini-x", context_length: 9 }] } }],
-    ["mistral", "m-latest", { "/models": { data: [other, { id: "m", aliases: ["m-latest"], max_context_length: 9 }] } }],
+    [
+      "mistral",
+      "m-latest",
+      { "/models": { data: [other, { id: "m", aliases: ["m-latest"], max_context_length: 9 }] } },
+    ],
     ["groq", "g", { "/models": { data: [other, { id: "g", context_window: 9 }] } }],
     [
       "anthropic",
@@ -146,12 +151,43 @@ test("each provider's listing gives its names and windows", async () => {
         "/models?after_id=other": { data: [{ id: "c", max_input_tokens: 9 }], has_more: false, last_id: "c" },
       },
     ],
-    ["anthropic", "c", { "/models": { data: [other, { id: "c-1" }] }, "/models/c": { id: "c-1", max_input_tokens: 9 } }],
+    [
+      "anthropic",
+      "c",
+      { "/models": { data: [other, { id: "c-1" }] }, "/models/c": { id: "c-1", max_input_tokens: 9 } },
+    ],
   ]) {
     const listing = catalogue(VENDORS[vendor].url, answers);
     expect([vendor, (await listing.find(name)).window]).toEqual([vendor, 9]);
     expect((await listing.find("no-such").catch((error) => error)).fault).toBe("unknown_model");
   }
+});
+
+test("whatever a server lists, the answer is names with usable windows, or a fault", async () => {
+  const entry = fc.record({
+    id: fc.string(),
+    aliases: fc.jsonValue(),
+    context_window: fc.jsonValue(),
+    meta: fc.jsonValue(),
+  });
+  const listing = fc.oneof(
+    fc.jsonValue(),
+    fc.record({ data: fc.array(entry), has_more: fc.boolean(), last_id: fc.string() }),
+  );
+  await fc.assert(
+    fc.asyncProperty(listing, async (body) => {
+      const endless = new Catalogue(endpointOf(configFrom({ ATHENA_MODEL_URL: "http://box/v1" })), async () => body);
+      const models = await endless.models().catch((error) => error);
+      if (!Array.isArray(body?.data)) return void expect(models).toBeInstanceOf(ModelError);
+      expect(models.map(({ id }) => id)).toEqual(expect.arrayContaining(body.data.map(({ id }) => id)));
+      expect(models.filter(({ window }) => window !== undefined && !(window >= 1))).toEqual([]);
+    }),
+    { seed: 17, numRuns: 100 },
+  );
+});
+
+test("a terminal shows buttons as the commands to type", async () => {
+  expect((await installation().run(["default", "/model here loc"])).stdout).toEndWith("\n  /model here local\n");
 });
 
 test("a voice note goes to another server under a name that it may know, or the setting is named", async () => {

@@ -159,7 +159,7 @@ test("a slow download keeps its chat's order, delays no other chat, and yields t
   expect(await telegram.chat(43).ask("hi")).toBe("ok");
   downloaded.open();
   await until(() => model.last.text.includes("second"));
-  expect(heard()).toEqual([expect.stringContaining("\nfirst\n"), expect.stringContaining("web_fetch"), "second"]);
+  expect(heard()).toEqual([expect.stringMatching(/\nfirst\n.*web_fetch/s), "second"]);
 
   const other = telegram.chat(43);
   await other.next();

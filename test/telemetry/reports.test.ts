@@ -33,8 +33,26 @@ async function history() {
 
 test("the cost report adds up by day and model, and keeps what a deleted session cost", async () => {
   const { app, athena, json, today, yesterday } = await history();
-  const first = { day: yesterday, model: "m", runs: 1, failures: 0, model_calls: 1, tokens: 100, cost_usd: 1 };
-  const second = { day: today, model: "m", runs: 2, failures: 1, model_calls: 3, tokens: 3000, cost_usd: 0.75 };
+  const first = {
+    day: yesterday,
+    model: "m",
+    runs: 1,
+    failures: 0,
+    model_calls: 1,
+    tokens: 100,
+    cost_usd: 1,
+    estimated_usd: null,
+  };
+  const second = {
+    day: today,
+    model: "m",
+    runs: 2,
+    failures: 1,
+    model_calls: 3,
+    tokens: 3000,
+    cost_usd: 0.75,
+    estimated_usd: null,
+  };
   expect(await json("report", "cost")).toEqual([first, second]);
   expect(await json("report", "cost", "--days", "1")).toEqual([second]);
   expect(await json("report", "cost", "--user", "http:ann")).toEqual([first]);

@@ -38,9 +38,8 @@ test("the official client lists the model and talks to the agent with its tools,
     choices: [{ index: 0, message: { role: "assistant", content: "It is 42." }, finish_reason: "stop" }],
     usage: { completion_tokens: 20 },
   });
-  expect(model.last.messages.slice(-6).map(said)).toEqual([
-    expect.stringContaining("Be brief."),
-    "hi",
+  expect(model.last.messages.slice(-5).map(said)).toEqual([
+    expect.stringMatching(/\nBe brief\.\n\n\[.*\]\nhi$/),
     "Hello.",
     "add them",
     "",

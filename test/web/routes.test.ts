@@ -121,11 +121,12 @@ test("spend is the user's own, by model and by their calendar day, across a chan
   expect((await api.get("/spend?days=4")).body).toEqual({
     budget_usd: 5,
     last_24h_usd: 2.25,
+    last_24h_estimated: false,
     days: [
       { date: "2027-03-12", models: [] },
-      { date: "2027-03-13", models: [{ model: "a", usd: 1 }] },
-      { date: "2027-03-14", models: [{ model: "a", usd: 0.75 }] },
-      { date: "2027-03-15", models: [{ model: "b", usd: 2 }] },
+      { date: "2027-03-13", models: [{ model: "a", usd: 1, estimated_usd: 0 }] },
+      { date: "2027-03-14", models: [{ model: "a", usd: 0.75, estimated_usd: 0 }] },
+      { date: "2027-03-15", models: [{ model: "b", usd: 2, estimated_usd: 0 }] },
     ],
   });
 });

@@ -22,7 +22,7 @@ export interface ListedRun extends RunRecord {
 
 const LISTED = `SELECT ${RUN_COLUMNS}, purpose, coalesce(name, title, '') AS session, transport, traceparent, epoch AS resumed,
     coalesce((SELECT transport || ':' || external_id FROM identities WHERE user_id = sessions.user_id ORDER BY created_at LIMIT 1), '') AS user
-  FROM runs JOIN sessions ON sessions.id = session_id`;
+  FROM runs JOIN (SELECT id, user_id, parent_id, name, title FROM sessions) AS sessions ON sessions.id = session_id`;
 
 export interface RunFilter {
   userId: number | null;
