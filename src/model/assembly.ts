@@ -8,8 +8,11 @@ import { ModelError } from "./errors.ts";
 import { PARAGRAPH_BREAK } from "./layout.ts";
 import type { Reply } from "./provider.ts";
 
+const Amount = v.pipe(v.number(), v.minValue(0), v.finite());
 /** A count in a provider's report of its usage. */
-export const TokenCount = v.nullish(v.pipe(v.number(), v.minValue(0), v.finite(), v.transform(Math.round)));
+export const TokenCount = v.nullish(v.pipe(Amount, v.transform(Math.round)));
+/** The dollars that a gateway adds to that report. */
+export const Cost = v.fallback(v.nullish(Amount), undefined);
 
 export interface PartialCall {
   id: string;

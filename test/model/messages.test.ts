@@ -195,7 +195,7 @@ test.each(["", "/", "/v1", "/v1/"])("the address may end in '%s'", async (ending
   const model = fakeAnthropic();
   model.host.routes["/models"] = ({ url }) => Response.json({ data: [{ id: url }] });
   const call = caller(model, { ATHENA_MODEL_URL: new URL(model.url).origin + ending });
-  expect(await call.client.models()).toMatchObject([{ id: `${model.url}/models?limit=1000` }]);
+  expect(await call.client.models()).toMatchObject([{ id: `${model.url}/models` }]);
   expect((await call()).text).toBe("ok");
 });
 

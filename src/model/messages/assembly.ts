@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { tryJson } from "../../base/parse.ts";
 import type { Reasoning } from "../../store/entries.ts";
-import { Assembly, type PartialCall, TokenCount } from "../assembly.ts";
+import { Assembly, Cost, type PartialCall, TokenCount } from "../assembly.ts";
 import { ModelError, providerError } from "../errors.ts";
 import { type Place, placeOfText } from "../layout.ts";
 import { Thought } from "./blocks.ts";
@@ -41,7 +41,7 @@ const ReportedUsage = v.looseObject({
   cache_read_input_tokens: TokenCount,
   cache_creation_input_tokens: TokenCount,
   output_tokens_details: v.nullish(v.looseObject({ thinking_tokens: TokenCount })),
-  cost: v.fallback(v.nullish(v.pipe(v.number(), v.minValue(0), v.finite())), undefined),
+  cost: Cost,
 });
 type ReportedUsage = v.InferOutput<typeof ReportedUsage>;
 

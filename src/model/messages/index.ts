@@ -35,9 +35,7 @@ function anthropicTransport({ baseUrl, key }: Endpoint): Transport {
     openTelemetry: false,
     ...UNHURRIED,
   });
-  const { post, get } = transportOf(client, "/messages");
-  // A list comes in pages of twenty unless more are asked for.
-  return { post, get: (path, signal) => get(path === "/models" ? "/models?limit=1000" : path, signal) };
+  return transportOf(client, "/messages");
 }
 
 function optionsOf(request: WireRequest, recipient: Recipient): Omit<Params, "messages"> {

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { tryJson } from "../../base/parse.ts";
 import { estimateTokens } from "../../base/text.ts";
 import type { Reasoning } from "../../store/entries.ts";
-import { Assembly, TokenCount } from "../assembly.ts";
+import { Assembly, Cost, TokenCount } from "../assembly.ts";
 import { ModelError, providerError } from "../errors.ts";
 import { Phase, type Place, placeOfText } from "../layout.ts";
 import { Thought } from "./items.ts";
@@ -40,7 +40,7 @@ const ReportedUsage = v.looseObject({
   output_tokens: TokenCount,
   input_tokens_details: v.nullish(v.looseObject({ cached_tokens: TokenCount, cache_write_tokens: TokenCount })),
   output_tokens_details: v.nullish(v.looseObject({ reasoning_tokens: TokenCount })),
-  cost: v.fallback(v.nullish(v.pipe(v.number(), v.minValue(0), v.finite())), undefined),
+  cost: Cost,
 });
 
 const Snapshot = v.object({
