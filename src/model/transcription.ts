@@ -4,7 +4,6 @@ import { SECOND } from "../base/clock.ts";
 import { invalid } from "../base/errors.ts";
 import { parse } from "../base/parse.ts";
 import type { Config } from "../config.ts";
-import type { Expense } from "../engine/budget.ts";
 import type { FileData } from "../store/blobs.ts";
 import { endpointOf } from "./endpoint.ts";
 
@@ -25,7 +24,7 @@ const ProviderAnswer = v.object({ text: v.string(), usage: v.nullish(v.object({ 
 
 export interface Transcription {
   text: string;
-  expense: Expense;
+  expense: { kind: "voice"; model: string; costUsd: number | null; estimatedUsd: number };
 }
 
 class Refusal extends Error {

@@ -58,12 +58,13 @@ test("a turn's answer, its messages and their pages", async () => {
       created_at,
     },
     { seq: 2, role: "tool", content: "42", tool_call_id: "c1", created_at },
-    { seq: 3, role: "assistant", content: "42", created_at },
+    // The host's own record that the tool is now open has taken a seq.
+    { seq: 4, role: "assistant", content: "42", created_at },
   ]);
   const page = async (query) =>
     (await api.get(`/sessions/${id}/messages?${query}`)).body.messages.map(({ seq }) => seq);
   expect([await page("limit=3"), await page("before=3&limit=2"), await page("before=0")]).toEqual([
-    [1, 2, 3],
+    [1, 2, 4],
     [1, 2],
     [],
   ]);

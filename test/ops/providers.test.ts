@@ -55,7 +55,7 @@ test("a change of provider leaves nothing of the old one, in the file or the dat
     [["--provider", "groq"], "the environment sets ATHENA_MODEL_KEY", { ATHENA_MODEL_KEY: "old-secret" }],
     [["--provider", "grok"], "must be one of"],
   ])
-    expect((await athena.run(["init", "--no-check", ...words], { env })).stderr).toContain(why);
+    expect((await athena.run(["init", "--no-check", words].flat(), { env })).stderr).toContain(why);
   expect(readFileSync(athena.file, "utf8")).toBe(original);
 
   expect((await athena.run(["init", "--no-check", "--provider", "Mistral", "--key", "new-secret"])).code).toBe(0);
@@ -178,7 +178,8 @@ test("whatever a server lists, the answer is names with usable windows, or a fau
     fc.asyncProperty(listing, async (body) => {
       const endless = new Catalogue(endpointOf(configFrom({ ATHENA_MODEL_URL: "http://box/v1" })), async () => body);
       const models = await endless.models().catch((error) => error);
-      if (!Array.isArray(body?.data)) return void expect(models).toBeInstanceOf(ModelError);
+      expect(models instanceof ModelError).toBe(!Array.isArray(body?.data));
+      if (models instanceof ModelError) return;
       expect(models.map(({ id }) => id)).toEqual(expect.arrayContaining(body.data.map(({ id }) => id)));
       expect(models.filter(({ window }) => window !== undefined && !(window >= 1))).toEqual([]);
     }),

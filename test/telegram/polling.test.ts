@@ -24,9 +24,7 @@ test("what was sent while it was down is handled in order, with its own time and
   start();
   await until(() => model.last?.text.includes("three"));
   expect(model.last.messages.filter(({ role }) => role === "user").map(({ content }) => content)).toEqual([
-    "[Thu 2026-12-31 08:00 UTC]\none",
-    "[Thu 2026-12-31 09:30 UTC]\ntwo",
-    "[Thu 2026-12-31 11:45 UTC]\nthree",
+    "[Thu 2026-12-31 08:00 UTC]\none\n\n[Thu 2026-12-31 09:30 UTC]\ntwo\n\n[Thu 2026-12-31 11:45 UTC]\nthree",
   ]);
   chat.send({ caption: "old", document: telegram.file(Buffer.from("text")) });
   chat.say("/new next");
@@ -72,7 +70,7 @@ test("a kill during a download, a turn or a send loses nothing", async () => {
   await killAt(() => telegram.callsTo("sendMessage").length === 1);
   start();
   expect((await chat.next()).text).toBe("got it");
-  expect(heard()).toEqual([expect.stringContaining(`[Attached: "a.txt"`), expect.stringContaining("web_fetch")]);
+  expect(heard()).toEqual([expect.stringMatching(/\[Attached: "a\.txt".*web_fetch/s)]);
 });
 
 test("a command that a kill cut short is owned up to, and not run again", async () => {

@@ -47,6 +47,9 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
       await panel.getByRole("table").waitFor();
       expect(await panel.locator("tbody tr:first-child td").allTextContents()).toEqual(cells);
     }
+    expect(await page.getByRole("region", { name: "Cost", exact: true }).textContent()).toMatch(
+      /~\$[\d.]+.*~\$[\d.]+ in 30 days · ~ includes estimates/,
+    );
     const calories = page.getByRole("region", { name: "Calories" });
     await calories.locator(".u-over").hover();
     await calories.locator(".legend").getByText("2,400 kcal").waitFor();

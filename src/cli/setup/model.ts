@@ -10,6 +10,7 @@ import { VENDORS, vendorOfKey } from "../../model/vendors.ts";
 import { awaitMaintenance } from "../../ops/maintenance.ts";
 import { proveModel } from "../../ops/prove-model.ts";
 import type { Host } from "../host.ts";
+import { remark } from "../print.ts";
 import { question } from "../terminal/question.ts";
 import { askProvider, settingsFor } from "./provider.ts";
 import type { Settings, SettingsFile } from "./settings-file.ts";
@@ -83,6 +84,7 @@ async function complete(host: Host, config: Config, manner: Manner): Promise<Set
 async function check(app: App): Promise<string> {
   const model = app.config.AGENT_MODEL ?? app.agent.defaultModel;
   await app.provider.check(model);
+  if (process.stderr.isTTY) remark(`Trying ${model} with one small call…`);
   const lines = (await proveModel(app, model)).map(({ name, status, detail, fix }) => {
     if (status === "failed") throw invalid(`${detail}; ${fix}`);
     return status === "ok" ? `✓ ${name}: ${detail}` : `! ${name}: ${detail}. To fix it, ${fix}`;
