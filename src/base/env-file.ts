@@ -51,14 +51,17 @@ export function envLine(name: string, value: string): string {
 
 /** Sets values in a settings file, keeping its other lines. The file is replaced whole or not at all, and only its owner can read it. */
 export function saveSettings(path: string, values: Readonly<Record<string, string>>): void {
-  const lines = existsSync(path)
+  let lines = existsSync(path)
     ? readFileSync(path, "utf8")
         .trimEnd()
         .split(/\r\n?|\n/)
     : [];
   for (const [name, value] of Object.entries(values)) {
-    const index = lines.findLastIndex((line) => ASSIGNMENT.exec(line.trim())?.[1] === name);
+    const isOwn = (line: string): boolean => ASSIGNMENT.exec(line.trim())?.[1] === name;
+    const index = lines.findLastIndex(isOwn);
     lines[index === -1 ? lines.length : index] = envLine(name, value);
+    // An earlier line would keep an old key on the disk.
+    lines = lines.filter((line, at) => at >= index || !isOwn(line));
   }
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const file = existsSync(path) ? realpathSync(path) : path;

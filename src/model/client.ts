@@ -89,7 +89,7 @@ export class ModelClient implements Provider {
 
   async #send(api: Api, protocol: Protocol, request: WireRequest, options: CallOptions): Promise<Reply> {
     const { signal, onData, model } = options;
-    const assembly = protocol.assembly();
+    const assembly = protocol.assembly(request.maxTokens);
     const text = new ReplyText(options.onText);
     const usage = (): Promise<Usage> =>
       this.#prices.priced(

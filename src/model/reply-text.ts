@@ -8,8 +8,10 @@ const THOUGHT = /^<(think|thinking)>/;
 /** The time that heads each of the user's messages, which a model may copy. */
 const STAMP = /^\[(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d \d\d:\d\d(?: [\w/+-]{1,40})?\](?!\()/;
 const CALL_TAG = "<tool_call>";
-/** What could still grow into a tag or a stamp, or show a stamp to be a link. */
-const UNDECIDED = /^(?:<[a-z_]{0,9}|\[[\w/+: -]{0,62}\]?)?$/;
+/** A call in its tag, or as bare JSON. */
+const CALL = /^(?:<tool_call>|\{\s{0,8}"name")/;
+/** What could still grow into a tag, a call or a stamp, or show a stamp to be a link. */
+const UNDECIDED = /^(?:<[a-z_]{0,9}|\{\s{0,8}(?:"[a-z]{0,4})?|\[[\w/+: -]{0,62}\]?)?$/;
 
 /** Passes a reply's text on as it streams, without the thoughts and stamps at its head. Calls are held back to its end. */
 export class ReplyText {
@@ -41,7 +43,7 @@ export class ReplyText {
       if (unwanted === undefined) {
         // Four spaces begin a block of code.
         this.#held = this.#held.replace(/^(?:\s*\n| (?! ))/, "");
-        this.#state = head.startsWith(CALL_TAG) ? "calls" : "body";
+        this.#state = CALL.test(head) ? "calls" : "body";
         return;
       }
       this.#held = head.slice(unwanted.length);
@@ -68,7 +70,7 @@ export class ReplyText {
 const WrittenCall = v.object({
   name: v.string(),
   arguments: v.pipe(
-    v.optional(v.unknown(), {}),
+    v.unknown(),
     v.transform((given) => (typeof given === "string" ? tryJson(given) : given)),
     v.check(isRecord),
   ),
@@ -76,13 +78,15 @@ const WrittenCall = v.object({
 
 /** None unless the text is nothing but calls of offered tools. A call that someone else wrote out for the model to repeat is none. */
 function callsWritten(text: string, messages: readonly Message[], tools: readonly ToolSpec[]): ToolCall[] {
-  const blocks = text.split(CALL_TAG).slice(1);
+  const blocks = text.split(CALL_TAG).filter((block) => block.trim() !== "");
   const written = v.safeParse(
     v.array(WrittenCall),
     blocks.map((block) => tryJson(block.trimEnd().replace(/<\/tool_call>$/, ""))),
   );
   if (!written.success) return [];
-  const quoting = messages.filter(({ role, text: said }) => role !== "assistant" && said.includes("tool_call"));
+  const quoting = messages.filter(
+    ({ role, text: said }) => role !== "assistant" && /tool_call|arguments\\*"/.test(said),
+  );
   const isOwn = ({ name }: { name: string }): boolean =>
     tools.some((tool) => tool.name === name) && !quoting.some((message) => message.text.includes(name));
   if (!written.output.every(isOwn)) return [];

@@ -56,7 +56,7 @@ describe.skipIf(NO_BUBBLEWRAP)("money", () => {
   test("counts once, though the program's total runs on; a higher total is believed and a lower is not", async () => {
     const app = await startCoding();
     const launch = (total) => app.code(`ask >/dev/null; result ok '{"total_cost_usd": ${total}}'`);
-    expect(await launch(ANSWER_USD)).toEndWith("ok\n\n1 turn, $0.0045");
+    expect(await launch(ANSWER_USD)).toEndWith("ok\n\n1 turn, an estimated $0.0045");
     expect(await launch(2 * ANSWER_USD)).toEndWith("$0.0045");
     expect(await launch(0.02)).toEndWith("$0.0110");
     expect(await launch(0)).toEndWith("$0.0045");

@@ -63,7 +63,7 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
     expect(await session()).toEqual([`--session-id=${id}`]);
     expect(await session({ job: " Site" })).toEqual([`--resume=${id}`]);
     expect(await session({ fresh: true })).toEqual(["--no-session-persistence"]);
-    expect((await app.slash("/jobs")).text).toBe("site: 3 prompts, $0.00, /workspace");
+    expect((await app.slash("/jobs")).text).toBe("site: 3 prompts, an estimated $0.00, /workspace");
     expect((await app.slash("/jobs reset site")).text).toContain("site is reset");
     expect(app.store.db.all("SELECT 1 FROM blobs")).toEqual([]);
     expect(await session()).toEqual([`--session-id=${uuidOf(`${app.session.id}|1|site`)}`]);

@@ -51,7 +51,7 @@ describe.skipIf(NO_BUBBLEWRAP)("Claude Code", () => {
     );
     await ask("fix the failing test", { workdir: "site" });
     expect((await posted("The sign was wrong.")).content).toBe(
-      "**Claude Code: site**\n\nThe sign was wrong.\n\n4 turns, $0.0240",
+      "**Claude Code: site**\n\nThe sign was wrong.\n\n4 turns, an estimated $0.0240",
     );
     expect(readFileSync(file, "utf8")).toContain("a + b");
     expect(api.last.said).toContain("ANTHROPIC_API_KEY=kept-outside");

@@ -27,7 +27,7 @@ describe.skipIf(NO_BUBBLEWRAP)("on OpenSandbox", () => {
     const first = await app.code(
       `${ECHO}; echo "plum $ANTHROPIC_API_KEY" >>"$transcript"; result "$ANTHROPIC_API_KEY"`,
     );
-    expect(first).toEndWith("[secret]\n\n1 turn, $0.0030");
+    expect(first).toEndWith("[secret]\n\n1 turn, an estimated $0.0030");
 
     expect((await app.start('result "$earlier"')).status).toBe("waiting");
     expect((await approve(app)).card.summary).toContain("This opens the internet");

@@ -86,5 +86,5 @@ test("mending never throws, and leaves a well-formed call as it is", () => {
     expect(() => mendArguments(toolOf(schema), anything)).not.toThrow();
     expect(() => mendArguments(toolOf({ ...oddSchema, type: "object" }), anything)).not.toThrow();
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });

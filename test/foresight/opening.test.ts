@@ -28,7 +28,7 @@ test("any list of cues finds each of its own words, and never an empty message",
     expect(cue(gistOf({ content: `(${word.toUpperCase()})` }))).toBe(true);
     expect(cue(gistOf({ content: "" }))).toBe(false);
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });
 
 test("a feature opens once, a forward opens nothing, and add waits until it is asked for", async () => {

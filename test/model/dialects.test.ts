@@ -187,18 +187,31 @@ test.each([
   ["<thin", "<thin"],
   ["<tool_call>no</tool_call>", "<tool_call>no</tool_call>"],
 ])("the reply %j is shown as %j, however it is cut", (text, shown) => {
-  fc.assert(
-    fc.property(sizes, (cuts) => void expect(streamed(text, cuts).text).toBe(shown)),
+  return fc.assert(
+    fc.property(sizes, (cuts) => expect(streamed(text, cuts).text).toBe(shown)),
     SEEDED,
   );
 });
 
 test("any reply reads the same in pieces as whole", () => {
-  const parts = ["<think>", "</think>", "[Mon 2027-01-04 09:00 UTC]", "<tool_call>", "\n", " ", "[", "(", "<", "word"];
+  const parts = [
+    "<think>",
+    "</think>",
+    "[Mon 2027-01-04 09:00 UTC]",
+    "<tool_call>",
+    '{"name"',
+    "{",
+    "\n",
+    " ",
+    "[",
+    "(",
+    "<",
+    "word",
+  ];
   const property = fc.property(fc.array(fc.constantFrom(...parts)), sizes, (some, cuts) => {
     expect(streamed(some.join(""), cuts)).toEqual(streamed(some.join(""), [1000]));
   });
-  fc.assert(property, { ...SEEDED, numRuns: 2000 });
+  return fc.assert(property, { ...SEEDED, numRuns: 2000 });
 });
 
 const written = (name) => `<tool_call>\n{"name": "${name}", "arguments": {}}\n</tool_call>`;
@@ -209,6 +222,13 @@ test("thoughts and stamps reach neither the stream nor the transcript", async ()
   const seen = [];
   await engine.follow(send("hi"), (event) => event.type === "delta" && seen.push(event.text));
   expect([seen.join(""), entries().at(-1).content]).toEqual(["Hello there.", "Hello there."]);
+});
+
+test("a call written as bare JSON runs too, and other JSON is a reply", async () => {
+  const { model, say } = await startApp();
+  model.script('{"name": "now", "arguments": {}}', '{"name": "now"}');
+  expect((await say("What time is it?")).reply).toBe('{"name": "now"}');
+  expect(said(model.last.last)).toContain("weekday");
 });
 
 test("calls written as text run through the gate", async () => {

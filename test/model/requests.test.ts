@@ -36,7 +36,7 @@ test("another server gets none of OpenRouter's fields, its key, or the OPENAI_ v
   expect(JSON.stringify(model.last.headers)).not.toMatch(/leak|sk-or/);
   await run(["s", "hi"], { env: { ATHENA_MODEL_KEY: "its-own-key" } });
   expect(model.last.headers.get("authorization")).toBe("Bearer its-own-key");
-  expect((await run(["usage"])).stdout).toMatch(/^s\t2\t2\t\d+\t20\t0\t-$/m);
+  expect((await run(["usage"])).stdout).toMatch(/^s\t2\t2\t\d+\t20\t0\t-\t0\.0\d+$/m);
 });
 
 test("tokens are recorded by kind, and the provider's own charge counts with a key of one's own", async () => {

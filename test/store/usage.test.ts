@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { usageOf } from "../../src/store/usage.ts";
-import { manualClock, startApp } from "../support/app.ts";
+import { startApp } from "../support/app.ts";
 
 test("a chat's usage counts each of thousands of runs once, with its tasks', and keeps an unknown cost unknown", async () => {
   const { store, user, session, as, guest } = await startApp();

@@ -48,10 +48,10 @@ export class Launch {
   ) {
     const { store, engine, jobs } = needs;
     const { user } = context;
-    const pay = (model: string, costUsd: number, tokens: number): void =>
+    const pay = (model: string, usd: number, tokens: number): void =>
       store.db.transaction(() => {
-        engine.budget.charge(user, { kind: "claude_code", model, tokens, costUsd });
-        if (job) jobs.addCost(job, costUsd);
+        engine.budget.charge(user, { kind: "claude_code", model, tokens, costUsd: null, estimatedUsd: usd });
+        if (job) jobs.addCost(job, usd);
       });
     this.#id = job ? conversationId(job) : context.session.id;
     this.#meter = new Meter({ left: () => engine.budget.left(user), pay }, order.max_budget_usd ?? Infinity);

@@ -1,6 +1,8 @@
 // Listing and resetting jobs, from a chat and over HTTP.
+
 import { invalid, notFound } from "../../base/errors.ts";
-import { count, dollars, excerpt } from "../../base/text.ts";
+import { amount } from "../../base/money.ts";
+import { count, excerpt } from "../../base/text.ts";
 import type { Feature, SlashCommand } from "../../engine/feature.ts";
 import { route } from "../../engine/route.ts";
 import type { Services } from "../../engine/services.ts";
@@ -37,7 +39,12 @@ export function managing(
   };
 
   const describe = (job: Job): string => {
-    const facts = [runningTask(job) && "running", count(job.launches, "prompt"), dollars(job.cost_usd), job.workdir];
+    const facts = [
+      runningTask(job) && "running",
+      count(job.launches, "prompt"),
+      amount(job.cost_usd, true),
+      job.workdir,
+    ];
     return `${job.name}: ${facts.filter(Boolean).join(", ")}`;
   };
 

@@ -1,5 +1,6 @@
 // Tells the ways that a launch can end apart, and words them.
-import { count, dollars } from "../../base/text.ts";
+import { amount } from "../../base/money.ts";
+import { count } from "../../base/text.ts";
 import { ToolResult } from "../../engine/tool.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
 import type { OutputCheck } from "./order.ts";
@@ -63,7 +64,7 @@ export function judgeExit({ exitCode, stderr }: Exit, began: boolean): Verdict {
 
 export function report({ fault, text }: Verdict, usd: number, result: Result | undefined, notes: string[]): ToolResult {
   const denied = new Set(result?.permission_denials.map(({ tool_name: name }) => name));
-  const figures = [result && count(result.num_turns, "turn"), (result || usd > 0) && dollars(usd)];
+  const figures = [result && count(result.num_turns, "turn"), (result || usd > 0) && amount(usd, true)];
   const paragraphs = [
     fault ? `${FAULTS[fault]}: ${text.trim()}` : text,
     denied.size > 0 && `It was not allowed to use: ${[...denied].join(", ")}.`,

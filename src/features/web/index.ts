@@ -59,8 +59,10 @@ function searchTool({ config, store, engine }: Needs, key: string): Tool {
       const refusal = engine.budget.refusal(user);
       if (refusal) throw new AthenaError("limit", refusal);
       const { search } = await import("./search.ts");
-      const charge = (costUsd = ASSUMED_SEARCH_USD): Promise<void> =>
-        store.db.commit(() => engine.budget.charge(user, { kind: "search", model: "exa", costUsd }));
+      const charge = (costUsd: number | null = null): Promise<void> =>
+        store.db.commit(() =>
+          engine.budget.charge(user, { kind: "search", model: "exa", costUsd, estimatedUsd: ASSUMED_SEARCH_USD }),
+        );
       const { text, costUsd } = await search({ baseUrl: config.EXA_BASE_URL, key }, query, num_results, signal).catch(
         async (error: unknown) => {
           // Exa may finish, and bill, a search that nobody waits for.
