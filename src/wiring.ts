@@ -51,6 +51,7 @@ async function buildFeatures(
   const skills = skillsFeature(services);
   const computers = openComputers({ ...services, skillsFolder: skills.folder });
   return [
+    foresightFeature(services),
     ownFeature([...ownTools, ...extra]),
     timeFeature({ ...services, onZoneChange: reminders.onZoneChange }),
     reminders,
@@ -64,7 +65,6 @@ async function buildFeatures(
     skills,
     await mcpFeature(services),
     memoryFeature(services),
-    foresightFeature(services),
     // Last, because it counts what the others add.
     ...(compaction ? [compactionFeature(services)] : []),
   ];

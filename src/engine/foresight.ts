@@ -72,7 +72,7 @@ function markersFor(choices: readonly Choice[], { session, context: { steering }
   });
 }
 
-/** List it before the feature that counts a request's size. */
+/** List it first, so that the other features see what it has opened. */
 export function foresightFeature({ engine, store }: Pick<Services, "engine" | "store">): Feature {
   return {
     name: "foresight",

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { DAY } from "../../src/base/clock.ts";
 import { cues, gistOf } from "../../src/engine/cues.ts";
+import { fullyEquipped } from "../memory/prompt.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { fakeMcp, fakeTool, mcpConfig } from "../support/fake-mcp.ts";
 import { call } from "../support/fake-model.ts";
@@ -77,4 +78,11 @@ test("of a large MCP server only the likely tools open, with its notes, and they
   expect(model.last.text.match(/Mind the gap/g)).toHaveLength(1);
   await as(user, "new").say("hi");
   expect(offered()).toEqual(["get_zzjj"]);
+});
+
+test("a link and a fitting skill are each pointed out once in a chat", async () => {
+  const { say, model } = await fullyEquipped();
+  for (const text of ["hi", "see https://example.com", "and https://example.org", "tea?", "more tea"]) await say(text);
+  const notes = model.last.text.match(/can read this link|The skill ..tea.. may cover/g);
+  expect(notes).toEqual(["can read this link", 'The skill \\"tea\\" may cover']);
 });

@@ -7,6 +7,7 @@ import type { Feature } from "../../engine/feature.ts";
 import type { Services } from "../../engine/services.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
 import { openingConsent } from "../../engine/way-out.ts";
+import { linkHint } from "./hint.ts";
 import type { Reader } from "./reader.ts";
 
 type Needs = Pick<Services, "config" | "store" | "engine">;
@@ -83,9 +84,9 @@ export function webFeature(services: Needs): Feature {
     name: "web",
     summary: "search and read the web",
     tools: [...(key ? [searchTool(services, key)] : []), fetchTool(services)],
-    beforeModelCall({ rows }) {
-      const files = attachmentsSince(DOCUMENTS, rows).filter(({ mime }) => !/^(image|audio|video)\//.test(mime));
-      if (files.length === 0) return [];
+    beforeModelCall(next) {
+      const files = attachmentsSince(DOCUMENTS, next.rows).filter(({ mime }) => !/^(image|audio|video)\//.test(mime));
+      if (files.length === 0) return linkHint(next);
       return import("./attachments.ts").then(({ keepAttachments }) => {
         const content = keepAttachments(store, files).join("\n");
         return [{ role: "marker", type: "note", topic: DOCUMENTS, content }];
