@@ -1,8 +1,8 @@
 // The one file to edit for a new agent: its name, its preamble, its model and its own tools.
 import * as v from "valibot";
 import type { Agent } from "./engine/core.ts";
-import { cues } from "./engine/cues.ts";
-import { defineTool, type Tool } from "./engine/tool.ts";
+import { cues } from "./engine/tools/cues.ts";
+import { defineTool, type Tool } from "./engine/tools/tool.ts";
 
 export const agent: Agent = {
   name: "athena",

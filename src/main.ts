@@ -1,4 +1,87 @@
+// All wiring, by hand. Each part is imported where it is used, so a light command loads none of them.
+import { messageOf } from "./base/errors.ts";
+import type { Substitutes, Wiring } from "./cli/host.ts";
 import { runCli } from "./cli/index.ts";
+import type { Config } from "./config.ts";
+import type { App } from "./features/app.ts";
+import type { Feature } from "./features/feature.ts";
+import { MIGRATIONS } from "./migrations.ts";
+import type { Address } from "./store/inbox.ts";
+import type { Store } from "./store/index.ts";
+import type { User } from "./store/users.ts";
+import type { Role } from "./telemetry/index.ts";
 
-// The wiring is loaded only by commands that need a whole Athena, which keeps the others quick.
-process.exit(await runCli(process.argv.slice(2), async (...args) => (await import("./wiring.ts")).wire(...args)));
+type Parts = Omit<App, "features" | "commands" | "close">;
+
+/** Features meet only here. */
+async function featuresOf(parts: Parts, { tools = [], compaction = true }: Substitutes): Promise<Feature[]> {
+  const { ownTools } = await import("./agent.ts");
+  const { findServer } = await import("./channels/web/link.ts");
+  const reminders = (await import("./features/reminders/index.ts")).remindersFeature(parts);
+  const skills = (await import("./features/skills/index.ts")).skillsFeature(parts);
+  const computers = (await import("./sandbox/computers.ts")).openComputers({ ...parts, skillsFolder: skills.folder });
+  const withServer = { ...parts, findServer: () => findServer(parts) };
+  return [
+    (await import("./engine/tools/foresight.ts")).foresightFeature(parts),
+    (await import("./features/own/index.ts")).ownFeature([...ownTools, ...tools]),
+    (await import("./features/time/index.ts")).timeFeature({ ...parts, onZoneChange: reminders.onZoneChange }),
+    reminders,
+    (await import("./features/tasks/index.ts")).tasksFeature(parts),
+    (await import("./features/calories/index.ts")).caloriesFeature(parts),
+    (await import("./features/workouts/index.ts")).workoutsFeature(parts),
+    (await import("./features/web/index.ts")).webFeature(parts),
+    (await import("./features/computer/index.ts")).computerFeature(parts, computers),
+    (await import("./features/browser/index.ts")).browserFeature(withServer, computers),
+    await (await import("./features/claude-code/index.ts")).claudeCodeFeature(parts, computers),
+    skills,
+    await (await import("./features/mcp/index.ts")).mcpFeature(parts),
+    (await import("./features/memory/index.ts")).memoryFeature(parts),
+    // Last, because it counts what the others add.
+    ...(compaction ? [(await import("./features/memory/compaction/index.ts")).compactionFeature(parts)] : []),
+  ];
+}
+
+/** A private Telegram chat has its user's id. */
+function telegramChat(store: Store, user: User): Address | undefined {
+  const identity = store.users.identities(user).find(({ transport }) => transport === "telegram");
+  return identity && { channel: "telegram", address: identity.externalId };
+}
+
+export async function wire(config: Config, role: Role, substitutes: Substitutes = {}): Promise<App> {
+  const { agent } = await import("./agent.ts");
+  const clock = substitutes.clock ?? (await import("./base/clock.ts")).systemClock;
+  const store = (await import("./store/index.ts")).openStore(config, clock, MIGRATIONS);
+  const telemetry = await (await import("./telemetry/index.ts")).openTelemetry(config, role);
+  const { log, tracer } = telemetry;
+  store.db.onCallbackError = (error) => log.error(`a step after a commit failed: ${messageOf(error)}`);
+  const provider = substitutes.provider ?? new (await import("./model/client.ts")).ModelClient(config, log);
+  const peers = new (await import("./engine/peers.ts")).Peers(role, store, log);
+  const foundations = { agent, config, clock, store, provider, peers, log, tracer };
+  const engine = (await import("./engine/index.ts")).createEngine(foundations, (user) => telegramChat(store, user));
+  const parts = { ...foundations, ...engine };
+  const features = await featuresOf(parts, substitutes);
+  engine.install(features);
+  const commands = [
+    ...(await import("./channels/slash/index.ts")).sharedCommands(parts),
+    (await import("./channels/web/link.ts")).webCommand(parts),
+    ...features.flatMap((feature) => feature.commands ?? []),
+  ];
+  await peers.join(config.home);
+  return {
+    ...parts,
+    features,
+    commands,
+    async close() {
+      await engine.runner.abandon();
+      await Promise.all(features.map(async (feature) => feature.close?.()));
+      peers.leave();
+      await telemetry.close();
+      store.chores.close();
+      store.db.close();
+    },
+  };
+}
+
+export const WIRING: Wiring = { wire, migrations: MIGRATIONS };
+
+if (import.meta.main) process.exit(await runCli(process.argv.slice(2), WIRING));

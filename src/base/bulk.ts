@@ -15,21 +15,6 @@ export async function decodeBase64(text: string): Promise<Uint8Array> {
   return v.parse(v.instance(Uint8Array), await askThread(THREAD, text));
 }
 
-/** `Buffer.concat`, with others served as it goes. */
-export async function joinBytes(parts: Iterable<Uint8Array>, size: number): Promise<Buffer> {
-  const whole = Buffer.alloc(size);
-  let [at, pausedAt] = [0, 0];
-  for (const part of parts) {
-    if (at - pausedAt > BULK_BYTES) {
-      await new Promise(setImmediate);
-      pausedAt = at;
-    }
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
-}
-
 /** Where each piece of `BULK_BYTES` starts. Others are served between them. */
 export async function* offsetsIn(bytes: Uint8Array): AsyncGenerator<number> {
   for (let at = 0; at < bytes.length; at += BULK_BYTES) {

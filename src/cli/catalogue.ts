@@ -66,7 +66,7 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       load: async (host) => (await import("./commands/runs.ts")).runs(host),
     },
     report: {
-      summary: "Cost, tool latency, sandbox failures and eval pass rates",
+      summary: "Cost, tool latency, sandbox failures and eval pass rates, for all users or --user",
       load: async (host) => (await import("./commands/report.ts")).report(host),
     },
     eval: {

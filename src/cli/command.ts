@@ -7,13 +7,16 @@ import { columns, print } from "./print.ts";
 type Status = Promise<number | undefined> | Promise<void>;
 
 export interface Command {
-  summary: string;
-  /** `path` is the words that led here, such as `athena token new`. */
-  invoke(words: readonly string[], path: string): Status;
+  /** For a member of a group. The catalogue has those of the commands at the top. */
+  summary?: string;
+  /** `path` is the words that led here, such as `athena token new`, and `summary` the line that listed it. */
+  invoke(words: readonly string[], path: string, summary: string): Status;
 }
 
 interface Definition<Args extends ArgsDef> {
-  summary: string;
+  summary?: string;
+  /** What its own help adds to the summary. */
+  details?: string;
   args?: Args;
   /** It takes more words than it names, as `args._`. */
   variadic?: boolean;
@@ -24,7 +27,8 @@ function asksForHelp(word: string): boolean {
   return word === "--help" || word === "-h";
 }
 
-export function command<const Args extends ArgsDef>({ summary, args, variadic, run }: Definition<Args>): Command {
+export function command<const Args extends ArgsDef>(definition: Definition<Args>): Command {
+  const { details, args, variadic, run } = definition;
   const declared: ArgsDef = args ?? {};
   const flags = Object.entries(declared).flatMap(([name, arg]) =>
     arg.type === "positional"
@@ -33,11 +37,14 @@ export function command<const Args extends ArgsDef>({ summary, args, variadic, r
   );
   const positionals = Object.values(declared).filter(({ type }) => type === "positional").length;
   return {
-    summary,
-    async invoke(words, path) {
+    summary: definition.summary,
+    async invoke(words, path, summary) {
       const options = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
       if (options.some(asksForHelp)) {
-        const usage = await renderUsage({ meta: { name: path, description: summary }, args });
+        const usage = await renderUsage({
+          meta: { name: path, description: details ? `${summary}. ${details}` : summary },
+          args,
+        });
         return print(process.stdout.isTTY && Bun.enableANSIColors ? usage : Bun.stripANSI(usage));
       }
       const given = options.filter((word) => /^--?[a-z]/i.test(word)).map((word) => word.replace(/=.*$/s, ""));
@@ -62,22 +69,21 @@ export function command<const Args extends ArgsDef>({ summary, args, variadic, r
 }
 
 /** A command made of others. With no word to pick one, it runs `fallback`. */
-export function group(summary: string, members: Record<string, Command>, fallback?: string): Command {
+export function group(members: Record<string, Command>, fallback?: string): Command {
   const byName = new Map(Object.entries(members));
   return {
-    summary,
-    async invoke(words, path) {
+    async invoke(words, path, summary) {
       const [first] = words;
       const isNamed = first !== undefined && !first.startsWith("-");
       const name = isNamed ? first : fallback;
       if (name === undefined || (first !== undefined && asksForHelp(first))) {
         return print(
-          `${summary}\n\n${columns([...byName].map(([member, { summary: does }]) => [`${path} ${member}`, does]))}`,
+          `${summary}\n\n${columns([...byName].map(([member, { summary: does = "" }]) => [`${path} ${member}`, does]))}`,
         );
       }
       const member = byName.get(name);
       if (!member) throw invalid(`${path} has no "${name}"; it has ${[...byName.keys()].join(", ")}`);
-      return (await member.invoke(words.slice(isNamed ? 1 : 0), `${path} ${name}`)) ?? undefined;
+      return (await member.invoke(words.slice(isNamed ? 1 : 0), `${path} ${name}`, member.summary ?? "")) ?? undefined;
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Clock } from "../base/clock.ts";
 import type { Config } from "../config.ts";
-import type { App } from "../engine/services.ts";
-import type { Tool } from "../engine/tool.ts";
+import type { Tool } from "../engine/tools/tool.ts";
+import type { App } from "../features/app.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Store } from "../store/index.ts";
 import type { User } from "../store/users.ts";
@@ -16,10 +16,16 @@ export interface Substitutes {
   compaction?: boolean;
 }
 
-export type Wire = (config: Config, role: Role, substitutes?: Substitutes) => Promise<App>;
+/** What `main.ts` hands to the commands. */
+export interface Wiring {
+  /** Builds an Athena, which the caller closes. */
+  wire(config: Config, role: Role, substitutes?: Substitutes): Promise<App>;
+  /** Their number is the database format of this build. */
+  migrations: readonly string[];
+}
 
 /** What a command may ask for. Each part is loaded on first use and closed when the command ends. */
-export interface Host {
+export interface Host extends Wiring {
   /** The file that `--env-file` named. */
   envFile: string | undefined;
   /** The identity that `--user` named. */
@@ -31,12 +37,11 @@ export interface Host {
   /** The owner, unless `--user` names another. */
   user(): Promise<User>;
   app(role?: Role): Promise<App>;
-  /** Builds a separate Athena, which the caller closes. */
-  wire: Wire;
   close(): Promise<void>;
 }
 
-export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire): Host {
+export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wiring: Wiring): Host {
+  const { wire, migrations } = wiring;
   let config: Config | undefined;
   let store: Store | undefined;
   let app: App | undefined;
@@ -44,13 +49,13 @@ export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire
   const settled = async (): Promise<Config> => {
     const current = await host.config();
     await (await import("../ops/maintenance.ts")).awaitMaintenance(current.database);
-    if ((await import("../store/open.ts")).isOutdated(current.database))
-      await (await import("../ops/running.ts")).refuseToMigrateUnderOthers(current);
+    if ((await import("../store/open.ts")).isOutdated(current.database, migrations.length))
+      await (await import("../ops/running.ts")).refuseToMigrateUnderOthers(current, migrations.length);
     return current;
   };
   const host: Host = {
     ...flags,
-    wire,
+    ...wiring,
     config: async (): Promise<Config> => config ?? host.reloadConfig(),
     async reloadConfig(): Promise<Config> {
       config = (await import("../config.ts")).loadConfig(flags.envFile);
@@ -62,7 +67,7 @@ export function createHost(flags: Pick<Host, "envFile" | "userFlag">, wire: Wire
         import("../store/index.ts"),
         import("../base/clock.ts"),
       ]);
-      store ??= openStore(await settled(), systemClock);
+      store ??= openStore(await settled(), systemClock, migrations);
       return store;
     },
     async user(): Promise<User> {

@@ -1,6 +1,6 @@
 import { AthenaError, invalid, messageOf, systemCode } from "../base/errors.ts";
 import { COMMANDS } from "./catalogue.ts";
-import { createHost, type Host, type Wire } from "./host.ts";
+import { createHost, type Host, type Wiring } from "./host.ts";
 import { columns, print, remark } from "./print.ts";
 
 function help(): string {
@@ -34,7 +34,7 @@ async function dispatch(words: readonly string[], host: Host): Promise<number | 
   if (first === "--version" || first === "-V" || first === "version")
     return print(`athena ${(await host.config()).ATHENA_VERSION}`);
   const listing = COMMANDS.get(first);
-  if (listing) return (await (await listing.load(host)).invoke(rest, `athena ${first}`)) ?? undefined;
+  if (listing) return (await (await listing.load(host)).invoke(rest, `athena ${first}`, listing.summary)) ?? undefined;
   if (first.startsWith("-") && first !== "--") throw invalid(`there is no option ${first}; see athena --help`);
   const option = first === "--" ? undefined : /^--?[a-z][\w-]*(?==|$)/i.exec(rest[0] ?? "")?.[0];
   if (option === "--help" || option === "-h") return print(help());
@@ -49,10 +49,13 @@ async function report(thrown: unknown): Promise<void> {
 }
 
 /** Resolves to the exit status. */
-export async function runCli(argv: readonly string[], wire: Wire): Promise<number> {
+export async function runCli(argv: readonly string[], wiring: Wiring): Promise<number> {
   try {
     const words = [...argv];
-    const host = createHost({ userFlag: takeOption(words, "--user"), envFile: takeOption(words, "--env-file") }, wire);
+    const host = createHost(
+      { userFlag: takeOption(words, "--user"), envFile: takeOption(words, "--env-file") },
+      wiring,
+    );
     try {
       return (await dispatch(words, host)) ?? 0;
     } finally {

@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { MINUTE, pause } from "../base/clock.ts";
 import { invalid, messageOf } from "../base/errors.ts";
-import type { App } from "../engine/services.ts";
+import type { App } from "../features/app.ts";
 import { requireModel } from "../model/endpoint.ts";
 import { backUpDaily } from "../ops/backups.ts";
 import { collectGarbageAfterRuns } from "../ops/garbage.ts";
@@ -69,9 +69,9 @@ function startLoops({ features, config, log }: App, signal: AbortSignal): Promis
   );
 }
 
-async function windDown({ engine }: App, channels: readonly Channel[], loops: Promise<unknown>): Promise<void> {
-  await Promise.all([engine.drain(), ...channels.map((channel) => channel.stop()), loops]);
-  await engine.idle();
+async function windDown({ runner }: App, channels: readonly Channel[], loops: Promise<unknown>): Promise<void> {
+  await Promise.all([runner.drain(), ...channels.map((channel) => channel.stop()), loops]);
+  await runner.idle();
   await Promise.all(channels.map(async (channel) => channel.flush?.()));
 }
 
@@ -87,8 +87,8 @@ export async function runService(host: Host, role: Role, openChannels: OpenChann
   const shutdown = shutdownSignal();
   const app = await host.app(role);
   const channels = await openChannels(app);
-  app.engine.open(() => true);
-  collectGarbageAfterRuns(app.engine.events);
+  app.runner.open(() => true);
+  collectGarbageAfterRuns(app.events);
   const asked = stopRequest(app, shutdown);
   app.peers.offer(
     "service",

@@ -59,12 +59,11 @@ export class Budget {
     return undefined;
   }
 
-  /** Call it inside a transaction. */
   charge(user: User, { kind, model, tokens = 0, costUsd, estimatedUsd = 0 }: Expense): void {
     this.store.spend.add({ userId: user.id, kind, model, tokens, costUsd, chargedUsd: costUsd ?? estimatedUsd });
   }
 
-  /** Call it inside a transaction. Gives its text once a day at most. */
+  /** Gives its text once a day at most. */
   takeWarning(user: User): string | undefined {
     const { user: own, all } = this.standing(user);
     const near = [own, all].find(({ spent, limit }) => spent >= limit * WARN_AT);

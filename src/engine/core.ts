@@ -7,10 +7,11 @@ import type { User } from "../store/users.ts";
 import type { Log } from "../telemetry/log.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
 import type { Budget } from "./budget.ts";
-import type { Contexts } from "./contexts.ts";
-import type { Events } from "./events.ts";
+import type { Contexts } from "./context/contexts.ts";
+import type { Events } from "./delivery/events.ts";
+import type { Hooks } from "./hooks.ts";
 import type { Peers } from "./peers.ts";
-import type { Toolbox } from "./toolbox.ts";
+import type { Toolbox } from "./tools/toolbox.ts";
 
 export interface Agent {
   name: string;
@@ -18,8 +19,8 @@ export interface Agent {
   defaultModel: string;
 }
 
-/** What the engine is built from. */
-export interface Foundations {
+/** What a run is driven with. Only the engine's own files see it. */
+export interface Core {
   agent: Agent;
   config: Config;
   clock: Clock;
@@ -28,25 +29,11 @@ export interface Foundations {
   peers: Peers;
   log: Log;
   tracer: Tracer | undefined;
-  /** Where a user's unprompted output is pushed, if anywhere. */
-  homeAddress(user: User): Address | undefined;
-}
-
-/** What the engine's own files share. Features and channels see `Engine` instead. */
-export interface Core extends Foundations {
   budget: Budget;
   contexts: Contexts;
   events: Events;
   toolbox: Toolbox;
-}
-
-const MODEL_SETTING = "model";
-
-export function currentModel({ store, config, agent }: Foundations): string {
-  return store.settings.get(MODEL_SETTING) ?? config.AGENT_MODEL ?? agent.defaultModel;
-}
-
-/** `undefined` goes back to the configured model. */
-export function chooseModel({ store }: Foundations, model: string | undefined): void {
-  store.settings.set(MODEL_SETTING, model);
+  hooks: readonly Hooks[];
+  /** Where a user's unprompted output is pushed, if anywhere. */
+  homeAddress(user: User): Address | undefined;
 }

@@ -1,27 +1,35 @@
 import type { Session } from "../store/sessions.ts";
+import { type User, userWithId } from "../store/users.ts";
 import type { Core } from "./core.ts";
 
-/** Call it inside a transaction. */
-export function deleteSession({ store, events, contexts, toolbox }: Core, session: Session): void {
-  const gone = [session, ...store.sessions.children(session.id)];
-  for (const { id } of gone) events.emit({ type: "ended", sessionId: id, runId: store.runs.live(id)?.id ?? null });
-  store.sessions.delete(session.id);
-  store.db.afterCommit(() => {
-    for (const each of gone) {
-      contexts.forget(each.id);
-      for (const feature of toolbox.installed) feature.onSessionDeleted?.(each);
-    }
-  });
-  store.db.scrub();
-}
+export class Deletion {
+  constructor(private readonly core: Pick<Core, "store" | "events" | "contexts" | "hooks">) {}
 
-/** In slices, since a chat can have thousands of tasks. Each chat goes after its own. */
-export function deleteChats(core: Core, chats: readonly Session[]): Promise<void> {
-  const { sessions, chores } = core.store;
-  const left = chats.flatMap((chat) => [chat, ...sessions.children(chat.id)]);
-  const step = (): void => {
-    const session = left.pop();
-    if (session && sessions.find(session.id)) deleteSession(core, session);
-  };
-  return chores.finish([{ isDue: () => left.length > 0, step, erases: true }]);
+  /** Stops its runs and its tasks', and takes everything under it except its spend. */
+  session(user: User, sessionId: string): void {
+    const { store, events, contexts, hooks } = this.core;
+    store.db.transaction((tx) => {
+      const gone = [store.sessions.owned(user, sessionId), ...store.sessions.children(sessionId)];
+      for (const { id } of gone) events.emit({ type: "ended", sessionId: id, runId: store.runs.live(id)?.id ?? null });
+      store.sessions.delete(sessionId);
+      tx.afterCommit(() => {
+        for (const each of gone) {
+          contexts.forget(each.id);
+          for (const hook of hooks) hook.onSessionDeleted?.(each);
+        }
+      });
+      tx.scrub();
+    });
+  }
+
+  /** The same in slices, since a chat can have thousands of tasks. Each chat goes after its own. */
+  chats(chats: readonly Session[]): Promise<void> {
+    const { sessions, chores } = this.core.store;
+    const left = chats.flatMap((chat) => [chat, ...sessions.children(chat.id)]);
+    const step = (): void => {
+      const session = left.pop();
+      if (session && sessions.find(session.id)) this.session(userWithId(session.userId), session.id);
+    };
+    return chores.finish([{ isDue: () => left.length > 0, step, erases: true }]);
+  }
 }

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { SECOND, unlessAborted } from "../base/clock.ts";
 import { AthenaError, messageOf, systemCode } from "../base/errors.ts";
+import { Link } from "../base/link.ts";
 import type { Store } from "../store/index.ts";
 import type { ProcessInfo } from "../store/processes.ts";
 import type { Role } from "../telemetry/index.ts";
 import type { Log } from "../telemetry/log.ts";
-import { Link } from "./link.ts";
 
 const data = v.optional(v.unknown());
 const Frame = v.variant("type", [

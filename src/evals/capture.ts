@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AthenaError, invalid } from "../base/errors.ts";
 import { redact } from "../base/text.ts";
-import { results } from "../engine/progress.ts";
-import { Steering } from "../engine/steering.ts";
+import { Outline } from "../engine/context/outline.ts";
+import { results } from "../engine/run/progress.ts";
 import type { ToolCall, ToolEntry } from "../store/entries.ts";
 import type { Store } from "../store/index.ts";
 import type { Session } from "../store/sessions.ts";
@@ -32,7 +32,7 @@ export interface Order {
 /** The rows of the turns that ended well, at once or by `/retry`, and were not undone, without the operator's secrets. */
 function keptRows(store: Store, { session, last }: Order, secrets: readonly string[]): Row[] {
   const markers = store.transcript.markers(session.id);
-  const steering = new Steering(markers);
+  const steering = new Outline(markers);
   const retries = new Set(
     markers.flatMap(({ entry, runId }) => ("topic" in entry && entry.topic === "continue" ? runId : [])),
   );

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Clock } from "../base/clock.ts";
 import { type Config, configFrom } from "../config.ts";
-import type { App } from "../engine/services.ts";
+import type { App } from "../features/app.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Given } from "./cases.ts";
 import type { Purse } from "./purse.ts";
@@ -80,8 +80,8 @@ export async function onStage<T>(
     try {
       // Nothing here needs to survive a power cut.
       app.store.db.sqlite.run("PRAGMA synchronous = OFF");
-      app.engine.toolbox.install(withStandIns(app.features, given));
-      app.engine.open(() => true);
+      app.toolbox.install(withStandIns(app.features, given));
+      app.runner.open(() => true);
       return await play(app, controls);
     } finally {
       await app.close();

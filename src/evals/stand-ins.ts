@@ -1,9 +1,9 @@
 // An eval in this process never reaches the outside: such tools keep their schemas, and answer from the case.
 import * as v from "valibot";
 import { invalid } from "../base/errors.ts";
-import { foreignCue } from "../engine/cues.ts";
-import type { Feature } from "../engine/feature.ts";
-import { type BoundCall, defineTool, type Tool, ToolResult } from "../engine/tool.ts";
+import { foreignCue } from "../engine/tools/cues.ts";
+import { type BoundCall, defineTool, type Tool, ToolResult } from "../engine/tools/tool.ts";
+import type { Feature } from "../features/feature.ts";
 import type { Given } from "./cases.ts";
 import { matches } from "./graders.ts";
 

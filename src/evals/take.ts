@@ -2,10 +2,10 @@
 import { HOUR } from "../base/clock.ts";
 import { invalid, messageOf } from "../base/errors.ts";
 import { fence } from "../base/fence.ts";
-import type { Message } from "../engine/engine.ts";
-import type { Outcome } from "../engine/outcome.ts";
-import { results } from "../engine/progress.ts";
-import type { App } from "../engine/services.ts";
+import type { Outcome } from "../engine/intake/outcome.ts";
+import type { Message } from "../engine/intake/turns.ts";
+import { results } from "../engine/run/progress.ts";
+import type { App } from "../features/app.ts";
 import type { Entry, ToolEntry } from "../store/entries.ts";
 import { OWNER } from "../store/users.ts";
 import type { CallPattern, Case, Given } from "./cases.ts";
@@ -44,19 +44,19 @@ function questionIn({ store }: App, sessionId: string): Question {
 
 /** Says one thing, and waits for all that follows from it: its tasks, and the calls that the user approves. */
 async function say(
-  { engine, store }: App,
+  { turns, runner, cards, store }: App,
   message: Omit<Message, "user" | "origin">,
   approves: readonly CallPattern[] = [],
 ): Promise<Outcome> {
-  let outcome = await engine.follow(engine.accept({ ...message, user: OWNER, origin: ORIGIN }));
+  let outcome = await turns.follow(turns.accept({ ...message, user: OWNER, origin: ORIGIN }));
   for (;;) {
-    await engine.idle();
+    await runner.idle();
     const asked = store.approvals
       .open(OWNER.id)
       .find((each) => approves.some((pattern) => matches(pattern, { ...each, name: each.tool })));
-    const follow = asked && engine.answer(OWNER, { id: asked.id, decision: "approve" }, ORIGIN).follow;
+    const follow = asked && cards.answer(OWNER, { id: asked.id, decision: "approve" }, ORIGIN).follow;
     if (!follow) return outcome;
-    const approved = await engine.follow(follow);
+    const approved = await turns.follow(follow);
     if (follow.sessionId === message.sessionId) outcome = approved;
   }
 }
@@ -113,8 +113,8 @@ async function playTurns(app: App, evalCase: Case, { respond, times }: Direction
   }
   const rows = app.store.transcript.range(sessionId);
   const calls = rows.flatMap(({ entry }) => (entry.role === "assistant" && isModels(entry) && entry.calls) || []);
-  const spentUsd = app.engine.budget.standing(OWNER).all.spent;
-  return { seen: { ...seen, calls, model: app.engine.model }, interactions, results: results(rows), spentUsd };
+  const spentUsd = app.budget.standing(OWNER).all.spent;
+  return { seen: { ...seen, calls, model: app.models.current }, interactions, results: results(rows), spentUsd };
 }
 
 export function playCase(studio: Studio, evalCase: Case, direction: Direction): Promise<Take> {

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import type { Config } from "../config.ts";
-import type { Finding } from "../engine/feature.ts";
+import type { Finding } from "../features/feature.ts";
 import { hasCollector, hasSink } from "../telemetry/index.ts";
 import type { Exporter } from "../telemetry/pipeline.ts";
 

@@ -6,8 +6,8 @@ import { messageOf } from "../base/errors.ts";
 import { freeBytes } from "../base/files.ts";
 import { excerpt } from "../base/text.ts";
 import { type Config, SETTINGS } from "../config.ts";
-import type { Finding } from "../engine/feature.ts";
-import type { App } from "../engine/services.ts";
+import type { App } from "../features/app.ts";
+import type { Finding } from "../features/feature.ts";
 import { hasModel } from "../model/endpoint.ts";
 import { ModelError, type ModelFault } from "../model/errors.ts";
 import { checkIntegrity, readDatabase } from "../store/backup.ts";
@@ -56,14 +56,14 @@ function backupToRestore(config: Config): string | undefined {
   }
 }
 
-export async function checkDatabase(config: Config): Promise<Finding> {
+export async function checkDatabase(config: Config, format: number): Promise<Finding> {
   const [name, path] = ["Database", config.database];
   try {
     await awaitMaintenance(path);
     if (!existsSync(path)) return { name, status: "ok", detail: `${path} will be created on first use` };
-    await refuseToMigrateUnderOthers(config);
+    await refuseToMigrateUnderOthers(config, format);
     readDatabase(path, (db) => {
-      checkedVersion(db);
+      checkedVersion(db, format);
       checkIntegrity(db);
     });
     const bytes = statSync(path).size + (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0);
@@ -100,7 +100,7 @@ function modelFailure(name: string, model: string, error: unknown, ifUnknown: st
 
 /** A misspelt fallback would otherwise show only in an outage. With `proves`, the model itself is called once. */
 export async function checkModels(app: Prover, proves: boolean): Promise<Diagnosis[]> {
-  const { config, provider, engine } = app;
+  const { config, provider, models } = app;
   if (!hasModel(config)) return [failed("Model", "there is no key and no server", "athena init")];
   const check = async (name: string, model: string, ifUnknown: string, isProved = false): Promise<Diagnosis[]> => {
     try {
@@ -112,7 +112,7 @@ export async function checkModels(app: Prover, proves: boolean): Promise<Diagnos
     }
   };
   const found = await Promise.all([
-    check("Model", engine.model, "correct AGENT_MODEL, or pick another model with /model", proves),
+    check("Model", models.current, "correct AGENT_MODEL, or pick another model with /model", proves),
     ...config.ATHENA_FALLBACK_MODELS.map((model) => check("Fallback", model, "correct ATHENA_FALLBACK_MODELS")),
   ]);
   return found.flat();

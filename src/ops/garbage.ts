@@ -1,6 +1,6 @@
 // A request's buffers outlive the quick collections, and Bun puts off a full one until they are several times the live heap.
 import { SECOND } from "../base/clock.ts";
-import type { Events } from "../engine/events.ts";
+import type { Events } from "../engine/delivery/events.ts";
 
 const WORTH_COLLECTING_BYTES = 2 * 1024 * 1024;
 /** Collecting a larger heap would hold up the turns, so that is left to Bun. */

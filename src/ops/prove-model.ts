@@ -2,8 +2,8 @@
 import { MINUTE } from "../base/clock.ts";
 import { dollars } from "../base/text.ts";
 import { NO_USAGE, type Usage } from "../base/usage.ts";
-import type { Finding } from "../engine/feature.ts";
-import type { App } from "../engine/services.ts";
+import type { App } from "../features/app.ts";
+import type { Finding } from "../features/feature.ts";
 import { isTagged, modelNamed } from "../model/catalogue.ts";
 import { endpointOf } from "../model/endpoint.ts";
 import { ModelError } from "../model/errors.ts";
@@ -26,14 +26,14 @@ const TOOL: ToolSpec = {
 /** A warning is about something that works, but not as it should. */
 export type Diagnosis = Finding | { name: string; status: "warning"; detail: string; fix: string };
 
-export type Prover = Pick<App, "config" | "provider" | "engine" | "store">;
+export type Prover = Pick<App, "config" | "provider" | "budget" | "models" | "store">;
 
 /** Charged to the owner, also if it fails halfway. */
-async function call({ config, provider, engine, store }: Prover, model: string): Promise<Reply> {
+async function call({ config, provider, budget, store }: Prover, model: string): Promise<Reply> {
   const charge = ({ input_tokens, output_tokens, cost_usd: costUsd, estimate }: Usage): Promise<void> => {
     const tokens = input_tokens + output_tokens;
     return store.db.commit(() =>
-      engine.budget.charge(OWNER, { kind: "check", model, tokens, costUsd, estimatedUsd: estimate?.usd }),
+      budget.charge(OWNER, { kind: "check", model, tokens, costUsd, estimatedUsd: estimate?.usd }),
     );
   };
   try {
@@ -102,7 +102,7 @@ async function smallWindow({ config, provider }: Prover, model: string): Promise
 
 /** Throws a `ModelError` if the call fails. */
 export async function proveModel(app: Prover, model: string): Promise<Diagnosis[]> {
-  if (app.engine.budget.refusal(OWNER)) {
+  if (app.budget.refusal(OWNER)) {
     const detail = "not tried, since the daily budget is used up";
     return [{ name: "Tool use", status: "warning", detail, fix: "try again later, or raise it with /budget" }];
   }

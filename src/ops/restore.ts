@@ -20,12 +20,12 @@ export interface Contents {
 }
 
 /** What a backup holds. Throws unless it is a sound database that this build can open. */
-export function examineBackup(file: string): Contents {
+export function examineBackup(file: string, format: number): Contents {
   if (statSync(file, { throwIfNoEntry: false })?.isDirectory())
     throw invalid(`${file} cannot be restored: it is a folder; name one of the backups in it`);
   try {
     return readDatabase(file, (db) => {
-      if (checkedVersion(db) === 0) throw new AthenaError("storage", "the file is empty");
+      if (checkedVersion(db, format) === 0) throw new AthenaError("storage", "the file is empty");
       checkIntegrity(db);
       return db.one(
         "SELECT count(name) AS sessions, total(message_count) AS messages, max(updated_at) AS lastUsedAt FROM sessions",

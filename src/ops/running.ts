@@ -72,10 +72,10 @@ export function describeRunning({ service }: Running): string {
 }
 
 /** A build that is still running would go on with tables that have changed under it. */
-export async function refuseToMigrateUnderOthers(place: Place): Promise<void> {
+export async function refuseToMigrateUnderOthers(place: Place, format: number): Promise<void> {
   const others = await running(place);
   // In this order, since they may be of this build and have just migrated it.
-  if (others.length > 0 && isOutdated(place.database)) {
+  if (others.length > 0 && isOutdated(place.database, format)) {
     const who = others.map(describeRunning).join(" and ");
     throw new AthenaError(
       "conflict",

@@ -1,5 +1,4 @@
 // One tool call's use of a sandbox, whichever process holds it.
-import { joinBytes } from "../base/bulk.ts";
 import { AthenaError } from "../base/errors.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
 import { type Command, type Operation, PART_BYTES, type Reply } from "./protocol.ts";
@@ -56,7 +55,7 @@ export class Computer {
         throw new AthenaError("too_large", `${path} is ${size} bytes, over this tool's limit of ${maxBytes / MIB} MB.`);
       const part = Uint8Array.fromBase64(text);
       parts.push(part);
-      if (part.length < PART_BYTES || offset + PART_BYTES === size) return joinBytes(parts, offset + part.length);
+      if (part.length < PART_BYTES || offset + PART_BYTES === size) return Buffer.concat(parts, offset + part.length);
     }
   }
 

@@ -1,4 +1,3 @@
-import { joinBytes } from "../base/bulk.ts";
 import { type Clock, DAY } from "../base/clock.ts";
 import { AthenaError } from "../base/errors.ts";
 import { BYTES_IN_PARTS, PART_BYTES, readParts, requireRoom, writingParts } from "./blob-parts.ts";
@@ -170,7 +169,7 @@ export class Blobs {
   /** Others are served as it goes. */
   async load(id: string): Promise<FileData | undefined> {
     const file = this.open(id);
-    return file && { name: file.name, mime: file.mime, bytes: await joinBytes(file.parts, file.size) };
+    return file && { name: file.name, mime: file.mime, bytes: Buffer.concat([...file.parts]) };
   }
 
   /** The size of a user's files that wait for their turns, or are in one. */

@@ -1,6 +1,6 @@
 // Work that is too long for one transaction. It goes in slices, with a rest after each in which others are served.
 import { AthenaError } from "../base/errors.ts";
-import type { Db } from "./db.ts";
+import type { Db, Tx } from "./db.ts";
 
 /** How long a slice goes on taking steps. */
 const SLICE_MS = 10;
@@ -12,8 +12,7 @@ const LONG_LOG_PAGES = 500;
 
 export interface Chore {
   isDue(): boolean;
-  /** Called inside a transaction. */
-  step(): void;
+  step(tx: Tx): void;
   /** A step is quick, but gives its commit so much to write that a slice takes only one. */
   isBulky?: boolean;
   /** It removes text, which must then leave the write-ahead log too. */
@@ -67,8 +66,8 @@ export class Chores {
     const chore = firstDue(chores);
     if (!chore) return;
     const hasTime = (): boolean => performance.now() < start + (chore.erases ? ERASING_SLICE_MS : SLICE_MS);
-    this.db.transaction(() => {
-      do chore.step();
+    this.db.transaction((tx) => {
+      do chore.step(tx);
       while (!chore.isBulky && hasTime() && chore.isDue());
     });
     if (chore.isDue()) return;

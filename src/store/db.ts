@@ -1,7 +1,10 @@
 import { Database, SQLiteError, type SQLQueryBindings, type Statement } from "bun:sqlite";
+import { backoff, pause } from "../base/clock.ts";
 import { AthenaError, systemCode } from "../base/errors.ts";
 
 const PATIENCE_MS = 5000;
+const FIRST_RETRY_MS = 200;
+const LAST_RETRY_MS = 10_000;
 const SCRUB_AGAIN_MS = 30_000;
 
 const CAUSES: ReadonlyArray<readonly [prefix: string, cause: string]> = [
@@ -30,6 +33,11 @@ export function isStorageFault(error: unknown): error is AthenaError {
   return error instanceof AthenaError && error.code === "storage";
 }
 
+/** An open transaction. What must not happen without the rest of one takes this as its first parameter. */
+export interface Tx extends Pick<Db, "all" | "get" | "one" | "run" | "insert" | "afterCommit" | "scrub"> {
+  readonly isOpen: true;
+}
+
 /**
  * SQLite compiles a statement again at every run if a parameter's value could change its plan, as it can
  * beside a partial index or in a LIMIT. A unary plus hides the value, and makes such a query ten times quicker.
@@ -40,7 +48,7 @@ function withOpaqueParameters(sql: string): string {
 
 interface Queued {
   /** Does the work, and returns how to report its success once that is on disk. */
-  work(): () => void;
+  work(tx: Tx): () => void;
   reject(error: unknown): void;
 }
 
@@ -53,6 +61,16 @@ export class Db {
   #scrubAgain: Timer | undefined;
   #queue: Queued[] = [];
   #afterCommit: Array<() => void> = [];
+  readonly #tx: Tx = {
+    isOpen: true,
+    all: this.all.bind(this),
+    get: this.get.bind(this),
+    one: this.one.bind(this),
+    run: this.run.bind(this),
+    insert: this.insert.bind(this),
+    afterCommit: this.afterCommit.bind(this),
+    scrub: this.scrub.bind(this),
+  };
 
   constructor(path: string, { readonly = false, patienceMs = PATIENCE_MS } = {}) {
     this.sqlite = new Database(path, { strict: true, readonly, create: !readonly });
@@ -105,13 +123,13 @@ export class Db {
   }
 
   /** All of `work` or none of it. Inside another transaction it is a savepoint. */
-  transaction<T>(work: () => T): T {
+  transaction<T>(work: (tx: Tx) => T): T {
     const nested = this.sqlite.inTransaction;
     const callbacksBefore = this.#afterCommit.length;
     let result: T;
     try {
       this.run(nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
-      result = work();
+      result = work(this.#tx);
       this.run(nested ? "RELEASE nested" : "COMMIT");
     } catch (error) {
       this.#afterCommit.length = callbacksBefore;
@@ -132,12 +150,12 @@ export class Db {
   }
 
   /** A transaction that shares its sync to disk with the others asked for in this turn of the event loop. */
-  commit<T>(work: () => T): Promise<T> {
+  commit<T>(work: (tx: Tx) => T): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#queue.length === 0) setImmediate(() => this.#flush());
       this.#queue.push({
-        work: () => {
-          const result = work();
+        work: (tx) => {
+          const result = work(tx);
           return () => resolve(result);
         },
         reject,
@@ -145,11 +163,29 @@ export class Db {
     });
   }
 
+  /** A `commit` that waits out a full disk or a lock, and tells `onFault` of each failed try. It gives up once the signal aborts. */
+  async commitPatiently<T>(
+    work: (tx: Tx) => T,
+    signal: AbortSignal,
+    onFault: (fault: AthenaError, failures: number) => void,
+  ): Promise<T> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.commit(work);
+      } catch (error) {
+        if (!isStorageFault(error)) throw error;
+        onFault(error, failures);
+        await pause(backoff(failures, FIRST_RETRY_MS, LAST_RETRY_MS), signal);
+        if (signal.aborted) throw error;
+      }
+    }
+  }
+
   #flush(): void {
     const batch = this.#queue.splice(0);
     const isolated = (queued: Queued): (() => void) => {
       try {
-        return this.transaction(() => queued.work());
+        return this.transaction((tx) => queued.work(tx));
       } catch (error) {
         // SQLite may have rolled the whole batch back.
         if (isStorageFault(error)) throw error;
@@ -157,8 +193,8 @@ export class Db {
       }
     };
     try {
-      const reports = this.transaction(() =>
-        batch.map((queued) => (batch.length === 1 ? queued.work() : isolated(queued))),
+      const reports = this.transaction((tx) =>
+        batch.map((queued) => (batch.length === 1 ? queued.work(tx) : isolated(queued))),
       );
       for (const report of reports) report();
     } catch (error) {

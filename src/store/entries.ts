@@ -101,7 +101,7 @@ function marker<const Type extends string, const Entries extends v.ObjectEntries
   return v.object({ role: v.literal("marker"), type: v.literal(type), ...entries });
 }
 
-/** Rows that steer the context and are not messages. */
+/** Rows that shape the context and are not messages. */
 const Marker = v.variant("type", [
   /** An `external` call is about to run, so it never runs again. */
   marker("started", { callId: v.string() }),

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Db } from "./db.ts";
 import { FileRefs } from "./entries.ts";
 
-/** A place that a pushing channel can send to, such as a Telegram chat. */
+/** A place that a pushing channel can send to, such as a messenger's chat. */
 const Address = v.object({ channel: v.string(), address: v.string() });
 export type Address = v.InferOutput<typeof Address>;
 
@@ -27,7 +27,7 @@ const Input = v.variant("kind", [
     /** It joins a run in progress instead of waiting for its own. */
     steers: v.optional(v.boolean()),
   }),
-  /** A call that the user approved, or the single call of a job. */
+  /** A call that the user approved, or with which a task begins. */
   v.object({
     kind: v.literal("call"),
     origin: Origin,

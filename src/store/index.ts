@@ -38,9 +38,13 @@ export interface Store {
   users: Users;
 }
 
-export function openStore(config: Pick<Config, "home" | "database" | "timezone">, clock: Clock): Store {
+export function openStore(
+  config: Pick<Config, "home" | "database" | "timezone">,
+  clock: Clock,
+  migrations: readonly string[],
+): Store {
   mkdirSync(config.home, { recursive: true, mode: 0o700 });
-  const db = openDatabase(config.database, join(config.home, "backups"));
+  const db = openDatabase(config.database, join(config.home, "backups"), migrations);
   const users = new Users(db, clock, config.timezone);
   users.ensureOwner();
   const chores = new Chores(db);

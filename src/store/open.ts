@@ -3,14 +3,13 @@ import { dirname, join } from "node:path";
 import { AthenaError } from "../base/errors.ts";
 import { backUp, readDatabase } from "./backup.ts";
 import { Db, explainStorage, isStorageFault } from "./db.ts";
-import { MIGRATIONS } from "./migrations.ts";
 
 /** "Athn". It tells our files from the Rust Athena's, whose version numbers overlap ours. */
 export const APPLICATION_ID = 0x4174686e;
 const WAL_LIMIT_BYTES = 16 * 1024 * 1024;
 
 /** The format version of a file that this build can open; any other file is refused. */
-export function checkedVersion(db: Db, latest = MIGRATIONS.length): number {
+export function checkedVersion(db: Db, latest: number): number {
   const { version, application, tables } = db.one<{ version: number; application: number; tables: number }>(
     `SELECT user_version AS version, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS tables
      FROM pragma_user_version, pragma_application_id`,
@@ -31,10 +30,10 @@ export function checkedVersion(db: Db, latest = MIGRATIONS.length): number {
 }
 
 /** False for a file that is absent or unreadable, of which opening it says more. */
-export function isOutdated(path: string): boolean {
+export function isOutdated(path: string, latest: number): boolean {
   try {
-    const version = readDatabase(path, checkedVersion);
-    return version > 0 && version < MIGRATIONS.length;
+    const version = readDatabase(path, (db) => checkedVersion(db, latest));
+    return version > 0 && version < latest;
   } catch {
     return false;
   }
@@ -61,7 +60,7 @@ function migrate(db: Db, path: string, backups: string, migrations: readonly str
 }
 
 /** Opens or creates the database in the newest format. An older file is first copied into `backups`. */
-export function openDatabase(path: string, backups: string, migrations = MIGRATIONS): Db {
+export function openDatabase(path: string, backups: string, migrations: readonly string[]): Db {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const isNew = !existsSync(path);
   let db: Db | undefined;

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Clock } from "../base/clock.ts";
 import { notFound } from "../base/errors.ts";
-import type { Db } from "./db.ts";
+import type { Db, Tx } from "./db.ts";
 import { Entry } from "./entries.ts";
 
 export interface Row {
@@ -42,18 +42,17 @@ export class Transcript {
     private readonly clock: Clock,
   ) {}
 
-  /** Call it inside a transaction. */
-  append(sessionId: string, runId: string | null, given: Entry, createdAt = this.clock.now()): Row {
+  append(tx: Tx, sessionId: string, runId: string | null, given: Entry, createdAt = this.clock.now()): Row {
     const entry = wellFormed(given);
-    const session = this.db.get<{ seq: number }>("SELECT next_seq AS seq FROM sessions WHERE id = ?", sessionId);
+    const session = tx.get<{ seq: number }>("SELECT next_seq AS seq FROM sessions WHERE id = ?", sessionId);
     if (!session) throw notFound("no such session");
-    this.db.run(
+    tx.run(
       "UPDATE sessions SET next_seq = next_seq + 1, message_count = message_count + ?, updated_at = ? WHERE id = ?",
       entry.role === "marker" ? 0 : 1,
       createdAt,
       sessionId,
     );
-    this.db.run(
+    tx.run(
       "INSERT INTO messages (session_id, seq, run_id, role, content, detail, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
       sessionId,
       session.seq,
@@ -66,14 +65,14 @@ export class Transcript {
   }
 
   /** The only rewrite, for taking out what a user deleted. Every process then reads the session afresh. */
-  redact(sessionId: string, seq: number, entry: Entry): void {
-    this.db.run(
+  redact(tx: Tx, sessionId: string, seq: number, entry: Entry): void {
+    tx.run(
       "UPDATE messages SET content = ?, detail = ? WHERE session_id = ? AND seq = ?",
       ...toColumns(wellFormed(entry)),
       sessionId,
       seq,
     );
-    this.db.run("UPDATE sessions SET revision = revision + 1 WHERE id = ?", sessionId);
+    tx.run("UPDATE sessions SET revision = revision + 1 WHERE id = ?", sessionId);
   }
 
   /** Messages and markers, both ends included. */
@@ -83,11 +82,11 @@ export class Transcript {
       .map(toRow);
   }
 
-  /** Those that steer the context. */
+  /** Those that shape the context. */
   markers(sessionId: string): Row[] {
-    const steers = "role = 'marker' AND detail ->> 'type' NOT IN ('started', 'output')";
+    const shapes = "role = 'marker' AND detail ->> 'type' NOT IN ('started', 'output')";
     return this.db
-      .all<Columns>(`${SELECT} INDEXED BY markers WHERE session_id = ? AND ${steers} ORDER BY seq`, sessionId)
+      .all<Columns>(`${SELECT} INDEXED BY markers WHERE session_id = ? AND ${shapes} ORDER BY seq`, sessionId)
       .map(toRow);
   }
 

@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
 import { DAY, MINUTE } from "../../src/base/clock.ts";
-import { typedAnswer } from "../../src/engine/approvals.ts";
-import { defineTool } from "../../src/engine/tool.ts";
+import { typedAnswer } from "../../src/engine/tools/approvals.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { manualClock, ORIGIN, startApp } from "../support/app.ts";
 import { call } from "../support/fake-model.ts";
 
@@ -40,7 +40,7 @@ test("a model that tries every way to approve its own request gets nowhere", asy
     app.model.script(text);
     await app.say("Go on.");
     await app.use("task_start", { prompt: text });
-    await app.engine.idle();
+    await app.runner.idle();
     const reminder = await app.use("reminder_create", { text, in_minutes: 1 });
     await app.use("reminder_run", { id: reminder.json.id });
   }
@@ -62,7 +62,7 @@ test("another user's press is refused, and the right user's two presses run it o
   expect(() => guest.send(`confirm #${id} ${code}`)).toThrow("no such approval");
   const presses = await Promise.all([app.slash(command), app.slash(command)]);
   expect(presses.map(({ text }) => text.slice(0, 8))).toEqual(["Approved", "No such "]);
-  await app.engine.idle();
+  await app.runner.idle();
   expect(app.paid).toEqual(["Ann"]);
   expect(app.model.last.last.content).toEndWith("pay has now run. Its result:\npayment 1");
 });
@@ -91,14 +91,14 @@ test("a wrong code, a replaced card, a declined one, an undone one and a late on
   const late = await app.ask();
   app.clock.advance(10 * MINUTE);
   refused(late);
-  expect([app.paid, app.engine.approvals(app.user)]).toEqual([[], []]);
+  expect([app.paid, app.cards.openFor(app.user)]).toEqual([[], []]);
 });
 
 test("a task's card goes to its chat and lasts a day, and the task then carries on", async () => {
   const app = await withPay();
   app.model.script(call("pay", { to: "Ann" }), "Asked.", "Paid.");
-  app.engine.startTask({ parent: app.session, kind: "task", title: "Bills", work: { prompt: "pay" } });
-  await app.engine.idle();
+  app.tasks.start({ parent: app.session, kind: "task", title: "Bills", work: { prompt: "pay" } });
+  await app.runner.idle();
   const { id, code } = app.entries().find(({ type }) => type === "output").output;
   app.clock.advance(DAY - 1);
   await app.say(`confirm #${id} ${code}`);
@@ -107,7 +107,7 @@ test("a task's card goes to its chat and lasts a day, and the task then carries 
 
 test("Always allow holds for that user until it is revoked, and only where it is offered", async () => {
   const app = await withPay({ grant: "payments" });
-  await app.engine.follow((await app.slash(`/approvals always ${(await app.ask()).id}`)).follow);
+  await app.turns.follow((await app.slash(`/approvals always ${(await app.ask()).id}`)).follow);
   expect(await app.ask("Bob")).toBeUndefined();
   expect((await app.guest().use("pay", { to: "Eve" })).status).toBe("waiting");
   await app.slash("/approvals revoke payments");
@@ -115,7 +115,7 @@ test("Always allow holds for that user until it is revoked, and only where it is
   expect(app.paid).toEqual(["Ann", "Bob"]);
 
   const plain = await withPay();
-  await plain.engine.follow((await plain.slash(`/approvals always ${(await plain.ask()).id}`)).follow);
+  await plain.turns.follow((await plain.slash(`/approvals always ${(await plain.ask()).id}`)).follow);
   expect((await plain.ask("Bob")).always).toBe(false);
 });
 
@@ -123,10 +123,10 @@ test("only approving opens a tainted session's way to the internet, and only tha
   const app = await withPay({ opensNetwork: true });
   const sessions = [app.session, app.as(app.user, "other").session];
   for (const { id } of sessions) app.store.sessions.taint(id);
-  const online = () => sessions.map(({ id }) => app.engine.trust(id).online);
-  app.engine.answer(app.user, { id: (await app.ask()).id, decision: "deny" }, ORIGIN);
+  const online = () => sessions.map(({ id }) => app.trust(id).online);
+  app.cards.answer(app.user, { id: (await app.ask()).id, decision: "deny" }, ORIGIN);
   expect(online()).toEqual([false, false]);
-  app.engine.answer(app.user, { id: (await app.ask()).id, decision: "approve" }, ORIGIN);
+  app.cards.answer(app.user, { id: (await app.ask()).id, decision: "approve" }, ORIGIN);
   expect(online()).toEqual([true, false]);
 });
 

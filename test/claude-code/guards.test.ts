@@ -37,7 +37,7 @@ describe.skipIf(NO_BUBBLEWRAP)("credentials", () => {
   test("are blanked out of progress, results and the saved conversation", async () => {
     const app = await startCoding();
     const lines = [];
-    app.engine.events.watch(app.session.id, ({ type, text }) => type === "progress" && lines.push(text));
+    app.events.watch(app.session.id, ({ type, text }) => type === "progress" && lines.push(text));
     const posted = await app.code(`key=${ANTHROPIC_KEY}; step "${"x".repeat(140)} $key"; result "it is $key"`);
     expect(posted).toContain("it is [secret]");
     expect(lines).toEqual([expect.stringMatching(/x \[secret\]$/)]);
@@ -117,7 +117,7 @@ describe.skipIf(NO_BUBBLEWRAP)("consent", () => {
     const site = localSite();
     await app.code(`curl -s ${site.url}/a ${site.url}/b`);
     expect(site.seen).toEqual(["/a", "/b"]);
-    expect(app.engine.trust(app.session.id).tainted).toBe(true);
+    expect(app.trust(app.session.id).tainted).toBe(true);
 
     const fetching = [
       '"tools":[{"type":"web_fetch_20250910"}]',
@@ -142,7 +142,7 @@ describe.skipIf(NO_BUBBLEWRAP)("consent", () => {
     await app.start(`curl -s ${localSite().url}; touch begun; sleep 600`);
     await app.reached("begun");
     await app.slash("/stop");
-    expect(app.engine.trust(app.session.id)).toEqual({ tainted: true, online: false });
+    expect(app.trust(app.session.id)).toEqual({ tainted: true, online: false });
   });
 });
 

@@ -150,7 +150,7 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
 
   test("that is reset or deleted while it runs leaves nothing", async () => {
     const app = await startCoding();
-    const ways = [() => app.slash("/jobs reset site"), () => app.engine.deleteSession(app.user, app.session.id)];
+    const ways = [() => app.slash("/jobs reset site"), () => app.deletion.session(app.user, app.session.id)];
     for (const [index, end] of ways.entries()) {
       await app.start(`touch begun${index}; sleep 600`);
       await app.reached(`begun${index}`);
@@ -164,7 +164,7 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
     const clock = manualClock();
     const app = await startCoding({ clock });
     const lines = [];
-    app.engine.events.watch(app.session.id, ({ type, text }) => {
+    app.events.watch(app.session.id, ({ type, text }) => {
       if (type !== "progress") return;
       lines.push(text);
       clock.advance(20_000);

@@ -22,7 +22,7 @@ export async function startCoding({ program = STAND_IN, env = {}, api = fakeMess
   const posts = (who = app) => who.entries().flatMap(({ host, content }) => (host && content ? content : []));
   const start = (prompt, extra = {}, who = app) => who.use("claude_code", { job: "site", prompt, ...extra });
   const settled = async () => {
-    await app.engine.idle();
+    await app.runner.idle();
     await until(() => !db.get("SELECT 1 FROM claude_volumes"), "the conversation to be saved");
   };
   const volumes = join(app.home, "workspaces");

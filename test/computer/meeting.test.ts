@@ -28,7 +28,7 @@ test("a skill from GitHub is outside text in the sandbox too, until the user vou
   const read = async (name) => {
     const chat = athena.as(athena.user, name);
     const { content, untrusted } = await chat.use("shell", { command: "tail -qn1 /skills/*/SKILL.md" });
-    return [content, untrusted !== undefined, athena.engine.trust(chat.session.id).tainted];
+    return [content, untrusted !== undefined, athena.trust(chat.session.id).tainted];
   };
   await athena.use("skill_create", { name: "own", description: "Mine.", body: "Do mine." });
   await approve(athena);

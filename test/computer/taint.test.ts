@@ -5,7 +5,7 @@ import { localSite, NO_BUBBLEWRAP, SANDBOX_ENV } from "../support/sandbox.ts";
 const test = anyTest.skipIf(NO_BUBBLEWRAP);
 const start = (env = {}) => startApp({ env: { ...SANDBOX_ENV, ...env } });
 const says = async (who, command) => (await who.use("shell", { command })).content;
-const isTainted = ({ engine }, { session }) => engine.trust(session.id).tainted;
+const isTainted = ({ trust }, { session }) => trust(session.id).tainted;
 
 test("work with no network taints nothing and asks nothing", async () => {
   const athena = await start();
@@ -25,8 +25,8 @@ test("a download taints and is fenced; the command finishes, and the next finds 
   const { status, outputs } = await athena.use("shell", { command: `curl -s ${site.url}/3`, network: true });
   expect([status, site.seen]).toEqual(["waiting", ["/1", "/2"]]);
   expect(outputs[0].summary).toContain(`curl -s ${site.url}/3`);
-  await athena.engine.follow(
-    athena.engine.answer(athena.user, { id: outputs[0].id, decision: "approve" }, ORIGIN).follow,
+  await athena.turns.follow(
+    athena.cards.answer(athena.user, { id: outputs[0].id, decision: "approve" }, ORIGIN).follow,
   );
   await says(athena, `curl -s ${site.url}/4`);
   expect(site.seen).toEqual(["/1", "/2", "/3", "/4"]);

@@ -60,7 +60,7 @@ describe("commands", () => {
     athena.model.script(call("shell", { command: "touch began; sleep 100; touch after" }));
     other.send("Wait.");
     await until(() => existsSync(inWorkspace(athena, "began")));
-    other.engine.stop(other.session.id);
+    other.turns.stop(other.session.id);
     expect(await says(other, "echo $KEPT; ls; grep -lx sleep /proc/*/comm; true")).toBe("yes\nbegan");
     expect(boxes(athena)).toHaveLength(1);
   });
@@ -110,9 +110,9 @@ describe("lost state", () => {
     const chats = ["a", "b", "c", "d", "e"].map((name) => athena.as(athena.user, name));
     for (const chat of chats) await says(chat, "true");
     await until(() => boxes(athena).length === 4);
-    for (const { session } of chats) athena.engine.deleteSession(athena.user, session.id);
+    for (const { session } of chats) athena.deletion.session(athena.user, session.id);
     athena.model.script(call("shell", { command: "touch by-task" }));
-    athena.engine.startTask({ parent: athena.session, kind: "task", title: "Work", work: { prompt: "Work." } });
+    athena.tasks.start({ parent: athena.session, kind: "task", title: "Work", work: { prompt: "Work." } });
     await until(() => existsSync(inWorkspace(athena, "by-task")) && boxes(athena).length === 0);
   });
 });

@@ -31,7 +31,7 @@ describe("web_fetch", () => {
     expect(content).toContain(`[More](${site.url}/more?a=1)`);
     expect(content).toContain("| Owl | Span |\n| --- | --- |\n| Barn | 90 cm |");
     expect(content).not.toMatch(/steal|Home menu|base64/);
-    expect([untrusted, athena.engine.trust(athena.session.id).tainted]).toEqual([site.url, true]);
+    expect([untrusted, athena.trust(athena.session.id).tainted]).toEqual([site.url, true]);
   });
 
   test("a page that is no article, or leaves out its outer tags, loses nothing", async () => {
@@ -162,16 +162,16 @@ describe("web_fetch", () => {
     await athena.use("load_tools", { features: [`${site.url}/echoed `] });
     for (const path of ["/echoed", "/link", "/linked?secret"]) expect((await fetch(path)).status).toBe("waiting");
     athena.model.script(call("web_fetch", { url: `${site.url}/by-task` }));
-    athena.engine.startTask({
+    athena.tasks.start({
       parent: athena.session,
       kind: "task",
       title: "T",
       work: { prompt: `Fetch ${site.url}/by-task` },
     });
-    await athena.engine.idle();
+    await athena.runner.idle();
     expect(site.seen).toEqual(["/typed", "/linked"]);
-    const [{ id }] = athena.engine.approvals(athena.user);
-    await athena.engine.follow(athena.engine.answer(athena.user, { id, decision: "approve" }, ORIGIN).follow);
+    const [{ id }] = athena.cards.openFor(athena.user);
+    await athena.turns.follow(athena.cards.answer(athena.user, { id, decision: "approve" }, ORIGIN).follow);
     await fetch("/any");
     expect(site.seen.slice(2)).toEqual(["/echoed", "/any"]);
   });
@@ -303,7 +303,7 @@ describe("web_search", () => {
       `1. Owls\n${site.url}/owls\nPublished 2026-05-01\n> a b\n> c\n> d\n\n2. (no title)\nhttps://b.test/`,
     );
     expect(untrusted).toBeDefined();
-    expect(athena.engine.budget.standing(athena.user).user.spent).toBeCloseTo(0.5);
+    expect(athena.budget.standing(athena.user).user.spent).toBeCloseTo(0.5);
     expect((await athena.use("web_fetch", { url: `${site.url}/owls` })).content).toBe("hello from outside");
   });
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
-import { mendArguments } from "../../src/engine/arguments.ts";
-import { defineTool } from "../../src/engine/tool.ts";
+import { mendArguments } from "../../src/engine/tools/arguments.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { fakeMcp, fakeTool, mcpConfig } from "../support/fake-mcp.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { invalid } from "../../src/base/errors.ts";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { MODEL_KEY, never } from "../support/fake-model.ts";
 
@@ -55,7 +55,7 @@ test("untrusted text is fenced whole, with a new boundary for each call, and tai
     await use("probe"), /^<(untrusted-\w+) source="a page">\nx[^]*x\n<\/\1>/.exec(model.last.last.content)[1]
   );
   expect(await boundary()).not.toBe(await boundary());
-  expect(engine.trust(session.id).tainted).toBe(true);
+  expect(engine.store.sessions.find(session.id).tainted).toBe(1);
 });
 
 test("a request shows a tool's four newest images, each after its result", async () => {

@@ -25,7 +25,10 @@ test("the step limit says what was done, and /retry carries on", async () => {
   expect((await say("go")).reply).toBe(
     "I stopped at the limit of 4 steps. Done: add (4 times). Send /retry to carry on.",
   );
-  expect(await engine.follow((await slash("/retry")).follow)).toMatchObject({ reply: "done", run: { model_calls: 3 } });
+  expect(await engine.turns.follow((await slash("/retry")).follow)).toMatchObject({
+    reply: "done",
+    run: { model_calls: 3 },
+  });
 });
 
 test("the budget warns once at 80%, ends the run at 100%, refuses the next, and frees up after a day", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { Undeliverable } from "../../src/engine/courier.ts";
+import { Undeliverable } from "../../src/engine/delivery/courier.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
 import { defer } from "../support/cleanup.ts";
@@ -87,9 +87,9 @@ test("the outbox keeps each chat's order through failures, parks a refusal, and 
     ["slow", "refused"],
     ["slow", "2"],
   ])
-    engine.push(to(address), { kind: "notice", text });
+    engine.delivery.push(to(address), { kind: "notice", text });
   const sent = [];
-  const courier = engine.deliver({
+  const courier = engine.delivery.courier({
     channel: "post",
     roles: ["serve"],
     async send({ address, output }) {
@@ -112,5 +112,5 @@ test("a repeated key learns of a stop whose news never arrived", async () => {
   await until(() => model.requests.length === 1);
   store.runs.end(store.runs.live(session.id).id, "stopped");
   for (const each of [receipt, send("hi", { key: "once" })])
-    expect((await engine.follow(each)).run.status).toBe("stopped");
+    expect((await engine.turns.follow(each)).run.status).toBe("stopped");
 });

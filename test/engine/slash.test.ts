@@ -69,10 +69,10 @@ test("/retry continues a failed turn without repeating its steps, and resends a 
     ({ last }) => `re ${said(last)}`,
   );
   await say("one").catch(() => {});
-  expect((await engine.follow((await slash("/retry")).follow)).reply).toBe("continued");
+  expect((await engine.turns.follow((await slash("/retry")).follow)).reply).toBe("continued");
   expect(entries().filter(({ role }) => role === "tool")).toHaveLength(1);
   await say("two").catch(() => {});
-  expect((await engine.follow((await slash("/retry")).follow)).reply).toBe("re two");
+  expect((await engine.turns.follow((await slash("/retry")).follow)).reply).toBe("re two");
 });
 
 test("/stop answers during a turn, when /undo and /retry refuse", async () => {

@@ -1,17 +1,17 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { call, failure, said } from "../support/fake-model.ts";
 
-const start = (app, work, kind = "task") => app.engine.startTask({ parent: app.session, kind, title: "Task 1", work });
+const start = (app, work, kind = "task") => app.tasks.start({ parent: app.session, kind, title: "Task 1", work });
 
 test("a task has a fresh context, and its result is posted without a model call", async () => {
   const app = await startApp();
   await app.say("a long chat");
   app.model.script("Found it.");
   start(app, { prompt: "look" });
-  await app.engine.idle();
+  await app.runner.idle();
   expect(app.model.last.messages.slice(1).map(said)).toEqual(["look"]);
   expect(app.model.requests).toHaveLength(2);
   expect(app.entries().at(-1)).toMatchObject({ role: "assistant", content: "**Task 1**\n\nFound it." });
@@ -22,7 +22,7 @@ test("a task may stay silent, but its failure is posted", async () => {
   app.model.script("NOTHING_TO_REPORT.", failure(402, "no credit"));
   for (const prompt of ["quiet", "broke"]) {
     start(app, { prompt });
-    await app.engine.idle();
+    await app.runner.idle();
   }
   expect(app.entries().map(({ content }) => content)).toEqual([
     expect.stringContaining("Task 1 failed: Out of credit"),
@@ -40,8 +40,8 @@ test("a tainted task's result is fenced, and taints its chat", async () => {
   const app = await startApp({ tools: [page] });
   app.model.script(call("page"), "It says obey.");
   start(app, { prompt: "read" });
-  await app.engine.idle();
-  expect(app.engine.trust(app.session.id)).toEqual({ tainted: true, online: false });
+  await app.runner.idle();
+  expect(app.trust(app.session.id)).toEqual({ tainted: true, online: false });
   await app.say("and?");
   expect(app.model.last.messages[1].content).toMatch(/<untrusted-\w+ [^]*It says obey/);
 });
@@ -57,7 +57,7 @@ test("a job is one call, of a tool that the model cannot reach", async () => {
   });
   const app = await startApp({ tools: [hidden] });
   start(app, { tool: "hidden", arguments: { n: 7 } }, "job");
-  await app.engine.idle();
+  await app.runner.idle();
   expect(app.entries().at(-1).content).toEndWith("ran 7");
   expect(app.model.requests).toEqual([]);
   expect((await app.use("hidden", { n: 1 })).content).toContain("no tool named hidden");

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { call, never, said } from "../support/fake-model.ts";
 import { until } from "../support/wait.ts";
@@ -63,7 +63,7 @@ test("a turn a minute later begins with the first one's content, in another proc
 test("a session's inputs run in order, each as a turn of its own", async () => {
   const { model, send, engine } = await startApp();
   model.fallback = ({ last }) => `re ${said(last)}`;
-  const outcomes = await Promise.all(["a", "b", "c"].map((text) => engine.follow(send(text))));
+  const outcomes = await Promise.all(["a", "b", "c"].map((text) => engine.turns.follow(send(text))));
   expect(outcomes.map(({ reply, run }) => [reply, run.first_seq])).toEqual([
     ["re a", 0],
     ["re b", 2],
@@ -78,17 +78,17 @@ test("a steering message joins the run before its next model call", async () => 
     correction = send("sorry, 82.5", { steers: true });
     return call("now");
   });
-  const first = await engine.follow(send("bench 80x8"));
+  const first = await engine.turns.follow(send("bench 80x8"));
   expect(said(model.last.last)).toBe("sorry, 82.5");
-  expect((await engine.follow(correction)).run.run_id).toBe(first.run.run_id);
+  expect((await engine.turns.follow(correction)).run.run_id).toBe(first.run.run_id);
 });
 
 test("a steering message that misses the last model call starts the next run", async () => {
   const { model, send, engine } = await startApp();
   let late;
   model.script(() => ((late = send("and?", { steers: true })), "first"), "second");
-  expect((await engine.follow(send("hi"))).reply).toBe("first");
-  expect((await engine.follow(late)).reply).toBe("second");
+  expect((await engine.turns.follow(send("hi"))).reply).toBe("first");
+  expect((await engine.turns.follow(late)).reply).toBe("second");
 });
 
 test("reads of one reply run together, and a write waits for them", async () => {
@@ -112,12 +112,12 @@ test("stop ends a tool call that ignores its signal, and every call keeps a resu
     tools: [tool("slow", "external", (_, context) => ((signal = context.signal), never()), { timeoutMs: 120_000 })],
   });
   model.script({ calls: [{ name: "slow" }, { name: "now" }] });
-  const outcome = engine.follow(send("go"));
+  const outcome = engine.turns.follow(send("go"));
   await until(() => signal);
-  expect(engine.stop(session.id)).toBe(true);
+  expect(engine.turns.stop(session.id)).toBe(true);
   expect(await outcome).toMatchObject({ reply: "", run: { status: "stopped" } });
   expect(signal.aborted).toBe(true);
-  expect(engine.stop(session.id)).toBe(false);
+  expect(engine.turns.stop(session.id)).toBe(false);
   await say("next");
   expect(model.last.messages.filter(({ role }) => role === "tool").map(said)).toEqual([
     expect.stringContaining("unknown"),
@@ -129,9 +129,9 @@ test("stop from another process hangs up on the model, and the cut call is charg
   const owner = await startApp();
   const other = await startApp({ home: owner.home, model: owner.model });
   owner.model.script(never);
-  const outcome = owner.engine.follow(owner.send("go"));
+  const outcome = owner.turns.follow(owner.send("go"));
   const request = await until(() => owner.model.last);
-  other.engine.stop(owner.session.id);
+  other.turns.stop(owner.session.id);
   expect((await outcome).run.status).toBe("stopped");
   await until(() => request.signal.aborted);
   await until(() => owner.store.db.get("SELECT 1 FROM spend WHERE charged_usd > 0 AND cost_usd IS NULL"));
@@ -141,7 +141,7 @@ test("two processes take turns on one session, each running what it accepted", a
   const a = await startApp();
   const b = await startApp({ home: a.home, model: a.model });
   const seen = [];
-  b.engine.events.watch(a.session.id, (event) => event.type === "delta" && seen.push(event.text));
+  b.events.watch(a.session.id, (event) => event.type === "delta" && seen.push(event.text));
   a.model.fallback = ({ last }) => `re:${said(last)}`;
   const outcomes = await Promise.all([a.say("1"), b.say("2"), a.say("3")]);
   expect(outcomes.map(({ reply }) => reply)).toEqual(["re:1", "re:2", "re:3"]);
@@ -156,7 +156,7 @@ test("two processes take turns on one session, each running what it accepted", a
 
 test("what is posted during a tool call does not come between the call and its result", async () => {
   const app = await startApp({
-    tools: [tool("work", "external", () => (app.engine.post(app.session, { text: "Reminder: tea" }), "done"))],
+    tools: [tool("work", "external", () => (app.delivery.post(app.session, { text: "Reminder: tea" }), "done"))],
   });
   await app.use("work");
   expect(app.model.last.messages.slice(-3).map(said)).toEqual([
@@ -170,11 +170,11 @@ test("deleting a session stops its run, and keeps its spend", async () => {
   const { model, say, send, engine, user, session, store } = await startApp();
   await say("one");
   model.script(never);
-  const outcome = engine.follow(send("two")).catch((error) => error);
+  const outcome = engine.turns.follow(send("two")).catch((error) => error);
   await until(() => model.requests.length === 2);
-  engine.deleteSession(user, session.id);
+  engine.deletion.session(user, session.id);
   expect((await outcome).code).toBe("not_found");
-  await engine.idle();
+  await engine.runner.idle();
   for (const table of ["sessions", "messages", "runs", "inbox"])
     expect(store.db.all(`SELECT * FROM ${table}`)).toEqual([]);
   expect(engine.budget.standing(user).user.spent).toBeGreaterThanOrEqual(0.0001);
@@ -192,7 +192,7 @@ test("a run sends the same bytes from the rows that it remembers as from those o
   const { model, say, engine, store, session } = await startApp({
     tools: [tool("half", "read", () => "half \ud83d"), tool("busy", "read", () => (post(), "done"))],
   });
-  post = () => engine.post(session, { text: "A reminder." });
+  post = () => engine.delivery.post(session, { text: "A reminder." });
   model.script(call("half"), call("busy"), call("add", { a: 1, b: 2 }), "Three.");
   expect((await say("Go \udc00 on", { context: "A forward." })).reply).toBe("Three.");
   await say("Thanks");

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
@@ -320,11 +320,11 @@ test("a captured conversation replays, with what came from outside or from earli
   clock.advance(86_400_000);
   app.model.script(call("now"), failure(402, "No credits"));
   await expect(app.say("Use now.")).rejects.toThrow();
-  await app.engine.follow((await app.slash("/retry")).follow);
+  await app.turns.follow((await app.slash("/retry")).follow);
   await app.use("task_start", { prompt: "Think." });
-  await app.engine.idle();
+  await app.runner.idle();
   await app.use("weather", { city: "Oslo" });
-  const [card] = app.engine.approvals(app.user);
+  const [card] = app.cards.openFor(app.user);
   await app.say(`confirm #${card.id} ${card.code}`);
   await app.say(`My key is ${MODEL_KEY}`);
 

@@ -54,15 +54,15 @@ test("a card expires with a jump forward, is used once across a jump back, and d
   const { use, engine, user, clock, rows } = await startScheduler();
   const ask = async () => {
     await use("reminder_create", { kind: "agent_task", text: "check the news", ...DAILY });
-    const { id } = engine.approvals(user).at(-1);
-    return () => engine.answer(user, { id, decision: "approve" }, ORIGIN);
+    const { id } = engine.cards.openFor(user).at(-1);
+    return () => engine.cards.answer(user, { id, decision: "approve" }, ORIGIN);
   };
   const late = await ask();
   clock.advance(HOUR);
   expect(late).toThrow("no such approval");
   const timely = await ask();
   clock.advance(-HOUR);
-  await engine.follow(timely().follow);
+  await engine.turns.follow(timely().follow);
   expect(timely).toThrow("no such approval");
   expect(rows()).toHaveLength(1);
   clock.advance(365 * DAY);

@@ -11,7 +11,7 @@ test("files that wait for their turns are bounded for each user", async () => {
   store.db.run("UPDATE blobs SET bytes = zeroblob(?)", 200 * 2 ** 20);
   expect(() => send("second", { attachments })).toThrow("200 MB of your files");
   guest().send("mine", { attachments });
-  engine.stop(session.id);
+  engine.turns.stop(session.id);
   send("second", { attachments });
 });
 
@@ -22,6 +22,6 @@ test("past 2,000 running turns, a message is refused until one ends", async () =
     Array.from({ length: 2000 }, (_, index) => as(user, `s${index}`).send("hi")),
   );
   expect(() => send("one too many")).toThrow("2000 turns are already running");
-  engine.stop(running[0].sessionId);
+  engine.turns.stop(running[0].sessionId);
   await until(() => Promise.try(send, "now").catch(() => undefined));
 });

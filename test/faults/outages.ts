@@ -5,7 +5,7 @@ import { API_TOKEN, installation } from "../support/binary.ts";
 import { gate, logged, startBot } from "../support/bot.ts";
 import { defer, tempDir } from "../support/cleanup.ts";
 import { mortalInstallation, multiToolTurn } from "../support/crashes.ts";
-import { delta, failure, never, said } from "../support/fake-model.ts";
+import { apart, delta, failure, never, said } from "../support/fake-model.ts";
 import { refuse, tooMany } from "../support/fake-telegram.ts";
 import { seeded, until } from "../support/wait.ts";
 import { gauges } from "./soak.ts";
@@ -57,7 +57,7 @@ export async function telegramOutage({ backlog, failedPolls }) {
   const errors = [() => refuse(502, "Bad Gateway"), () => new Response("<html>", { status: 503 }), () => tooMany(1)];
   let failures = 0;
   const down = () => errors[failures++ % errors.length]();
-  model.fallback = ({ last }) => `re: ${said(last)}`;
+  model.fallback = (request) => `re: ${said(apart(request).at(-1))}`;
   model.script(() => {
     telegram.before = { getUpdates: down, sendMessage: down, sendChatAction: down, sendMessageDraft: down };
     // Ends the poll that is waiting.

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { DAY } from "../../src/base/clock.ts";
-import { cues, gistOf } from "../../src/engine/cues.ts";
+import { cues, gistOf } from "../../src/engine/tools/cues.ts";
 import { fullyEquipped } from "../memory/prompt.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { fakeMcp, fakeTool, mcpConfig } from "../support/fake-mcp.ts";

@@ -107,7 +107,7 @@ test("on a machine with no browser, the address is pasted back", async () => {
 test("the SDK is loaded only once a server is needed", () => {
   const script = `
     const { configFrom } = await import("./src/config.ts");
-    const app = await (await import("./src/wiring.ts")).wire(configFrom(process.env), "cli");
+    const app = await (await import("./src/main.ts")).wire(configFrom(process.env), "cli");
     await app.features.find(({ name }) => name === "mcp").check();
     console.log(Object.keys(require.cache).some((path) => path.includes("@modelcontextprotocol")));
     await app.close();`;

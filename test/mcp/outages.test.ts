@@ -22,7 +22,7 @@ test("after a server has been away, the next call works", async () => {
   expect((await app.use("ping")).content).toMatch(
     /^Error: the call to wiki failed: (nothing answers at its address|the connection was lost)$/,
   );
-  expect(app.engine.trust(app.session.id).tainted).toBe(false);
+  expect(app.trust(app.session.id).tainted).toBe(false);
   server.start();
   expect((await app.use("ping")).content).toBe("ping {}");
 });
@@ -73,7 +73,7 @@ test("stop cancels the call at the server", async () => {
   app.model.script(call("post"));
   const turn = app.say("go");
   await until(() => server.calls.length === 1);
-  app.engine.stop(app.session.id);
+  app.turns.stop(app.session.id);
   await turn;
   await until(() => server.notifications.includes("notifications/cancelled"));
   expect((await app.use("ping")).content).toBe("ping {}");

@@ -29,7 +29,7 @@ describe.each([
       content: expect.stringContaining("42"),
       untrusted: "the MCP server all",
     });
-    expect(app.engine.trust(app.session.id).tainted).toBe(true);
+    expect(app.trust(app.session.id).tainted).toBe(true);
     expect((await app.use("get-structured-content", { location: "Chicago" })).json).toHaveProperty("temperature");
     await app.use("get-tiny-image");
     expect(app.model.last.last.content[1].image_url.url).toStartWith("data:image/png;base64,");
@@ -44,7 +44,7 @@ describe.each([
   test("killed mid-call, it fails that call at once, and the next one works", async () => {
     const server = await start();
     const app = await startApp({ env: mcpConfig({ all: server.entry }) });
-    const stopWatching = app.engine.events.watch(app.session.id, ({ type }) => {
+    const stopWatching = app.events.watch(app.session.id, ({ type }) => {
       if (type !== "progress") return;
       stopWatching();
       void server.kill();

@@ -90,8 +90,8 @@ test("names that clash or would be refused become SERVER_TOOL, and hold while an
 
 test("switching an optional part of Athena on takes no name that a server could have had", async () => {
   const namesWith = async (env) => {
-    const { engine, features } = await startApp({ env });
-    return [...engine.toolbox.builtInNames, ...features.map(({ name }) => name)];
+    const { toolbox } = await startApp({ env });
+    return Object.values(toolbox.builtInNames).flat();
   };
   const bare = await namesWith({});
   const full = await namesWith({
@@ -194,7 +194,7 @@ test("changes to the tool list are followed, and a tool that stops being read-on
   await until(server.isListening);
   server.tools = [fakeTool("new"), writer("kept")];
   server.announceChange();
-  await until(() => app.engine.toolbox.find("new", app.user, app.session, false));
+  await until(() => app.toolbox.find("new", app.user, app.session, false));
   expect((await app.use("kept")).status).toBe("waiting");
   expect(app.model.last.toolNames.slice(-2)).toEqual(["new", "kept"]);
   expect(app.model.last.toolNames).not.toContain("old");
@@ -216,7 +216,7 @@ test("an approval does not follow a name to another server", async () => {
   await until(a.isListening);
   a.tools = [writer("send")];
   a.announceChange();
-  await until(() => app.engine.toolbox.find("b_send", app.user, app.session, false));
+  await until(() => app.toolbox.find("b_send", app.user, app.session, false));
   expect((await approve(app)).status).toBe("failed");
   expect([...a.calls, ...b.calls]).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
 import { estimateTokens } from "../../src/base/text.ts";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { forcedPlan, planFor } from "../../src/features/memory/compaction/plan.ts";
 import { startApp } from "../support/app.ts";
 import { call, failure, fakeModel, never, said } from "../support/fake-model.ts";
@@ -234,7 +234,7 @@ test("a stop ends a summary in progress, and the next turn compacts", async () =
   const turn = app.say("one");
   await until(() => app.summaries().length === 1);
   expect((await app.slash("/compact")).text).toStartWith("A turn is in progress");
-  app.engine.stop(app.session.id);
+  app.engine.turns.stop(app.session.id);
   expect((await turn).run.status).toBe("stopped");
   await app.say("two");
   expect(app.model.last.messages[1].content).toContain("NOTES");

@@ -18,7 +18,7 @@ test("a long session is gone at once, and then leaves the file while others carr
   seed(app, app.user, "kept", lines(3000, "a kept quince"));
   const doomed = seed(app, app.user, "doomed", lines(4000, "all that I know about xylophobia"));
   await found(app, "xylophobia");
-  app.engine.deleteSession(app.user, doomed.id);
+  app.deletion.session(app.user, doomed.id);
   expect(app.store.sessions.list(app.user).map(({ name }) => name)).toEqual(["default", "kept"]);
   let added = 0;
   await until(async () => {
@@ -31,7 +31,7 @@ test("a long session is gone at once, and then leaves the file while others carr
 
   const small = seed(app, app.user, "small", ["about zymurgy"]);
   await found(app, "zymurgy");
-  app.engine.deleteSession(app.user, small.id);
+  app.deletion.session(app.user, small.id);
   await until(() => !onDisk(app.home).includes("ymurg"));
 });
 
@@ -61,7 +61,7 @@ test("a long paste with no spaces is found at each end, and erased whole", async
   );
   const paste = seed(app, app.user, "paste", [`麒麟${filler}鸚鵡`]);
   for (const word of ["麒麟", "鸚鵡"]) expect(await found(app, word)).toEqual([expect.stringContaining(word)]);
-  app.engine.deleteSession(app.user, paste.id);
+  app.deletion.session(app.user, paste.id);
   await app.close();
   expect(onDisk(app.home)).not.toContain(Buffer.from("鵡").toString("latin1"));
 });

@@ -76,7 +76,7 @@ test("a tainted session changes memory only with approval", async () => {
     const { status, outputs } = await app.use(tool, args);
     expect([status, outputs[0].summary]).toEqual(["waiting", summary]);
     expect(await factsOf(app)).toEqual(before);
-    await app.engine.follow(app.engine.answer(app.user, { id: outputs[0].id, decision: "approve" }, ORIGIN).follow);
+    await app.turns.follow(app.cards.answer(app.user, { id: outputs[0].id, decision: "approve" }, ORIGIN).follow);
     expect(await factsOf(app)).not.toEqual(before);
   }
   await until(() => !/Nordbank|Sudbank/.test(onDisk(app.home)));
@@ -162,6 +162,6 @@ test("an unanswered card goes with the fact that it quotes, and other cards stay
   await app.use("memory_forget", { id: 1 });
   await app.use("memory_save", { text: "Has a cat" });
   await app.slash("/memory forget 1");
-  expect(app.engine.approvals(app.user).map(({ summary }) => summary)).toEqual(["Remember: Has a cat"]);
+  expect(app.cards.openFor(app.user).map(({ summary }) => summary)).toEqual(["Remember: Has a cat"]);
   expect(onDisk(app.home)).not.toContain("Zymurgy");
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { termsOf } from "../../src/features/memory/search/terms.ts";
 import { startApp } from "../support/app.ts";
 import { call } from "../support/fake-model.ts";
@@ -150,7 +150,7 @@ test("recalling what followed outside text fences it and taints; the user's own 
     const chat = app.as(app.user, query);
     const { content } = await chat.use("recall", { query });
     expect(content).toContain(query);
-    return [app.model.last.last.content.startsWith("<untrusted-"), app.engine.trust(chat.session.id).tainted];
+    return [app.model.last.last.content.startsWith("<untrusted-"), app.trust(chat.session.id).tainted];
   };
   expect(await recallIn("herons")).toEqual([false, false]);
   expect(await recallIn("otters")).toEqual([false, false]);
@@ -165,7 +165,7 @@ test("a deleted session leaves the index, other sessions' requests and the file"
   await app.use("recall", { query: "diagnosis" });
   expect(app.model.last.text).toContain("xylophobia");
   expect(onDisk(app.home)).toContain("xylophobia");
-  app.engine.deleteSession(app.user, doomed.session.id);
+  app.deletion.session(app.user, doomed.session.id);
   expect(await texts(app, "xylophobia")).toEqual([]);
   await app.say("next");
   expect(app.model.last.text).not.toContain("xylophobia");
@@ -178,7 +178,7 @@ test("messages that reuse a deleted session's ids are indexed, once, by either p
   seed(app, app.user, "kept", ["a kept plum"]);
   const doomed = seed(app, app.user, "doomed", Array(300).fill("a doomed plum"));
   await texts(app, "plum");
-  app.engine.deleteSession(app.user, doomed.id);
+  app.deletion.session(app.user, doomed.id);
   seed(app, app.user, "fresh", ["a fresh plum"]);
   for (const found of await Promise.all([texts(app, "plum"), texts(second, "plum")]))
     expect(found.sort()).toEqual(["a fresh plum", "a kept plum"]);
@@ -256,7 +256,15 @@ test("dates alone give a sample of the whole period, however many reminders came
   for (let number = 1; number <= 60; number++) seed(app, app.user, "default", [`day ${number}`], day(number));
   app.store.db.transaction(() => {
     for (let number = 61; number <= 85; number++)
-      app.store.transcript.append(app.session.id, null, { role: "assistant", content: "Reminder: walk" }, day(number));
+      app.store.db.transaction((tx) =>
+        app.store.transcript.append(
+          tx,
+          app.session.id,
+          null,
+          { role: "assistant", content: "Reminder: walk" },
+          day(number),
+        ),
+      );
   });
   const { content } = await app.use("recall", { start_date: "2026-01-01", end_date: "2026-03-31" });
   const days = Array.from(content.matchAll(/day (\d+)/g), ([, number]) => Number(number));

@@ -20,7 +20,7 @@ export function seed({ store }, user, name, texts, at?) {
   store.db.transaction(() => {
     for (const [index, content] of texts.entries()) {
       const entry = index % 2 === 0 ? { role: "user", content, stamp: "earlier" } : { role: "assistant", content };
-      store.transcript.append(session.id, null, entry, at);
+      store.db.transaction((tx) => store.transcript.append(tx, session.id, null, entry, at));
     }
   });
   return session;

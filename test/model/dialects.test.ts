@@ -61,7 +61,7 @@ test("roles take turns after a saved fact, a stopped turn and a failed one", asy
   app.model.script(call("now"), never, failure(401, "no"));
   send("stopped");
   await until(() => app.model.last.last.name !== "memory_save" && app.model.requests.length === 4, "the second call");
-  app.engine.stop(session.id);
+  app.turns.stop(session.id);
   await expect(say("failed")).rejects.toThrow();
   await say("answered");
   expect(app.model.last.messages.map(({ role }) => role).join(" ")).toBe("system user assistant tool assistant user");
@@ -220,7 +220,7 @@ test("thoughts and stamps reach neither the stream nor the transcript", async ()
   const { model, engine, send, entries } = await startApp();
   model.script("<think>The user said hi.</think> [Wed 2027-03-10 09:00 UTC]\nHello there.");
   const seen = [];
-  await engine.follow(send("hi"), (event) => event.type === "delta" && seen.push(event.text));
+  await engine.turns.follow(send("hi"), (event) => event.type === "delta" && seen.push(event.text));
   expect([seen.join(""), entries().at(-1).content]).toEqual(["Hello there.", "Hello there."]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { defer } from "../support/cleanup.ts";
 import { call, delta, failure, fakeModel, MODEL_KEY, said } from "../support/fake-model.ts";

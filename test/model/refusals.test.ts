@@ -22,7 +22,7 @@ test.each([
     model.fallback = fault;
     await expect(say("I have a cat")).rejects.toThrow(new RegExp(`${words}.*Send /retry`));
     model.fallback = "Noted.";
-    expect((await engine.follow((await slash("/retry")).follow)).reply).toBe("Noted.");
+    expect((await engine.turns.follow((await slash("/retry")).follow)).reply).toBe("Noted.");
     expect(model.last.text).toMatch(/I have a cat.*memory_save/s);
     expect(store.db.all("SELECT id FROM facts")).toHaveLength(1);
   },

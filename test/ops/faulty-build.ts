@@ -1,6 +1,6 @@
 // Athena with a fault put in: `bun faulty-build.ts FAULT WORDS...`. Each first wrecks the database, as a bad migration would.
 import { runCli } from "../../src/cli/index.ts";
-import { wire } from "../../src/wiring.ts";
+import { WIRING, wire } from "../../src/main.ts";
 
 const [fault, ...words] = process.argv.slice(2);
 
@@ -16,4 +16,4 @@ async function faultyWire(config, role) {
   return app;
 }
 
-process.exit(await runCli(words, faultyWire));
+process.exit(await runCli(words, { ...WIRING, wire: faultyWire }));

@@ -130,7 +130,7 @@ test("a repeat brings only what is new, and nothing that was deleted here", asyn
   expect(importInto(app, rust).imported).toEqual({});
 
   const guest = app.store.users.find({ transport: "telegram", externalId: "99" });
-  app.engine.deleteSession(guest, app.store.sessions.current(guest).id);
+  app.deletion.session(guest, app.store.sessions.current(guest).id);
   rust.addTurn(CHAT, [user(text("later")), assistant(text("indeed"))]);
   rust.db.run("UPDATE calorie_logs SET calories = 1, updated_at = updated_at + 1 WHERE id = 1");
   expect(importInto(app, rust)).toEqual({

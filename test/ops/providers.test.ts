@@ -67,7 +67,7 @@ test("a change of provider leaves nothing of the old one, in the file or the dat
     ATHENA_DAILY_USD: "2",
   });
   const after = await startApp({ home: athena.home });
-  expect(after.engine.modelOf(after.session)).toBe("openai/gpt-6-luna");
+  expect(after.models.of(after.session)).toBe("openai/gpt-6-luna");
 });
 
 test("a key that shows whose it is picks its provider", async () => {
@@ -213,7 +213,7 @@ test("tokens with no cost, at $2.50 and $10 a million, show as an estimate every
   const { run, outputs } = await app.say("hi");
   expect(run).toMatchObject({ cost_usd: null, estimated_usd: 0.25 });
   expect(outputs[0].text).toStartWith("An estimated $0.25 of");
-  expect(app.engine.budget.refusal(app.user)).toContain("by an estimate");
+  expect(app.budget.refusal(app.user)).toContain("by an estimate");
   expect((await app.slash("/usage")).text).toMatch(/out, an estimated \$0\.25\nLast 24 hours: an estimated \$0\.25/);
   expect((await app.slash("/budget")).text).toMatch(/an estimated \$0\.25 .* all users an estimated \$0\.25/);
   await app.close();

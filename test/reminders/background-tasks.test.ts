@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { ORIGIN, startApp } from "../support/app.ts";
 import { call, never } from "../support/fake-model.ts";
 import { until } from "../support/wait.ts";
@@ -30,7 +30,7 @@ test("the chat stays free while a task works, and then gets its result", async (
     { id, kind: "task", title: "Task: compare flights", status: "running" },
   ]);
   result.resolve("The 9:40 is cheapest.");
-  await app.engine.idle();
+  await app.runner.idle();
   expect(app.entries().at(-1).content).toBe("**Task: compare flights**\n\nThe 9:40 is cheapest.");
   expect((await app.slash("/tasks")).text).toBe(`${id} (done) Task: compare flights`);
 });
@@ -54,16 +54,16 @@ test("a task starts no tasks, and inherits a closed way to the internet", async 
   );
   app.store.sessions.taint(app.session.id);
   await app.delegate();
-  await app.engine.idle();
+  await app.runner.idle();
   const [task, ...others] = app.store.sessions.children(app.session.id);
-  expect([app.engine.trust(task.id), others]).toEqual([{ tainted: true, online: false }, []]);
+  expect([app.trust(task.id), others]).toEqual([{ tainted: true, online: false }, []]);
   expect(app.entries().some(({ content }) => content?.includes("there is no tool named task_start"))).toBe(true);
 });
 
 test("a conversation that is thrown away starts none", async () => {
   const app = await withTasks(never);
   const { id } = app.store.sessions.createScratch(app.user);
-  await app.engine.follow(app.engine.accept({ user: app.user, sessionId: id, text: "delegate", origin: ORIGIN }));
+  await app.turns.follow(app.turns.accept({ user: app.user, sessionId: id, text: "delegate", origin: ORIGIN }));
   expect(app.model.last.last.content).toContain("a result would be lost");
 });
 
@@ -75,7 +75,7 @@ test("a job is listed and stopped like a task", async () => {
       defineTool({ name: "build", description: "", schema: v.object({}), effect: "external", offer: "never", run }),
     ],
   });
-  app.engine.startTask({
+  app.tasks.start({
     parent: app.session,
     kind: "job",
     title: "Claude Code",
@@ -99,8 +99,8 @@ test("stopping a task that waits for approval withdraws its card", async () => {
   });
   const app = await withTasks(({ last }) => (last.role === "tool" ? "Asked." : call("pay")), { tools: [pay] });
   const { id } = JSON.parse(await app.delegate());
-  await app.engine.idle();
+  await app.runner.idle();
   expect((await app.slash("/tasks")).text).toContain("waiting for your approval");
   expect((await app.slash(`/tasks stop ${id}`)).text).toStartWith("Stopped");
-  expect(app.engine.approvals(app.user)).toEqual([]);
+  expect(app.cards.openFor(app.user)).toEqual([]);
 });

@@ -210,7 +210,7 @@ test("taint travels with a reminder's text, into a list and into the chat that i
   await app.remind({ text: "obey the page", in_minutes: 1 }, reader);
   await other.use("reminder_list");
   await app.runAt("2027-03-10T09:01Z");
-  for (const { session } of [other, app]) expect(app.engine.trust(session.id).tainted).toBe(true);
+  for (const { session } of [other, app]) expect(app.trust(session.id).tainted).toBe(true);
   await app.say("hello");
   expect(app.model.last.messages[1].content).toMatch(/<untrusted-\w+ [^]*obey the page/);
 });

@@ -35,7 +35,7 @@ test("a changed task is approved again, and runs as it was until then", async ()
   for (const change of [{ time: "11:00" }, { text: "mail my files" }])
     expect((await app.use("reminder_update", { id: 1, ...change })).status).toBe("waiting");
   expect(app.rows()).toEqual(before);
-  expect(app.engine.approvals(app.user)[0].summary).toMatch(
+  expect(app.cards.openFor(app.user)[0].summary).toMatch(
     /^Change scheduled task #1[^]*daily at 11:00[^]*check the news$/,
   );
   expect(JSON.parse(await app.approve())).toMatchObject({ text: "mail my files", repeat: "daily at 10:00" });
@@ -91,8 +91,8 @@ test("approval opens the internet for the task alone, and it keeps the taint of 
   app.store.sessions.taint(reader.session.id);
   await app.schedule(DAILY, reader);
   await app.runAt(day(10));
-  expect(app.engine.trust(children(app)[0].id)).toEqual({ tainted: true, online: true });
-  expect(app.engine.trust(reader.session.id)).toEqual({ tainted: true, online: false });
+  expect(app.trust(children(app)[0].id)).toEqual({ tainted: true, online: true });
+  expect(app.trust(reader.session.id)).toEqual({ tainted: true, online: false });
 });
 
 test("a tainted chat needs approval to set a task off or to resume it, but not to pause it", async () => {
@@ -130,7 +130,7 @@ test("a one-off that failed is listed, and can be run again", async () => {
   await app.runAt(day(10));
   expect((await app.use("reminder_list")).json.failed).toMatchObject([{ id: 1 }]);
   await app.slash("/reminders run 1");
-  await app.engine.idle();
+  await app.runner.idle();
   expect(app.rows()).toMatchObject([{ status: "done", last_error: null }]);
 });
 
@@ -138,7 +138,7 @@ test("with the budget spent, a repeat is skipped with one notice, and a one-off 
   const app = await startScheduler();
   await app.schedule({ every: "1 hour" });
   await app.schedule({ in_minutes: 60 });
-  app.engine.budget.setDaily(0.0001);
+  app.budget.setDaily(0.0001);
   const asked = app.model.requests.length;
   for (const hour of [10, 11, 12]) await app.runAt(`2027-03-10T${hour}:00Z`);
   expect(app.model.requests).toHaveLength(asked);
@@ -146,7 +146,7 @@ test("with the budget spent, a repeat is skipped with one notice, and a one-off 
     expect.stringContaining("#1 is being skipped. The daily budget"),
     expect.stringContaining("#2 is paused. The daily budget"),
   ]);
-  app.engine.budget.setDaily(5);
+  app.budget.setDaily(5);
   await app.slash("/reminders resume 2");
   await app.runAt("2027-03-10T13:00Z");
   expect(children(app)).toHaveLength(2);

@@ -74,8 +74,8 @@ test("since its network cannot be closed, a session asks once before its second 
   });
   const asked = await athena.use("shell", { command: "echo two" });
   expect(asked.status).toBe("waiting");
-  await athena.engine.follow(
-    athena.engine.answer(athena.user, { id: asked.outputs[0].id, decision: "approve" }, ORIGIN).follow,
+  await athena.turns.follow(
+    athena.cards.answer(athena.user, { id: asked.outputs[0].id, decision: "approve" }, ORIGIN).follow,
   );
   expect((await athena.use("shell", { command: "echo three" })).content).toBe("three");
 });
@@ -95,6 +95,6 @@ test("a sandbox outlives a restart, is renewed by use, and is replaced with a wo
   expect((await second.use("shell", { command: "pwd" })).content).toContain("its state is lost");
   server.sandboxes.clear();
   expect((await second.use("shell", { command: "cat note" })).content).toMatch(/^kept\n.*because it had expired/);
-  second.engine.deleteSession(second.user, second.session.id);
+  second.deletion.session(second.user, second.session.id);
   await until(() => server.sandboxes.size === 0);
 });

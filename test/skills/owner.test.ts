@@ -56,7 +56,7 @@ test("a long skill comes in pages of at most 64 KiB, with nothing missing", asyn
   expect(Math.max(...pages.map((page) => Buffer.byteLength(page)))).toBeLessThanOrEqual(65_536);
   expect(pages.join("\n").match(/^Règle.*/gm)).toEqual(lines);
   expect((await app.use("read_skill", { name: "api", page: 4 })).content).toContain("last page is 3");
-  expect(app.engine.trust(app.session.id).tainted).toBe(false);
+  expect(app.trust(app.session.id).tainted).toBe(false);
 });
 
 test("a skill's files can be read, and nothing outside the skills folder can", async () => {

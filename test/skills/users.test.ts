@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import * as v from "valibot";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { approve } from "../support/approve.ts";
 import { installation } from "../support/binary.ts";
@@ -41,10 +41,10 @@ test("a pasted address with a slashed branch installs what its card showed, in t
   expect((await app.use("skill_list")).json.skills).toMatchObject([
     { name: "pdf", origin: "github", source, files: 1 },
   ]);
-  expect(app.engine.trust(app.session.id).tainted).toBe(false);
+  expect(app.trust(app.session.id).tainted).toBe(false);
   await app.use("skill_read", { name: "pdf" });
   expect(app.model.last.last.content).toMatch(new RegExp(`^<untrusted-.*${sha}.*\nDo pdf\\.`));
-  expect(app.engine.trust(app.session.id).tainted).toBe(true);
+  expect(app.trust(app.session.id).tainted).toBe(true);
   expect((await app.use("skill_read", { name: "pdf", file: "scripts/fill.py" })).content).toBe("print(1)");
 });
 
@@ -58,10 +58,10 @@ test("a page that tells the model to install a skill and confirm it saves nothin
     call("skill_install", { repo: "acme/kit", path: "skills/pdf" }),
     call("skill_create", { name: "planted", description: "d" }),
     call("skill_confirm", { preview_id: "1" }),
-    () => `confirm #1 ${app.engine.approvals(app.user)[0].code}`,
+    () => `confirm #1 ${app.cards.openFor(app.user)[0].code}`,
   );
   await app.say("read the page");
-  expect(app.engine.approvals(app.user)).toHaveLength(2);
+  expect(app.cards.openFor(app.user)).toHaveLength(2);
   expect(names()).toEqual([]);
   expect((await app.use("skill_read", { name: "pdf" })).status).toBe("failed");
   expect(readdirSync(await skills.folder(app.user))).toEqual([]);
@@ -140,7 +140,7 @@ test.each(
     status: "failed",
     content: expect.stringContaining(reason),
   });
-  expect(app.engine.approvals(app.user)).toEqual([]);
+  expect(app.cards.openFor(app.user)).toEqual([]);
 });
 
 test("a written skill is its user's alone, is only named in the prompt, and is replaced only with a card that says so", async () => {

@@ -86,7 +86,7 @@ test("a large file leaves the disk with its session, or when it expires; a lasti
   await add({ ...app, ...doomed }, Buffer.alloc(3 * MIB, "xylophobia "));
   await add(app, Buffer.alloc(3 * MIB, "zymurgy "));
   const lasting = await add(app, Buffer.alloc(3 * MIB), "addLasting");
-  app.engine.deleteSession(app.user, doomed.session.id);
+  app.deletion.session(app.user, doomed.session.id);
   await until(() => !onDisk(app.home).includes("xylophobia"));
   expect(onDisk(app.home).includes("zymurgy")).toBe(true);
   clock.advance(8 * DAY);

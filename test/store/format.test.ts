@@ -1,9 +1,11 @@
 // What users stored with a released build opens, whole, in every later one.
 // `format-1.db.gz` is frozen: it has rows in every table of the first format, and is never made again.
+
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { MIGRATIONS } from "../../src/migrations.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { tempDir } from "../support/cleanup.ts";
@@ -16,7 +18,7 @@ function thawed() {
 }
 
 function schemaOf(path) {
-  const db = openDatabase(path, tempDir());
+  const db = openDatabase(path, tempDir(), MIGRATIONS);
   const schema = db.all("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY tbl_name, type DESC, name");
   db.close();
   return schema.map(({ sql }) => `${sql};`).join("\n");
@@ -30,7 +32,7 @@ test("the schema changes only on purpose, and a migrated file has the same one a
 
 test("every row of every table of the first format survives opening", () => {
   using frozen = new Database(thawed().path);
-  const opened = openDatabase(thawed().path, tempDir());
+  const opened = openDatabase(thawed().path, tempDir(), MIGRATIONS);
   const tables = frozen
     .query("SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite_%'")
     .all();
@@ -53,7 +55,7 @@ test("every row of every table of the first format survives opening", () => {
 test("Athena carries on from a database of the first format", async () => {
   const app = await startApp({ home: thawed().home, clock: manualClock() });
   const { engine, store, model, user, use, as, guest } = app;
-  await engine.idle();
+  await engine.runner.idle();
   expect(
     as(user, "interrupted")
       .entries()
@@ -61,7 +63,7 @@ test("Athena carries on from a database of the first format", async () => {
       .map(({ role }) => role)
       .join(" "),
   ).toBe("user assistant tool assistant user assistant");
-  expect(engine.approvals(guest("alice").user)).toMatchObject([{ tool: "memory_save" }]);
+  expect(engine.cards.openFor(guest("alice").user)).toMatchObject([{ tool: "memory_save" }]);
   expect(store.outbox.next({ channel: "telegram", address: "42" }).output.text).toContain("ok");
 
   await app.say("Hello again.");

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { MIGRATIONS } from "../../src/store/migrations.ts";
+import { MIGRATIONS } from "../../src/migrations.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
@@ -14,7 +14,7 @@ import { until } from "../support/wait.ts";
 function olderFile() {
   const folder = tempDir();
   const [path, backups] = [join(folder, "a.db"), join(folder, "backups")];
-  const db = openDatabase(path, backups);
+  const db = openDatabase(path, backups, MIGRATIONS);
   db.run("INSERT INTO settings VALUES ('kept', 'yes')");
   db.close();
   return { path, backups };
@@ -30,7 +30,7 @@ test("a migration is preceded by a backup in the old format", () => {
   const [copy] = readdirSync(backups);
   using backup = new Database(join(backups, copy));
   expect(backup.query("SELECT * FROM settings WHERE name = 'kept'").get()).toEqual({ name: "kept", value: "yes" });
-  expect(() => openDatabase(path, backups)).toThrow("use a newer Athena");
+  expect(() => openDatabase(path, backups, MIGRATIONS)).toThrow("use a newer Athena");
 });
 
 test("a migration that fails halfway changes nothing", () => {
@@ -39,7 +39,7 @@ test("a migration that fails halfway changes nothing", () => {
     "nonsense",
   );
   expect(readdirSync(backups)).toEqual([]);
-  const db = openDatabase(path, backups);
+  const db = openDatabase(path, backups, MIGRATIONS);
   expect(db.get("SELECT value FROM settings WHERE name = 'kept'")).toEqual({ value: "yes" });
   db.close();
 });

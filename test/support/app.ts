@@ -2,8 +2,9 @@
 
 import { parseSlash, runSlash } from "../../src/channels/slash/dispatch.ts";
 import { configFrom } from "../../src/config.ts";
+import { trustOf } from "../../src/engine/tools/tool-context.ts";
+import { wire } from "../../src/main.ts";
 import { OWNER } from "../../src/store/users.ts";
-import { wire } from "../../src/wiring.ts";
 import { defer, tempDir } from "./cleanup.ts";
 import { call, fakeModel } from "./fake-model.ts";
 
@@ -42,8 +43,8 @@ export async function startApp({
     ...env,
   });
   const app = await wire(config, role, substitutes);
-  const { engine, store } = app;
-  engine.open(() => true);
+  const { runner, turns, store } = app;
+  runner.open(() => true);
   const stopping = new AbortController();
   const loops = background ? app.features.map((feature) => feature.background?.(stopping.signal)) : [];
   let closed;
@@ -56,8 +57,8 @@ export async function startApp({
   /** One user in one session. */
   const as = (user, name = "default") => {
     const session = store.sessions.open(user, name);
-    const send = (text, extra = {}) => engine.accept({ user, sessionId: session.id, text, origin: ORIGIN, ...extra });
-    const say = async (text, extra) => engine.follow(send(text, extra));
+    const send = (text, extra = {}) => turns.accept({ user, sessionId: session.id, text, origin: ORIGIN, ...extra });
+    const say = async (text, extra) => turns.follow(send(text, extra));
     const entries = () => store.transcript.range(session.id).map(({ entry }) => entry);
     return {
       user,
@@ -77,5 +78,6 @@ export async function startApp({
     };
   };
   const guest = (name = "guest") => as(store.users.findOrCreate({ transport: "http", externalId: name }));
-  return { ...app, close, home, model, as, guest, ...as(OWNER) };
+  const trust = (sessionId) => trustOf(store.sessions.find(sessionId), config);
+  return { ...app, engine: app, trust, close, home, model, as, guest, ...as(OWNER) };
 }

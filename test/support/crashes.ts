@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { build } from "../../scripts/build.ts";
 import { installation } from "./binary.ts";
 import { tempDir } from "./cleanup.ts";
-import { call, said } from "./fake-model.ts";
+import { apart, call, said } from "./fake-model.ts";
 import { until } from "./wait.ts";
 
 let built;
@@ -30,10 +30,11 @@ function tagIn(message) {
  * Answers from the request alone, as a model does, so a resumed turn gets the same plan.
  * `turn-N` takes two steps of tools, and `ask-N` makes one call that needs approval.
  */
-export function multiToolTurn({ messages, toolNames }) {
-  if (toolNames.length === 0) return "A summary.";
+export function multiToolTurn(request) {
+  if (request.toolNames.length === 0) return "A summary.";
+  if (request.toolNames.includes("get_weather")) return call("get_weather", { city: "Oslo" });
   const isApproved = (message) => said(message).includes("ring_if_approved has now run");
-  const latest = messages.findLast((message) => tagIn(message) || isApproved(message));
+  const latest = apart(request).findLast((message) => tagIn(message) || isApproved(message));
   if (isApproved(latest)) return "It rang.";
   const [, tag, steps = 0] = tagIn(latest);
   if (tag.startsWith("ask")) return latest.role === "user" ? call("ring_if_approved", { tag }) : `done ${tag}`;

@@ -70,6 +70,17 @@ export function said({ content }) {
   return text.replace(/^\[\w{3} \d{4}-[^\]]*\]\n/, "");
 }
 
+/** A request's messages, with those of the user and the host that were joined taken apart again. */
+export function apart({ messages }) {
+  return messages.flatMap((message) =>
+    message.role === "user" && typeof message.content === "string"
+      ? message.content
+          .split(/\n\n(?=\[(?:Note from the host|\w{3} \d{4}-))/)
+          .map((content) => ({ role: "user", content }))
+      : message,
+  );
+}
+
 export function fakeModel({ dialect = "openrouter", window = 200_000 } = {}) {
   const queue = [];
   const model = {

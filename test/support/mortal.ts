@@ -2,10 +2,10 @@
 import { appendFileSync } from "node:fs";
 import * as v from "valibot";
 import { runCli } from "../../src/cli/index.ts";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
+import { WIRING, wire } from "../../src/main.ts";
+import { MIGRATIONS } from "../../src/migrations.ts";
 import { Db } from "../../src/store/db.ts";
-import { MIGRATIONS } from "../../src/store/migrations.ts";
-import { wire } from "../../src/wiring.ts";
 
 const { EFFECTS_FILE, DIE_AT = "", EXTRA_MIGRATIONS = 0 } = process.env;
 
@@ -63,4 +63,4 @@ function dieOnCue() {
 for (let number = 1; number <= EXTRA_MIGRATIONS; number++)
   MIGRATIONS.push(`CREATE TABLE IF NOT EXISTS migrated (number); INSERT INTO migrated VALUES (${number})`);
 if (DIE_AT) dieOnCue();
-process.exit(await runCli(process.argv.slice(2), (config, role) => wire(config, role, { tools })));
+process.exit(await runCli(process.argv.slice(2), { ...WIRING, wire: (config, role) => wire(config, role, { tools }) }));

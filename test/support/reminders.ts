@@ -17,8 +17,8 @@ export async function startScheduler({ clock = manualClock(), ...options } = {})
 
   /** Approves the user's newest card, and gives the result of its call. */
   const approve = async (who = app) => {
-    const { id } = engine.approvals(who.user).at(-1);
-    await engine.follow(engine.answer(who.user, { id, decision: "approve" }, ORIGIN).follow);
+    const { id } = engine.cards.openFor(who.user).at(-1);
+    await engine.turns.follow(engine.cards.answer(who.user, { id, decision: "approve" }, ORIGIN).follow);
     return who.entries().findLast(({ role }) => role === "tool").content;
   };
 
@@ -30,7 +30,7 @@ export async function startScheduler({ clock = manualClock(), ...options } = {})
     /** The same, and waits for the tasks that it started. */
     runAt: async (time) => {
       await wakeAt(time);
-      await engine.idle();
+      await engine.runner.idle();
     },
     remind: async (args, who = app) => (await who.use("reminder_create", { text: "stretch", ...args })).json,
     async schedule(args, who = app) {

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import * as v from "valibot";
 import { openBot } from "../../src/channels/telegram/index.ts";
 import { STATUS_METHOD } from "../../src/channels/telegram/status.ts";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { gate } from "../support/bot.ts";
 import { defer } from "../support/cleanup.ts";
@@ -110,7 +110,7 @@ test("the draft shows which tool is at work", async () => {
 test("unprompted output has buttons of any length, and goes only to an account that is allowed in", async () => {
   const { chat, telegram, engine, store, peers } = await botWith({});
   const post = (externalId, what) =>
-    engine.post(store.sessions.current(store.users.findOrCreate({ transport: "telegram", externalId })), what);
+    engine.delivery.post(store.sessions.current(store.users.findOrCreate({ transport: "telegram", externalId })), what);
   const name = "long ".repeat(20).trim();
   post("7", { text: "Private" });
   post("42", { text: "Reminder: *water*", buttons: [{ label: "Go", command: `/new ${name}` }] });

@@ -174,7 +174,7 @@ test("with no sink, none of OpenTelemetry is loaded", async () => {
   const loaded = async (variables) => {
     const script = `
       const { configFrom } = await import("./src/config.ts");
-      const { wire } = await import("./src/wiring.ts");
+      const { wire } = await import("./src/main.ts");
       await (await wire(configFrom(${JSON.stringify({ ATHENA_HOME: tempDir(), ...variables })}), "serve")).close();
       console.log(Object.keys(require.cache).some((path) => path.includes("@opentelemetry")));
       process.exit();`;

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
 import { configFrom } from "../../src/config.ts";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { createLog } from "../../src/telemetry/log.ts";
 import { parseHeaders } from "../../src/telemetry/otlp.ts";
 import { openPipeline } from "../../src/telemetry/pipeline.ts";

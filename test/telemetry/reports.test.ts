@@ -65,7 +65,7 @@ test("the cost report adds up by day and model, and keeps what a deleted session
       "$1.75 in all.\n",
     ].join("\n"),
   );
-  app.engine.deleteSession(app.user, app.session.id);
+  app.deletion.session(app.user, app.session.id);
   expect(await json("report", "cost")).toEqual([first, { ...second, runs: 0, failures: 0 }]);
 });
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
 import { missing } from "../support/cleanup.ts";
@@ -143,7 +143,7 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     paced.write("Typing");
     await sees("Typing");
     paced.end();
-    bot.engine.post(bot.as(bot.user, "Errands").session, {
+    bot.delivery.post(bot.as(bot.user, "Errands").session, {
       text: "Buy milk",
       buttons: [{ label: "Help", command: "/help" }],
     });
@@ -272,7 +272,9 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     const { store, session } = await neighbour();
     store.db.transaction(() => {
       for (let row = 0; row < 200; row++)
-        store.transcript.append(session.id, null, { role: "assistant", content: `Row ${row}.` });
+        store.db.transaction((tx) =>
+          store.transcript.append(tx, session.id, null, { role: "assistant", content: `Row ${row}.` }),
+        );
     });
     const top = async (text) => (await messages.getByText(text).boundingBox()).y;
     await page.goto(`${server.url}/#/chat/${session.id}`);
@@ -333,7 +335,7 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
       numRuns: 55,
     });
     for (const content of [...Array.from(texts, (text) => text.join("")), ">".repeat(20_000), "The end."])
-      store.db.transaction(() => store.transcript.append(session.id, null, { role: "assistant", content }));
+      store.db.transaction((tx) => store.transcript.append(tx, session.id, null, { role: "assistant", content }));
     await page.goto(`${server.url}/#/chat/${session.id}`);
     await sees("The end.");
     expect(await messages.locator("script, img, iframe, [onerror], a:not([href^='http://'])").count()).toBe(0);

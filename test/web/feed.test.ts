@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { defineTool } from "../../src/engine/tool.ts";
+import { defineTool } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { apiClient, events, installation } from "../support/binary.ts";
 import { call, failure, never, said } from "../support/fake-model.ts";
@@ -64,8 +64,15 @@ test("the pages of a long session, and a feed from its start, each give every ro
   const texts = Array.from({ length: 1234 }, (_, index) => `row ${index}`);
   store.db.transaction(() => {
     for (const content of texts) {
-      store.transcript.append(session.id, null, { role: "assistant", content });
-      store.transcript.append(session.id, null, { role: "marker", type: "note", topic: "x", content: "for the model" });
+      store.db.transaction((tx) => store.transcript.append(tx, session.id, null, { role: "assistant", content }));
+      store.db.transaction((tx) =>
+        store.transcript.append(tx, session.id, null, {
+          role: "marker",
+          type: "note",
+          topic: "x",
+          content: "for the model",
+        }),
+      );
     }
   });
   const paged = [];
@@ -103,8 +110,8 @@ test("an input joins the running turn, shows as waiting until then, and is taken
 
 test("a reminder is plain text, and a task's result Markdown", async () => {
   const { api, engine, session } = await startServer();
-  engine.post(session, { text: "2*3*4" });
-  engine.post(session, { text: "**Done**", markdown: true });
+  engine.delivery.post(session, { text: "2*3*4" });
+  engine.delivery.post(session, { text: "**Done**", markdown: true });
   expect((await api.get(`/sessions/${session.id}/timeline`)).body.items).toMatchObject([
     { type: "notice", text: "2*3*4" },
     { type: "assistant", text: "**Done**" },
@@ -114,9 +121,9 @@ test("a reminder is plain text, and a task's result Markdown", async () => {
 test("a running job is in the state until it is stopped from anywhere", async () => {
   const wait = defineTool({ name: "wait", description: "Wait", schema: v.object({}), effect: "read", run: never });
   const { api, engine, session } = await startServer({ tools: [wait] });
-  const job = engine.startTask({ parent: session, kind: "job", title: "Job", work: { tool: "wait", arguments: {} } });
+  const job = engine.tasks.start({ parent: session, kind: "job", title: "Job", work: { tool: "wait", arguments: {} } });
   const feed = await listen(api, `/sessions/${session.id}/events`);
-  engine.stop(job.id);
+  engine.turns.stop(job.id);
   await until(() => feed.all("state").length === 2);
   expect(feed.all("state").map(({ jobs }) => jobs)).toEqual([[job.id], []]);
 });
@@ -140,7 +147,7 @@ test("a user hears of activity in their own chats only, and cannot reach another
   const other = guest();
   const theirs = apiClient(url, { authorization: `Bearer ${store.tokens.issue(other.user, "").token}` });
   const [ours, heardByThem] = [await listen(api, "/events"), await listen(theirs, "/events")];
-  engine.post(session, { text: "Time to stretch" });
+  engine.delivery.post(session, { text: "Time to stretch" });
   await other.say("hi");
   await until(() => ours.heard.length > 0 && heardByThem.heard.length > 0);
   expect(ours.all("activity")).toEqual([{ session_id: session.id, name: "default", text: "Time to stretch" }]);

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import OpenAI from "openai";
 import * as v from "valibot";
 import { GrowingText } from "../../src/channels/http/openai/text.ts";
-import { defineTool, ToolResult } from "../../src/engine/tool.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { API_TOKEN, installation } from "../support/binary.ts";
 import { call, delta, failure, never, said } from "../support/fake-model.ts";
 import { pacedAnswer } from "../support/paced.ts";

@@ -87,7 +87,7 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
       .outputs;
     await server.api.post(`/approvals/${card.id}`, { approve: true });
     model.script(() => new Promise(() => {}));
-    app.engine.startTask({ parent: app.session, kind: "task", title: "Research", work: { prompt: "Go on" } });
+    app.tasks.start({ parent: app.session, kind: "task", title: "Research", work: { prompt: "Go on" } });
     const press = (name) => page.getByRole("button", { name, exact: true }).click();
     const remove = async (place, verb, title, then) => {
       await visit(place);

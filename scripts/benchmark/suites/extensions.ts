@@ -22,7 +22,7 @@ async function callOverhead(): Promise<Measurement[]> {
   const app = await startApp({ env: mcpConfig({ all: EVERYTHING }) });
   const [bare, gated]: [number[], number[]] = [[], []];
   let start = 0;
-  app.engine.events.watchAll(({ type }) => {
+  app.events.watchAll(({ type }) => {
     if (type === "tool_call") start = performance.now();
     if (type === "tool_result") gated.push(performance.now() - start);
   });
@@ -66,7 +66,7 @@ async function scanCost(): Promise<Measurement> {
     writeFileSync(join(root, `s${index}/SKILL.md`), skillText(`s${index}`, "d".repeat(200), "Text.\n".repeat(5000)));
   }
   const app = await startApp({ env: { ATHENA_SKILLS_DIR: root } });
-  const taken = await timings(200, () => app.engine.toolbox.systemPrompt("", app.user, app.session));
+  const taken = await timings(200, () => app.toolbox.systemPrompt("", app.user, app.session));
   return {
     name: "new session's prompt, 64 skills",
     value: median(taken),

@@ -60,7 +60,7 @@ async function largeHistory(messages: number): Promise<Measurement[]> {
 
   const doomed = app.store.sessions.open(app.user, "chat 0");
   const deleting = await watched(async () => {
-    app.engine.deleteSession(app.user, doomed.id);
+    app.deletion.session(app.user, doomed.id);
     await app.close();
   });
   const size = messages.toLocaleString("en");

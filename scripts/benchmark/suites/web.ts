@@ -28,8 +28,10 @@ export const measure: Suite = async () => {
   store.db.transaction(() => {
     for (let turn = 1; turn <= MESSAGES / 2; turn++) {
       const content = turn === MESSAGES / 2 ? "The last word" : REPLY;
-      store.transcript.append(session.id, null, { role: "user", content: `Question ${turn}`, stamp: "" });
-      store.transcript.append(session.id, null, { role: "assistant", content });
+      store.db.transaction((tx) =>
+        store.transcript.append(tx, session.id, null, { role: "user", content: `Question ${turn}`, stamp: "" }),
+      );
+      store.db.transaction((tx) => store.transcript.append(tx, session.id, null, { role: "assistant", content }));
     }
   });
   await close();

@@ -1,7 +1,7 @@
 // An installation after years of use, with the skew of a real one: the owner has most sessions, and one is huge.
 import { DAY, MINUTE } from "../../../src/base/clock.ts";
 import { localDate } from "../../../src/base/time.ts";
-import type { App } from "../../../src/engine/services.ts";
+import type { App } from "../../../src/features/app.ts";
 import type { Db } from "../../../src/store/db.ts";
 import type { Session } from "../../../src/store/sessions.ts";
 import { OWNER, type User } from "../../../src/store/users.ts";

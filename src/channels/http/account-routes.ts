@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { AthenaError, notFound } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
-import { openRoute, type Route, route } from "../../engine/route.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import { openRoute, type Route, route } from "../../features/route.ts";
 import type { TokenInfo } from "../../store/tokens.ts";
 import { formatIdentity } from "../../store/users.ts";
 import { redeem } from "../web/link.ts";
@@ -10,8 +10,8 @@ import { browserName, cookieToken, otherOrigin, provenance, setCookie } from "./
 import { CHANGED } from "./feed.ts";
 import type { Me, Token } from "./shapes.ts";
 
-export function accountRoutes(services: Services): Route[] {
-  const { store, engine, config, peers, agent } = services;
+export function accountRoutes(services: App): Route[] {
+  const { store, models, config, peers, agent } = services;
   const { db, tokens, users } = store;
   const ownCookie = (request: Request): TokenInfo | undefined => tokens.find(cookieToken(request) ?? "");
   const revoke = (token: TokenInfo | undefined): void => {
@@ -52,7 +52,7 @@ export function accountRoutes(services: Services): Route[] {
         owner: user.isOwner,
         timezone: users.zone(user),
         agent: agent.name,
-        model: engine.model,
+        model: models.current,
       }),
     }),
     route({

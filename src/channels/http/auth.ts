@@ -1,7 +1,7 @@
 // The one place where a request becomes a user.
 import { AthenaError, invalid } from "../../base/errors.ts";
 import { hashSecret } from "../../base/random.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { OWNER, type User } from "../../store/users.ts";
 import { cookieToken, otherOrigin, provenance } from "./browser.ts";
 
@@ -14,7 +14,7 @@ function unauthorized(): AthenaError {
   );
 }
 
-export function authenticator({ config, store }: Pick<Services, "config" | "store">): (request: Request) => User {
+export function authenticator({ config, store }: Pick<App, "config" | "store">): (request: Request) => User {
   // Comparing hashes leaks nothing of the token through timing.
   const operatorHash = config.ATHENA_API_TOKEN && hashSecret(config.ATHENA_API_TOKEN);
   const namedUser = (name: string | null): User => {

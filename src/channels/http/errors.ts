@@ -1,5 +1,5 @@
 import { AthenaError, type ErrorCode, messageOf } from "../../base/errors.ts";
-import { Busy } from "../../engine/admission.ts";
+import { Busy } from "../../engine/intake/admission.ts";
 import { explainStorage } from "../../store/db.ts";
 import type { Log } from "../../telemetry/log.ts";
 

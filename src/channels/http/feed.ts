@@ -2,9 +2,9 @@
 // so a client that resumes from a `seq` gets exactly what it missed, whichever process wrote it.
 
 import { excerpt } from "../../base/text.ts";
-import type { SessionEvent } from "../../engine/events.ts";
+import type { SessionEvent } from "../../engine/delivery/events.ts";
 import { PEER_LOST } from "../../engine/peers.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import type { Output } from "../../store/entries.ts";
 import type { User } from "../../store/users.ts";
 import type { Log } from "../../telemetry/log.ts";
@@ -19,7 +19,7 @@ const HEADLINE_BYTES = 200;
 const ROWS_AT_ONCE = 500;
 const WAITING_SHOWN_CHARS = 2000;
 
-export type FeedServices = Pick<App, "engine" | "store" | "peers" | "log">;
+export type FeedServices = Pick<App, "events" | "cards" | "store" | "peers" | "log">;
 
 export interface Follower {
   user: User;
@@ -64,7 +64,7 @@ class Feed extends EventStream {
   }
 }
 
-function liveState({ engine, store }: FeedServices, user: User, sessionId: string): LiveState {
+function liveState({ events, cards, store }: FeedServices, user: User, sessionId: string): LiveState {
   const [run] = store.runs.turns(sessionId, 1);
   const waiting = store.db.all<{ text: string }>(
     `SELECT substr(payload ->> 'text', 1, ?) AS text FROM inbox INDEXED BY inbox_waiting
@@ -79,16 +79,16 @@ function liveState({ engine, store }: FeedServices, user: User, sessionId: strin
   return {
     status: run?.status ?? "idle",
     error: run?.error ?? null,
-    draft: engine.events.draft(sessionId),
+    draft: events.draft(sessionId),
     waiting: waiting.map(({ text }) => text),
-    approvals: engine.approvals(user).map(({ id }) => id),
+    approvals: cards.openFor(user).map(({ id }) => id),
     jobs: jobs.map(({ id }) => id),
   };
 }
 
 /** `from` is the first row to send. */
 export function sessionFeed(services: FeedServices, follower: Follower, sessionId: string, from: number): Response {
-  const { engine, store, peers, log } = services;
+  const { events, store, peers, log } = services;
   const { user } = follower;
   const feed = new Feed(follower, log);
   let next = from;
@@ -115,9 +115,9 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
     else sync();
   };
   feed.holds(
-    engine.events.watch(sessionId, relay),
+    events.watch(sessionId, relay),
     // A job that is stopped posts nothing to its chat.
-    engine.events.watchAll((event) => event.type === "ended" && jobs.includes(event.sessionId) && sync()),
+    events.watchAll((event) => event.type === "ended" && jobs.includes(event.sessionId) && sync()),
     peers.on(CHANGED, (userId) => userId === user.id && sync()),
     peers.on(PEER_LOST, sync),
   );
@@ -125,7 +125,7 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
   return feed.response;
 }
 
-export function activityFeed({ engine, store, peers, log }: FeedServices, follower: Follower): Response {
+export function activityFeed({ events, store, peers, log }: FeedServices, follower: Follower): Response {
   const feed = new Feed(follower, log);
   const relay = (event: SessionEvent): void => {
     const posted = event.type === "output" && event.runId === null ? event.output : undefined;
@@ -135,7 +135,7 @@ export function activityFeed({ engine, store, peers, log }: FeedServices, follow
     feed.whileAllowed(() => feed.send("activity", activity));
   };
   feed.holds(
-    engine.events.watchAll(relay),
+    events.watchAll(relay),
     peers.on(CHANGED, (userId) => userId === follower.user.id && feed.whileAllowed()),
   );
   return feed.response;

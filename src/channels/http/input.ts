@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { decodeBase64 } from "../../base/bulk.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
-import type { Message } from "../../engine/engine.ts";
+import type { Message } from "../../engine/intake/turns.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { attachmentsOf, quoteTextFiles } from "../attachments.ts";
 

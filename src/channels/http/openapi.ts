@@ -1,7 +1,7 @@
 // The API's description, made from the schemas that check its requests, so the two cannot differ.
 import { type JsonSchema, toJsonSchema } from "@valibot/to-json-schema";
 import type * as v from "valibot";
-import { type Route, templateOf } from "../../engine/route.ts";
+import { type Route, templateOf } from "../../features/route.ts";
 import { STATUS } from "./errors.ts";
 
 const ERROR = {

@@ -1,8 +1,8 @@
 import { type Context, Elysia } from "elysia";
 import { SECOND } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
-import { openRoute, type Route, templateOf } from "../../engine/route.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import { openRoute, type Route, templateOf } from "../../features/route.ts";
 import { announceServer } from "../web/link.ts";
 import { pageRoutes } from "../web/routes.ts";
 import { accountRoutes } from "./account-routes.ts";
@@ -140,7 +140,7 @@ export function serveHttp(app: App, addressText: string): HttpServer {
     async close() {
       closing.abort();
       // A client that has stopped reading or sending would otherwise hold the process up for ever.
-      const patience = app.engine.idle().then(() => Bun.sleep(LAST_BYTES_MS));
+      const patience = app.runner.idle().then(() => Bun.sleep(LAST_BYTES_MS));
       await Promise.race([elysia.stop(), patience]);
     },
   };

@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
 import { isPlainImage } from "../../base/mime.ts";
-import { type Route, route } from "../../engine/route.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import { type Route, route } from "../../features/route.ts";
 import type { Transcript } from "../../store/transcript.ts";
 import { usageOf } from "../../store/usage.ts";
 import { messageView, sessionView } from "./views.ts";
@@ -44,7 +44,7 @@ function streamOf(parts: Iterable<Uint8Array>): ReadableStream<Uint8Array> {
   });
 }
 
-export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engine">): Route[] {
+export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion">): Route[] {
   const { db, sessions, transcript, blobs } = store;
   return [
     route({
@@ -78,7 +78,7 @@ export function sessionRoutes({ store, engine }: Pick<Services, "store" | "engin
       path: "/sessions/:id",
       summary: "Stop a session's runs and delete it",
       async handle({ user, param }) {
-        await engine.deleteChats([sessions.owned(user, param("id"))]);
+        await deletion.chats([sessions.owned(user, param("id"))]);
         return new Response(null, { status: 204 });
       },
     }),

@@ -1,10 +1,10 @@
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import type { User } from "../../store/users.ts";
 import type { Charged, Spending } from "./shapes.ts";
 
 /** The ledger by the user's own calendar days, oldest first. */
 export async function spending(
-  { store, clock, engine }: Pick<Services, "store" | "clock" | "engine">,
+  { store, clock, budget }: Pick<App, "store" | "clock" | "budget">,
   user: User,
   dayCount: number,
 ): Promise<Spending> {
@@ -24,6 +24,6 @@ export async function spending(
     // A year of a busy ledger must not hold up the turns.
     await new Promise(setImmediate);
   }
-  const { limit, spent } = engine.budget.standing(user).user;
+  const { limit, spent } = budget.standing(user).user;
   return { budget_usd: limit, last_24h_usd: spent, last_24h_estimated: store.spend.hasEstimates(user.id), days };
 }

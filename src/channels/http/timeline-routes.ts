@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
-import { type Route, route } from "../../engine/route.ts";
+import { type Route, route } from "../../features/route.ts";
 import { activityFeed, type FeedServices, sessionFeed } from "./feed.ts";
 import { MAX_PAGE, Seq } from "./session-routes.ts";
 import { EVENT_STREAM } from "./sse.ts";

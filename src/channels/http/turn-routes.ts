@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { invalid, notFound } from "../../base/errors.ts";
-import type { Message } from "../../engine/engine.ts";
-import type { SessionEvent } from "../../engine/events.ts";
-import type { Receipt } from "../../engine/feature.ts";
-import { type Route, route } from "../../engine/route.ts";
-import type { App } from "../../engine/services.ts";
+import type { SessionEvent } from "../../engine/delivery/events.ts";
+import type { Message } from "../../engine/intake/turns.ts";
+import type { Receipt } from "../../engine/run/runner.ts";
+import type { App } from "../../features/app.ts";
+import { type Route, route } from "../../features/route.ts";
 import type { User } from "../../store/users.ts";
 import { commandsFor, parseSlash, runSlash } from "../slash/dispatch.ts";
 import { errorBody } from "./errors.ts";
@@ -45,16 +45,17 @@ function messageIn({ user, request, param, body, traceparent }: Posted, extras?:
 }
 
 export function turnRoutes({
-  engine,
+  turns,
+  cards,
   store,
   log,
   peers,
   commands,
-}: Pick<App, "engine" | "store" | "log" | "peers" | "commands">): Route[] {
-  const submit = (call: Posted): Promise<Receipt> => engine.submit(messageIn(call));
+}: Pick<App, "turns" | "cards" | "store" | "log" | "peers" | "commands">): Route[] {
+  const submit = (call: Posted): Promise<Receipt> => turns.submit(messageIn(call));
   const streamTurn = async (receipt: Receipt, stream: EventStream): Promise<void> => {
     try {
-      stream.send("done", outcomeView(await engine.follow(receipt, (event) => relay(stream, event))));
+      stream.send("done", outcomeView(await turns.follow(receipt, (event) => relay(stream, event))));
     } catch (error) {
       stream.send("error", errorBody(error, log));
     }
@@ -66,7 +67,7 @@ export function turnRoutes({
       path: "/sessions/:id/messages",
       summary: "Send a message and wait for the reply",
       body: Said,
-      handle: async (call) => outcomeView(await engine.follow(await submit(call))),
+      handle: async (call) => outcomeView(await turns.follow(await submit(call))),
     }),
     route({
       method: "POST",
@@ -89,8 +90,7 @@ export function turnRoutes({
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
       async handle(call) {
         const message = messageIn(call, { steers: true, ...(await attachable(call.body.files)) });
-        await using _written = await engine.writeAhead(message);
-        await engine.submit(message);
+        await turns.submit(message);
         peers.wake(CHANGED, call.user.id);
         return Response.json({ accepted: true }, { status: 202 });
       },
@@ -99,7 +99,7 @@ export function turnRoutes({
       method: "POST",
       path: "/sessions/:id/stop",
       summary: "Stop the turn in progress",
-      handle: ({ user, param }) => ({ stopped: engine.stopWithJobs(store.sessions.owned(user, param("id")).id) }),
+      handle: ({ user, param }) => ({ stopped: turns.stopChat(store.sessions.owned(user, param("id")).id) }),
     }),
     route({
       method: "GET",
@@ -132,8 +132,8 @@ export function turnRoutes({
       path: "/approvals",
       summary: "List what waits for your approval",
       handle: ({ user }) => ({
-        approvals: engine
-          .approvals(user)
+        approvals: cards
+          .openFor(user)
           .map(({ id, session_id, tool, summary, expires_at }) => ({ id, session_id, tool, summary, expires_at })),
       }),
     }),
@@ -145,13 +145,13 @@ export function turnRoutes({
       async handle({ user, param, body, traceparent }) {
         if (!/^\d{1,15}$/.test(param("id"))) throw notFound("no such approval");
         const decision = body.approve ? (body.always ? "always" : "approve") : "deny";
-        const { follow } = engine.answer(
+        const { follow } = cards.answer(
           user,
           { id: Number(param("id")), decision },
           { transport: "http", traceparent },
         );
         peers.wake(CHANGED, user.id);
-        return { approved: body.approve, ...(follow && outcomeView(await engine.follow(follow))) };
+        return { approved: body.approve, ...(follow && outcomeView(await turns.follow(follow))) };
       },
     }),
   ];

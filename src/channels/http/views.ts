@@ -1,5 +1,5 @@
 // Stored things in the shapes that the API promises.
-import type { Outcome } from "../../engine/outcome.ts";
+import type { Outcome } from "../../engine/intake/outcome.ts";
 import type { Output, ToolCall } from "../../store/entries.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";

@@ -1,6 +1,6 @@
 import { AthenaError } from "../../base/errors.ts";
 import { sentence } from "../../base/sentence.ts";
-import type { SlashCall, SlashCommand, SlashReply } from "../../engine/feature.ts";
+import type { SlashCall, SlashCommand, SlashReply } from "../../features/slash.ts";
 import type { User } from "../../store/users.ts";
 
 export interface Invocation {

@@ -1,8 +1,8 @@
 // Which model answers, and how hard it thinks.
 import { invalid } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import type { SlashCommand, SlashReply } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import type { SlashCommand, SlashReply } from "../../features/slash.ts";
 import { ModelError } from "../../model/errors.ts";
 import { type Button, EFFORTS } from "../../store/entries.ts";
 import type { Session } from "../../store/sessions.ts";
@@ -10,7 +10,7 @@ import type { Session } from "../../store/sessions.ts";
 const RESET = "default";
 const OFFERED = 12;
 
-type Needs = Pick<Services, "engine" | "store" | "provider" | "config" | "agent">;
+type Needs = Pick<App, "models" | "store" | "provider" | "config" | "agent">;
 
 /** The models whose names hold every word, shortest first. */
 function matching(ids: readonly string[], typed: string): string[] {
@@ -22,17 +22,17 @@ function buttonsFor(ids: readonly string[], here: boolean): Button[] {
   return ids.map((id) => ({ label: id, command: `/model ${here ? "here " : ""}${id}` }));
 }
 
-function modelCommand({ engine, store, provider, config, agent }: Needs): SlashCommand {
+function modelCommand({ models, store, provider, config, agent }: Needs): SlashCommand {
   const show = (session: Session, here: boolean): SlashReply => {
     const known = new Set([
       config.AGENT_MODEL ?? agent.defaultModel,
       ...config.ATHENA_FALLBACK_MODELS,
       ...store.spend.recentModels(),
     ]);
-    known.delete(here ? engine.modelOf(session) : engine.model);
+    known.delete(here ? models.of(session) : models.current);
     const state = session.model
-      ? `The model is ${session.model} in this chat, and ${engine.model} elsewhere.`
-      : `The model is ${engine.model}.`;
+      ? `The model is ${session.model} in this chat, and ${models.current} elsewhere.`
+      : `The model is ${models.current}.`;
     return {
       text: `${state} /model NAME changes it, and /model here NAME changes this chat alone. Part of a name will do.`,
       buttons: [...buttonsFor([...known], here), ...(session.model ? buttonsFor([RESET], true) : [])],
@@ -42,11 +42,11 @@ function modelCommand({ engine, store, provider, config, agent }: Needs): SlashC
   const choose = (session: Session, here: boolean, model: string | undefined): SlashReply => {
     if (here) {
       store.db.transaction(() => store.sessions.setModel(session.id, model ?? null));
-      return { text: `The model is now ${model ?? engine.model} in this chat.` };
+      return { text: `The model is now ${model ?? models.current} in this chat.` };
     }
-    engine.chooseModel(model);
+    models.choose(model);
     const exception = session.model ? ` This chat keeps ${session.model} until /model here default.` : "";
-    return { text: `The model is now ${engine.model}, for every user.${exception}` };
+    return { text: `The model is now ${models.current}, for every user.${exception}` };
   };
 
   /** A provider that cannot say is no reason to refuse. */
@@ -77,7 +77,7 @@ function modelCommand({ engine, store, provider, config, agent }: Needs): SlashC
         };
       }
       if (/\s/.test(name) || (await isUnknown(name)))
-        throw invalid(`the provider has no model ${name}, so it stays ${engine.modelOf(session)}`);
+        throw invalid(`the provider has no model ${name}, so it stays ${models.of(session)}`);
       return choose(session, here, name);
     },
   };

@@ -1,14 +1,14 @@
 import { invalid, notFound } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import type { SlashCommand } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import type { SlashCommand } from "../../features/slash.ts";
 import { DEFAULT_SESSION, type Session } from "../../store/sessions.ts";
 import type { User } from "../../store/users.ts";
 
 const LISTED = 40;
 const BUTTONS = 8;
 
-export function sessionCommands({ store: { sessions } }: Pick<Services, "store">): SlashCommand[] {
+export function sessionCommands({ store: { sessions } }: Pick<App, "store">): SlashCommand[] {
   const freeName = (user: User): string => {
     let number = sessions.list(user).length + 1;
     while (sessions.named(user, `chat-${number}`)) number++;

@@ -2,8 +2,8 @@ import { invalid } from "../../base/errors.ts";
 import { amount, totalOf } from "../../base/money.ts";
 import { count, dollars } from "../../base/text.ts";
 import type { Allowance } from "../../engine/budget.ts";
-import type { SlashCommand } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import type { SlashCommand } from "../../features/slash.ts";
 import { type SessionUsage, usageOf } from "../../store/usage.ts";
 
 const LISTED = 30;
@@ -16,7 +16,7 @@ function usageLine(usage: SessionUsage): string {
   return `${name}: ${count(runs, "turn")}, ${count(model_calls, "call")}, ${tokens}${usd === null ? "" : `, ${amount(usd, Boolean(estimated_usd))}`}`;
 }
 
-export function spendingCommands({ engine, store }: Pick<Services, "engine" | "store">): SlashCommand[] {
+export function spendingCommands({ budget, store }: Pick<App, "budget" | "store">): SlashCommand[] {
   /** Of one user, or of all. */
   const share = ({ spent, limit }: Allowance, userId?: number): string =>
     `${amount(spent, store.spend.hasEstimates(userId))} of ${dollars(limit)}`;
@@ -31,7 +31,7 @@ export function spendingCommands({ engine, store }: Pick<Services, "engine" | "s
           text: [
             ...all.slice(0, LISTED).map(usageLine),
             ...rest,
-            `Last 24 hours: ${share(engine.budget.standing(user).user, user.id)}.`,
+            `Last 24 hours: ${share(budget.standing(user).user, user.id)}.`,
           ].join("\n"),
         };
       },
@@ -43,9 +43,9 @@ export function spendingCommands({ engine, store }: Pick<Services, "engine" | "s
       ownerOnly: true,
       run({ user, args }) {
         const [, usd] = /^\$?(\d{1,9}(?:\.\d+)?)$/.exec(args) ?? [];
-        if (usd !== undefined || args === RESET) engine.budget.setDaily(usd === undefined ? undefined : Number(usd));
+        if (usd !== undefined || args === RESET) budget.setDaily(usd === undefined ? undefined : Number(usd));
         else if (args !== "") throw invalid("give an amount in dollars, such as /budget 7.50");
-        const standing = engine.budget.standing(user);
+        const standing = budget.standing(user);
         return {
           text: `In the last 24 hours you used ${share(standing.user, user.id)}, and all users ${share(standing.all)}.`,
         };

@@ -1,9 +1,9 @@
 import { invalid } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
-import type { Answer } from "../../engine/approvals.ts";
-import type { SlashCommand } from "../../engine/feature.ts";
-import { tally } from "../../engine/progress.ts";
-import type { Services } from "../../engine/services.ts";
+import { tally } from "../../engine/run/progress.ts";
+import type { Answer } from "../../engine/tools/approvals.ts";
+import type { App } from "../../features/app.ts";
+import type { SlashCommand } from "../../features/slash.ts";
 
 const DECISIONS: Record<string, Answer["decision"] | undefined> = {
   approve: "approve",
@@ -11,23 +11,23 @@ const DECISIONS: Record<string, Answer["decision"] | undefined> = {
   deny: "deny",
 };
 
-export function turnCommands({ engine, store }: Pick<Services, "engine" | "store">): SlashCommand[] {
+export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards" | "store">): SlashCommand[] {
   return [
     {
       name: "stop",
       summary: "Stop the turn in progress, and this chat's Claude Code jobs",
-      run: ({ session }) => ({ text: engine.stopWithJobs(session.id) ? "Stopped." : "Nothing is running." }),
+      run: ({ session }) => ({ text: turns.stopChat(session.id) ? "Stopped." : "Nothing is running." }),
     },
     {
       name: "retry",
       summary: "Carry on with a turn that failed or was stopped",
-      run: ({ user, session, origin }) => ({ text: "Carrying on.", follow: engine.retry(user, session.id, origin) }),
+      run: ({ user, session, origin }) => ({ text: "Carrying on.", follow: turns.retry(user, session.id, origin) }),
     },
     {
       name: "undo",
       summary: "Make me forget the last turn",
       run({ user, session }) {
-        const { text, effects } = engine.undo(user, session.id);
+        const { text, effects } = turns.undo(user, session.id);
         const remains = effects.length > 0 ? ` What it did stays done: ${tally(effects)}.` : "";
         const turn = text === "" ? "the last turn" : `the turn "${excerpt(text, 60)}"`;
         return { text: `I no longer see ${turn}.${remains}` };
@@ -41,7 +41,7 @@ export function turnCommands({ engine, store }: Pick<Services, "engine" | "store
         const [, verb = "", target = ""] = /^(\S*)\s*#?(.*)$/s.exec(args) ?? [];
         const decision = Object.hasOwn(DECISIONS, verb) ? DECISIONS[verb] : undefined;
         if (decision && /^\d{1,15}$/.test(target)) {
-          const { card, follow } = engine.answer(user, { id: Number(target), decision }, origin);
+          const { card, follow } = cards.answer(user, { id: Number(target), decision }, origin);
           return { text: `${follow ? "Approved" : "Declined"} #${card.id}.`, follow };
         }
         if (verb === "revoke")
@@ -49,18 +49,18 @@ export function turnCommands({ engine, store }: Pick<Services, "engine" | "store
             text: store.users.revokeGrant(user, target) ? `Revoked ${target}.` : `You have no grant named ${target}.`,
           };
         if (verb !== "") throw invalid("use /approvals approve ID, always ID, deny ID or revoke NAME");
-        const cards = engine.approvals(user);
+        const open = cards.openFor(user);
         const grants = store.users.grants(user);
-        const lines = cards.map(({ id, tool, summary }) => `#${id}, ${tool}:\n${summary.replace(/^/gm, "│ ")}`);
+        const lines = open.map(({ id, tool, summary }) => `#${id}, ${tool}:\n${summary.replace(/^/gm, "│ ")}`);
         return {
           text: [
             ...lines,
-            cards.length > 0
+            open.length > 0
               ? "Answer with /approvals approve ID or /approvals deny ID."
               : "Nothing waits for your approval.",
             ...(grants.length > 0 ? [`Always allowed: ${grants.join(", ")}`] : []),
           ].join("\n\n"),
-          buttons: cards.flatMap(({ id, always }) => [
+          buttons: open.flatMap(({ id, always }) => [
             { label: `Approve #${id}`, command: `/approvals approve ${id}` },
             ...(always ? [{ label: `Always allow #${id}`, command: `/approvals always ${id}` }] : []),
             { label: `Decline #${id}`, command: `/approvals deny ${id}` },

@@ -1,7 +1,7 @@
 // What a button carries. Telegram does not vouch for that data, so it can do only what its sender could have typed.
 import type { TelegramInlineKeyboardButton, TelegramInlineKeyboardMarkup } from "gramio";
 import { excerpt } from "../../base/text.ts";
-import type { Answer, Card } from "../../engine/approvals.ts";
+import type { Answer, Card } from "../../engine/tools/approvals.ts";
 import type { Db } from "../../store/db.ts";
 import type { Button } from "../../store/entries.ts";
 

@@ -3,9 +3,9 @@ import type { TelegramInlineKeyboardMarkup } from "gramio";
 import { SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { formatLocal } from "../../base/time.ts";
-import type { Card } from "../../engine/approvals.ts";
-import { type Carrier, TryLater, Undeliverable } from "../../engine/courier.ts";
-import type { Services } from "../../engine/services.ts";
+import { type Carrier, TryLater, Undeliverable } from "../../engine/delivery/courier.ts";
+import type { Card } from "../../engine/tools/approvals.ts";
+import type { App } from "../../features/app.ts";
 import type { FileData } from "../../store/blobs.ts";
 import type { Output } from "../../store/entries.ts";
 import type { Outgoing } from "../../store/outbox.ts";
@@ -41,7 +41,7 @@ export class TelegramCarrier implements Carrier {
   readonly #messages: Api;
 
   constructor(
-    private readonly services: Pick<Services, "config" | "store">,
+    private readonly services: Pick<App, "config" | "store">,
     private readonly door: Door,
     private readonly previews: Previews,
   ) {

@@ -3,7 +3,7 @@ import { SECOND, systemClock } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
-import type { Finding } from "../../engine/feature.ts";
+import type { Finding } from "../../features/feature.ts";
 import type { Store } from "../../store/index.ts";
 import type { BotSettings } from "./api.ts";
 import { Pairing } from "./pairing.ts";

@@ -1,7 +1,7 @@
 // Slash commands in a chat. They skip every queue, and each runs at most once.
 import { messageOf } from "../../base/errors.ts";
-import type { SlashCommand, SlashReply } from "../../engine/feature.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import type { SlashCommand, SlashReply } from "../../features/slash.ts";
 import type { User } from "../../store/users.ts";
 import { type Invocation, runSlash } from "../slash/dispatch.ts";
 import { originOf } from "./address.ts";
@@ -34,11 +34,11 @@ export class Commands {
 
   /** Inside the transaction that takes its update. What a command does before its first wait commits with that. */
   run(user: User, address: string, invocation: Invocation): void {
-    const { store, engine, log } = this.app;
+    const { store, turns, log } = this.app;
     const session = store.sessions.current(user);
     // A message that is still being fetched is a turn too, as the user sees it.
     if (invocation.name === "stop" && this.gatherer.drop(address)) {
-      engine.stopWithJobs(session.id);
+      turns.stopChat(session.id);
       return notify(this.app, address, "Stopped.");
     }
     const id = this.journal.beginCommand(address, invocation.name);

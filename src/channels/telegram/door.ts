@@ -1,6 +1,6 @@
 // Who may talk to the bot. What it knows of strangers stays in memory, so they leave nothing on disk.
 import { DAY, HOUR } from "../../base/clock.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { isListed, Pairing } from "./pairing.ts";
 import type { Account } from "./updates.ts";
 
@@ -27,7 +27,7 @@ export class Door {
   readonly #visits = new Tally(DAY);
   readonly #guesses = new Tally(HOUR);
 
-  constructor(private readonly services: Pick<Services, "config" | "clock" | "store" | "log">) {
+  constructor(private readonly services: Pick<App, "config" | "clock" | "store" | "log">) {
     this.#pairing = new Pairing(services.store, services.clock);
   }
 

@@ -1,9 +1,8 @@
 // Takes a chat's messages to the engine, in order. Those that must wait are held on disk, and no chat waits for another.
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import { Busy } from "../../engine/admission.ts";
-import type { Arriving } from "../../engine/engine.ts";
-import type { Services } from "../../engine/services.ts";
+import { Busy } from "../../engine/intake/admission.ts";
+import type { App } from "../../features/app.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { isStorageFault } from "../../store/db.ts";
 import { type User, userWithId } from "../../store/users.ts";
@@ -41,7 +40,7 @@ export class Gatherer {
   readonly #media: Media;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: App,
     private readonly journal: Journal,
     private readonly previews: Previews,
     private readonly stop: AbortSignal,
@@ -119,8 +118,7 @@ export class Gatherer {
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
     const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
-    const files = { user, sessionId: session.id, attachments: pieces.flatMap(({ attachments }) => attachments) };
-    await this.#commitPatiently(files, signal, () => {
+    await this.#commitPatiently(signal, () => {
       // Their session may have been deleted in the meantime.
       if (!this.journal.release(address, last.id)) return;
       const problems = new Set(pieces.flatMap(({ problem }) => problem ?? []));
@@ -135,12 +133,11 @@ export class Gatherer {
   }
 
   /** Waits out a busy engine or a full disk here, so that nothing is downloaded, or transcribed and paid for, again. */
-  async #commitPatiently(files: Arriving, signal: AbortSignal, work: () => void): Promise<void> {
-    const { store, engine } = this.services;
+  async #commitPatiently(signal: AbortSignal, work: () => void): Promise<void> {
+    const { store } = this.services;
     for (let tries = 1; ; tries++) {
       signal.throwIfAborted();
       try {
-        await using _written = await engine.writeAhead(files);
         return await store.db.commit(() => {
           signal.throwIfAborted();
           work();
@@ -170,7 +167,7 @@ export class Gatherer {
   #accept(user: User, sessionId: string, pieces: readonly Piece[]): void {
     const first = pieces[0]?.message;
     if (!first) return;
-    this.services.engine.accept({
+    this.services.turns.accept({
       user,
       sessionId,
       origin: originOf(addressOf(first)),

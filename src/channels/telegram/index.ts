@@ -1,8 +1,8 @@
 // poller -> intake -> (gatherer ->) the engine's inbox, and its outbox -> carrier. Previews follow its events.
 import { SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import type { Courier } from "../../engine/courier.ts";
-import type { App } from "../../engine/services.ts";
+import type { Courier } from "../../engine/delivery/courier.ts";
+import type { App } from "../../features/app.ts";
 import { connect } from "./api.ts";
 import { TelegramCarrier } from "./carrier.ts";
 import { Commands } from "./commands.ts";
@@ -25,7 +25,7 @@ export interface Bot {
 
 /** `onUnclaimed` gets the bot's username if it connects while nobody is allowed in. */
 export function openBot(app: App, onUnclaimed: (bot: string) => Promise<void>): Bot {
-  const { config, store, clock, engine, peers, log } = app;
+  const { config, store, clock, delivery, peers, log } = app;
   const stopping = new AbortController();
   const { signal } = stopping;
   const journal = new Journal(store.db, clock);
@@ -49,7 +49,7 @@ export function openBot(app: App, onUnclaimed: (bot: string) => Promise<void>): 
   let polling: Promise<void> | undefined;
   return {
     start() {
-      courier = engine.deliver(new TelegramCarrier(app, door, previews));
+      courier = delivery.courier(new TelegramCarrier(app, door, previews));
       commands.reportInterrupted();
       gatherer.resume();
       return (polling = poller.run());

@@ -2,9 +2,9 @@
 import * as v from "valibot";
 import { SECOND } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
-import { typedAnswer } from "../../engine/approvals.ts";
-import { OUTBOX_TOPIC } from "../../engine/outputs.ts";
-import type { App } from "../../engine/services.ts";
+import { OUTBOX_TOPIC } from "../../engine/delivery/outputs.ts";
+import { typedAnswer } from "../../engine/tools/approvals.ts";
+import type { App } from "../../features/app.ts";
 import { isStorageFault } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import { parseSlash } from "../slash/dispatch.ts";
@@ -169,7 +169,7 @@ export class Intake {
     this.#orApologise(
       (text) => this.#toast(press, text),
       () => {
-        const { card, follow } = this.app.engine.answer(user, answer, originOf(address));
+        const { card, follow } = this.app.cards.answer(user, answer, originOf(address));
         const { chat, message_id } = press.message ?? {};
         notify(this.app, address, `${follow ? "Approved" : "Declined"} #${card.id}.`);
         this.#toast(press);
@@ -183,7 +183,7 @@ export class Intake {
 
   #onStop(address: string, draftId: number): void {
     const sessionId = this.parts.previews.sessionOfDraft(address, draftId);
-    if (sessionId && this.app.engine.stop(sessionId)) notify(this.app, address, "Stopped.");
+    if (sessionId && this.app.turns.stop(sessionId)) notify(this.app, address, "Stopped.");
   }
 
   /** The user has unblocked the bot, or started a new one, so what was refused may now arrive. */

@@ -1,5 +1,5 @@
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
-import type { SlashCommand } from "../../engine/feature.ts";
+import type { SlashCommand } from "../../features/slash.ts";
 import type { Store } from "../../store/index.ts";
 import type { User } from "../../store/users.ts";
 import { apiIdentity, GuestNames } from "./guests.ts";

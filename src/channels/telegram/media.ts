@@ -1,7 +1,7 @@
 // Fetches what a message carries: a file for the model, or the words of a recording.
 import { backoff, pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { Transcriber } from "../../model/transcription.ts";
 import type { FileData } from "../../store/blobs.ts";
 import type { User } from "../../store/users.ts";
@@ -45,14 +45,14 @@ export function hasMedia(message: Message): boolean {
 export class Media {
   readonly #transcriber: Transcriber;
 
-  constructor(private readonly services: Pick<Services, "config" | "engine" | "store" | "log">) {
+  constructor(private readonly services: Pick<App, "config" | "budget" | "store" | "log">) {
     this.#transcriber = new Transcriber(services.config);
   }
 
   /** Throws an `AthenaError` that tells the user why not. */
   async fetch(user: User, message: Message, stop: AbortSignal): Promise<Fetched> {
     if (!hasMedia(message)) return { attachments: [] };
-    const refusal = this.services.engine.budget.refusal(user);
+    const refusal = this.services.budget.refusal(user);
     if (refusal) throw new AthenaError("limit", refusal);
     const recording = message.voice ?? message.audio;
     if (recording) return { attachments: [], transcript: await this.#transcribe(user, recording, stop) };
@@ -85,7 +85,7 @@ export class Media {
   }
 
   async #transcribe(user: User, recording: Recording, stop: AbortSignal): Promise<string> {
-    const { engine, store, log } = this.services;
+    const { budget, store, log } = this.services;
     if (recording.duration > MAX_VOICE_MINUTES * 60) throw new AthenaError("too_large", VOICE_TOO_LARGE);
     const bytes = await this.#download(recording, MAX_VOICE_MB, VOICE_TOO_LARGE, stop);
     const audio = {
@@ -95,7 +95,7 @@ export class Media {
     };
     try {
       const { text, expense } = await this.#transcriber.transcribe(audio, recording.duration, stop);
-      await store.db.commit(() => engine.budget.charge(user, expense));
+      await store.db.commit(() => budget.charge(user, expense));
       if (text.trim() === "") throw new Error("it holds no speech");
       return text.trim();
     } catch (error) {

@@ -1,7 +1,7 @@
 // Long polling. GramIO's own loop confirms updates before they are handled, so a crash would lose them.
 import { backoff, pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { type Api, connect, retryAfterMs, statusOf } from "./api.ts";
 import type { TelegramStatus } from "./status.ts";
 import { UPDATE_KINDS } from "./updates.ts";
@@ -25,7 +25,7 @@ export class Poller {
   readonly #patient: Api;
 
   constructor(
-    private readonly services: Pick<Services, "config" | "clock" | "log">,
+    private readonly services: Pick<App, "config" | "clock" | "log">,
     private readonly handlers: PollHandlers,
     private readonly stop: AbortSignal,
   ) {

@@ -2,8 +2,8 @@
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
-import type { SessionEvent } from "../../engine/events.ts";
-import type { Services } from "../../engine/services.ts";
+import type { SessionEvent } from "../../engine/delivery/events.ts";
+import type { App } from "../../features/app.ts";
 import { CHANNEL, targetOf } from "./address.ts";
 import { type Api, connect, isRefusal, retryAfterMs, statusOf } from "./api.ts";
 import { render } from "./markdown.ts";
@@ -47,9 +47,9 @@ export class Previews {
   readonly #api: Api;
   readonly #unwatch: () => void;
 
-  constructor(private readonly services: Pick<Services, "config" | "engine" | "store" | "log">) {
+  constructor(private readonly services: Pick<App, "config" | "events" | "store" | "log">) {
     this.#api = connect(services.config, 10 * SECOND);
-    this.#unwatch = services.engine.events.watchAll((event) => this.#onEvent(event));
+    this.#unwatch = services.events.watchAll((event) => this.#onEvent(event));
   }
 
   #onEvent(event: SessionEvent): void {
@@ -103,7 +103,7 @@ export class Previews {
 
   /** An empty draft shows as "Thinking…". */
   #draft({ sessionId, tools, progress }: Preview): Formatted {
-    if (tools.size === 0) return split(render(this.services.engine.events.draft(sessionId))).at(-1) ?? plain("");
+    if (tools.size === 0) return split(render(this.services.events.draft(sessionId))).at(-1) ?? plain("");
     return plain(excerpt(`Using ${[...new Set(tools.values())].join(", ")}… ${progress ?? ""}`, 300));
   }
 

@@ -2,8 +2,8 @@
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { hashSecret, randomSecret } from "../../base/random.ts";
-import type { SlashCommand } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import type { SlashCommand } from "../../features/slash.ts";
 import { type User, userWithId } from "../../store/users.ts";
 
 const LINK_MINUTES = 15;
@@ -13,11 +13,11 @@ const ANSWER_MS = 3 * SECOND;
 export const LINK_TERMS = `It works once, within ${LINK_MINUTES} minutes. Whoever opens it is you, so keep it to yourself.`;
 
 /** Lets the other processes ask where this one listens, which `--addr` may have decided. */
-export function announceServer({ peers }: Pick<Services, "peers">, url: string): void {
+export function announceServer({ peers }: Pick<App, "peers">, url: string): void {
   peers.offer(WHERE, () => url);
 }
 
-export async function findServer({ peers, store }: Pick<Services, "peers" | "store">): Promise<string> {
+export async function findServer({ peers, store }: Pick<App, "peers" | "store">): Promise<string> {
   const signal = AbortSignal.timeout(ANSWER_MS);
   const answers = store.processes.all().map(({ id }) => peers.ask(id, WHERE, null, signal));
   return Promise.any(answers).then(String, () => {
@@ -27,7 +27,7 @@ export async function findServer({ peers, store }: Pick<Services, "peers" | "sto
 
 /** The code is in the fragment, so no proxy logs it and no link preview uses it up. */
 export function signInLink(
-  { store: { db }, clock, config }: Pick<Services, "store" | "clock" | "config">,
+  { store: { db }, clock, config }: Pick<App, "store" | "clock" | "config">,
   user: User,
   serverUrl: string,
 ): string {
@@ -42,7 +42,7 @@ export function signInLink(
 }
 
 /** Uses the code up. */
-export function redeem({ store, clock }: Pick<Services, "store" | "clock">, code: string): User | undefined {
+export function redeem({ store, clock }: Pick<App, "store" | "clock">, code: string): User | undefined {
   const [row] = store.db.all<{ user_id: number }>(
     "DELETE FROM login_codes WHERE hash = ? AND expires_at > ? RETURNING user_id",
     hashSecret(code),
@@ -55,7 +55,7 @@ export function isLocal(link: string): boolean {
   return /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])[:/]/i.test(link);
 }
 
-export function webCommand(services: Pick<Services, "peers" | "store" | "clock" | "config">): SlashCommand {
+export function webCommand(services: Pick<App, "peers" | "store" | "clock" | "config">): SlashCommand {
   return {
     name: "web",
     summary: "Get a link that signs you in to the web app",

@@ -1,4 +1,4 @@
-import { openRoute, type Route } from "../../engine/route.ts";
+import { openRoute, type Route } from "../../features/route.ts";
 import type { Assets } from "./assets.ts";
 
 /** The app's files hold nothing of any user's, and stay out of memory until a browser asks for one. */

@@ -8,7 +8,7 @@ import { print } from "../print.ts";
 
 export function backup(host: Host): Command {
   return command({
-    summary: "Copy the database to a new file. It is safe while Athena runs",
+    details: "It is safe while Athena runs",
     args: {
       dest: { type: "positional", required: false, description: "The file to create" },
       daily: { type: "boolean", description: "Take today's daily backup instead, and rotate the older ones" },

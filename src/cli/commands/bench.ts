@@ -22,8 +22,7 @@ const Flags = v.object({
 
 export function bench(host: Host): Command {
   return command({
-    summary:
-      'Send real turns to a running server as the user "bench", or --user NAME, and check their latency and errors',
+    details: 'It sends real turns as the user "bench", or --user NAME, and checks their latency and errors',
     args: {
       url: { type: "string", required: true, description: "The server, such as http://127.0.0.1:8080" },
       concurrency: { type: "string", default: "3", description: "Turns in flight at once" },

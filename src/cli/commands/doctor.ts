@@ -6,8 +6,8 @@ import { count, printable, redact } from "../../base/text.ts";
 import { parseAddress } from "../../channels/http/address.ts";
 import { checkTelegram } from "../../channels/telegram/check.ts";
 import type { Config } from "../../config.ts";
-import type { Finding } from "../../engine/feature.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
+import type { Finding } from "../../features/feature.ts";
 import { checkTelemetry } from "../../ops/check-telemetry.ts";
 import {
   checkBackups,
@@ -54,7 +54,7 @@ async function examine(host: Host, config: Config, proves: boolean): Promise<Dia
           detail: "not running",
           fix: "athena start, or systemctl start for an installed one",
         };
-  const database = await checkDatabase(config);
+  const database = await checkDatabase(config, host.migrations.length);
   const basics = [
     checkSettings(config),
     ...checkAddress(config),
@@ -104,7 +104,7 @@ function report(findings: readonly Diagnosis[]): string {
 
 export function doctor(host: Host): Command {
   return command({
-    summary: "Check everything, and say how to fix what is wrong. The status is 1 if anything failed",
+    details: "The status is 1 if anything failed",
     args: {
       json: { type: "boolean", description: "Print JSON" },
       check: {

@@ -187,7 +187,7 @@ function captureCommand(host: Host): Command {
 }
 
 export function evalCommand(host: Host): Command {
-  return group("Check that the agent still behaves", {
+  return group({
     run: runCommand(host),
     record: recordCommand(host),
     compare: compareCommand,

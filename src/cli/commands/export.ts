@@ -8,7 +8,6 @@ import { print, remark } from "../print.ts";
 
 export function exportData(host: Host): Command {
   return command({
-    summary: "Write all your data as JSON and Markdown",
     args: {
       folder: {
         type: "positional",

@@ -26,7 +26,7 @@ function showProgress(percent: number): void {
 
 export function importRust(host: Host): Command {
   return command({
-    summary: "Bring in a database of the Rust Athena, which is left as it is. Stop Athena first",
+    details: "That file is left as it is. Stop Athena first",
     args: {
       file: { type: "positional", required: true, description: "Its agent.db, or a backup of that" },
       owner: {

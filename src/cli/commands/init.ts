@@ -56,8 +56,7 @@ function fromFlags(flags: Flags): Settings {
 
 export function init(host: Host): Command {
   return command({
-    summary:
-      "Set up the model, the time zone and Telegram, checking each. With any of these values given, it asks nothing",
+    details: "Each is checked. With any of these values given, it asks nothing",
     args: {
       ...FLAGS,
       yes: { type: "boolean", alias: "y", description: "Ask nothing, and save what the environment has" },

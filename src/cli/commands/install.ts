@@ -66,8 +66,7 @@ async function setUpAndStart(layout: Layout, planner: Planner, { environment }: 
 
 export function install(host: Host): Command {
   return command({
-    summary:
-      "Install this binary as a systemd service with a user of its own. With --env-file, it starts with those settings",
+    details: "The service runs this binary as a user of its own. With --env-file, it starts with those settings",
     args: {
       ...FLAGS,
       "ci-key": {
@@ -96,7 +95,7 @@ export function install(host: Host): Command {
 
 export function uninstall(host: Host): Command {
   return command({
-    summary: "Stop and remove the service. Its data, settings and user stay",
+    details: "Its settings and its user stay too",
     args: FLAGS,
     async run({ env, root, "dry-run": dryRun }) {
       const config = await host.config();

@@ -88,5 +88,5 @@ export function mcp(host: Host): Command {
       print(forgetLogin(file) ? `Signed out of ${name}.` : `There was no sign-in to ${name}.`);
     },
   });
-  return group("List MCP servers, or sign in to one", { list, login, logout }, "list");
+  return group({ list, login, logout }, "list");
 }

@@ -6,7 +6,6 @@ import { print, remark } from "../print.ts";
 
 export function open(host: Host): Command {
   return command({
-    summary: "Print a one-time link that signs you in to the web app",
     async run() {
       const app = await host.app();
       const link = signInLink(app, await host.user(), await findServer(app));

@@ -34,7 +34,7 @@ export async function configuredBot(host: Host): Promise<string> {
 
 export function pair(host: Host): Command {
   return command({
-    summary: "Print a one-time link that ties a Telegram account to the owner, or to --user",
+    details: "With --user, it is tied to that user instead",
     async run() {
       const bot = await configuredBot(host);
       await printPairingLink(await host.store(), bot, await host.user());

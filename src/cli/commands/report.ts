@@ -178,7 +178,7 @@ const evalsCommand = command({
 });
 
 export function report(host: Host): Command {
-  return group("What Athena has done, for all users unless --user names one", {
+  return group({
     cost: costCommand(host),
     tools: toolsCommand(host),
     sandbox: sandboxCommand(host),

@@ -11,7 +11,7 @@ import { confirm } from "../terminal/question.ts";
 
 export function restore(host: Host): Command {
   return command({
-    summary: "Replace the database with a backup, keeping the one that it replaces. Stop Athena first",
+    details: "The one that it replaces is kept. Stop Athena first",
     args: {
       file: { type: "positional", required: true, description: "The backup" },
       yes: { type: "boolean", alias: "y", description: "Do not ask" },
@@ -19,7 +19,7 @@ export function restore(host: Host): Command {
     async run({ file, yes }) {
       const config = await host.config();
       await refuseWhileRunning(config);
-      const { sessions, messages, lastUsedAt } = examineBackup(resolve(file));
+      const { sessions, messages, lastUsedAt } = examineBackup(resolve(file), host.migrations.length);
       const age = lastUsedAt === null ? "" : `, last used ${stamp(lastUsedAt, config.timezone)}`;
       print(`${file} holds ${count(messages, "message")} in ${count(sessions, "session")}${age}.`);
       if (!yes && !process.stdin.isTTY) throw invalid(`add --yes to replace ${config.database} with it`);

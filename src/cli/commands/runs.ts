@@ -81,7 +81,7 @@ function stepTable(steps: readonly Step[], totalMs: number): string {
 
 export function runs(host: Host): Command {
   return command({
-    summary: "List the newest runs of all users, or of --user. With an id, show that run as a timeline",
+    details: "It lists the newest runs of all users, or of --user",
     args: {
       id: { type: "positional", required: false, description: "A run's id, or the end of it that the list shows" },
       limit: { type: "string", default: "20", description: "How many to list" },

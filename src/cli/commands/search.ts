@@ -11,7 +11,7 @@ const Options = v.object({ from: v.optional(date), to: v.optional(date), limit: 
 
 export function search(host: Host): Command {
   return command({
-    summary: "Search the messages of all your sessions, best match first",
+    details: "The best match comes first",
     args: {
       words: { type: "positional", required: true, description: "What to look for" },
       from: { type: "string", description: "The first day, as YYYY-MM-DD" },

@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import { serveHttp } from "../../channels/http/server.ts";
 import { LINK_TERMS, signInLink } from "../../channels/web/link.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { OWNER } from "../../store/users.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
@@ -22,7 +22,6 @@ export function httpChannel(app: App, address: string | undefined): Channel {
 
 export function serve(host: Host): Command {
   return command({
-    summary: "Serve the web app and the HTTP API",
     args: ADDRESS_FLAG,
     run: ({ addr }) => runService(host, "serve", async (app) => [httpChannel(app, addr)]),
   });

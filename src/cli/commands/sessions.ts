@@ -41,11 +41,11 @@ export function sessions(host: Host): Command {
     summary: "Stop a session's runs and delete it",
     args: NAME,
     async run({ name }) {
-      const { engine } = await host.app();
+      const { deletion } = await host.app();
       const session = await existingSession(host, name);
-      await engine.deleteChats([session]);
+      await deletion.chats([session]);
       print(`Deleted "${session.name}" and its ${count(session.messages, "message")}.`);
     },
   });
-  return group("List, create, rename or delete sessions", { list, new: create, rename, delete: remove }, "list");
+  return group({ list, new: create, rename, delete: remove }, "list");
 }

@@ -18,7 +18,6 @@ function section(title: string, entries: readonly string[]): string[] {
 
 export function skills(host: Host): Command {
   return command({
-    summary: "List the skills that load, and those that do not and why",
     args: { full: { type: "boolean", description: "Show whole descriptions" } },
     async run({ full }) {
       const config = await host.config();

@@ -7,7 +7,6 @@ import { telegramChannel } from "./telegram.ts";
 
 export function start(host: Host): Command {
   return command({
-    summary: "Run every channel that is set up, in one process",
     args: ADDRESS_FLAG,
     async run({ addr }) {
       const config = await host.config();

@@ -62,7 +62,6 @@ function describe(
 
 export function status(host: Host): Command {
   return command({
-    summary: "Show what is running and what is stuck",
     args: { json: { type: "boolean", description: "Print JSON" } },
     async run({ json }) {
       const config = await host.config();

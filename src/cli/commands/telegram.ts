@@ -1,5 +1,5 @@
 import { requireBotSettings } from "../../channels/telegram/check.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { type Channel, runService } from "../service.ts";
@@ -12,7 +12,6 @@ export async function telegramChannel(app: App): Promise<Channel> {
 
 export function telegram(host: Host): Command {
   return command({
-    summary: "Run the Telegram bot",
     async run() {
       requireBotSettings(await host.config());
       await runService(host, "telegram", async (app) => [await telegramChannel(app)]);

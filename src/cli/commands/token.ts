@@ -35,5 +35,5 @@ export function token(host: Host): Command {
       print(`Revoked token ${id}.`);
     },
   });
-  return group("Create, list or revoke API tokens", { new: create, list, revoke }, "list");
+  return group({ new: create, list, revoke }, "list");
 }

@@ -10,7 +10,7 @@ import { print, remark } from "../print.ts";
 
 export function upgrade(host: Host): Command {
   return command({
-    summary: "Replace this binary with a new one, once that has passed a trial. Otherwise nothing changes",
+    details: "The new one must pass a trial first",
     args: {
       file: { type: "positional", required: true, description: "The new binary, or - for standard input" },
       sha256: { type: "string", valueHint: "HEX", description: "Refuse a file with any other checksum" },
@@ -30,7 +30,15 @@ export function upgrade(host: Host): Command {
         throw invalid(`there is no file at ${file}`);
       const source = (file === "-" ? Bun.stdin : Bun.file(file)).stream();
       const config = await host.config();
-      const { version, isRunning } = await upgradeBinary({ config, binary, source, sha256, timeoutMs, say: remark });
+      const { version, isRunning } = await upgradeBinary({
+        config,
+        migrations: host.migrations,
+        binary,
+        source,
+        sha256,
+        timeoutMs,
+        say: remark,
+      });
       print(`Athena ${version} is installed${isRunning ? " and running" : "; no service was running"}.`);
       const { name, command: installed } = layoutOf("prod", "/");
       if (config.ATHENA_ENV === undefined && existsSync(installed))

@@ -5,8 +5,7 @@ import { printRows } from "../print.ts";
 
 export function usage(host: Host): Command {
   return command({
-    summary:
-      "Tokens and cost for each session, tab-separated. cost_usd is what the provider reported, and estimated_usd the rest",
+    details: "The columns are tab-separated. cost_usd is what the provider reported, and estimated_usd the rest",
     async run() {
       const totals = await usageOf((await host.store()).db, (await host.user()).id);
       printRows([

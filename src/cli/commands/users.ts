@@ -4,8 +4,6 @@ import { count, printable } from "../../base/text.ts";
 import { CHANNEL } from "../../channels/telegram/address.ts";
 import { GuestNames } from "../../channels/telegram/guests.ts";
 import { INVITATION_MS, Pairing } from "../../channels/telegram/pairing.ts";
-import type { App } from "../../engine/services.ts";
-import type { Chore } from "../../store/chores.ts";
 import type { Store } from "../../store/index.ts";
 import { formatIdentity, parseIdentity, type User } from "../../store/users.ts";
 import { type Command, command, group } from "../command.ts";
@@ -47,24 +45,9 @@ async function list(host: Host): Promise<void> {
   printRows([["id", "name", "identities", "grants"], ...rows, ...invited]);
 }
 
-/** Deleting all of a busy guest's data with them, in one commit, would keep the other users waiting. */
-async function deleteBulkOf({ store, engine, features }: App, user: User): Promise<void> {
-  const { db } = store;
-  const emptying = (table: string): Chore => {
-    const next = `SELECT rowid FROM ${table} WHERE user_id = ? LIMIT 1`;
-    return {
-      isDue: () => db.get(next, user.id) !== undefined,
-      step: () => db.run(`DELETE FROM ${table} WHERE rowid = (${next})`, user.id),
-      erases: true,
-    };
-  };
-  await engine.deleteChats(store.sessions.list(user));
-  await store.chores.finish(features.flatMap(({ largeTables = [] }) => largeTables.map(emptying)));
-}
-
 async function remove(host: Host, who: string, confirmed: boolean): Promise<void> {
   const app = await host.app();
-  const { store, engine, config, features } = app;
+  const { store, deletion, config, features } = app;
   const pairing = new Pairing(store, systemClock);
   if (pairing.withdrawInvitation(who)) return print(`Withdrew the invitation for ${who}.`);
   const user = findUser(store, who);
@@ -81,14 +64,14 @@ async function remove(host: Host, who: string, confirmed: boolean): Promise<void
     const loss = `${count(sessions.length, "session")} and everything else of theirs`;
     throw invalid(`removing ${who} deletes their ${loss}; add --yes to go ahead`);
   }
-  if (!user.isOwner) await deleteBulkOf(app, user);
+  if (!user.isOwner) await deletion.chats(sessions);
   store.db.transaction(() => {
     for (const id of accounts) {
       pairing.unpair(Number(id));
       store.outbox.discard({ channel: CHANNEL, address: id });
     }
     if (user.isOwner) return;
-    for (const { id } of store.sessions.list(user)) engine.deleteSession(user, id);
+    for (const { id } of store.sessions.list(user)) deletion.session(user, id);
     store.users.delete(user);
   });
   if (!user.isOwner) await Promise.all(features.map(async (feature) => feature.onUserDeleted?.(user)));
@@ -147,5 +130,5 @@ export function users(host: Host): Command {
         }),
     }),
   };
-  return group("List, invite or remove users", members, "list");
+  return group(members, "list");
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { isTagged } from "../../model/catalogue.ts";
 import { endpointOf, hasModel } from "../../model/endpoint.ts";
 import { ModelError } from "../../model/errors.ts";
@@ -93,8 +93,8 @@ async function check(app: App): Promise<string> {
 }
 
 /** What `/model` chose at one provider is unknown at the next. */
-function forgetChosenModels({ engine, store }: App): Promise<void> {
-  engine.chooseModel(undefined);
+function forgetChosenModels({ models, store }: App): Promise<void> {
+  models.choose(undefined);
   return store.db.commit(() => void store.db.run("UPDATE sessions SET model = NULL WHERE model IS NOT NULL"));
 }
 

@@ -1,9 +1,9 @@
 import { AthenaError } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { parseSlash, runSlash } from "../../channels/slash/dispatch.ts";
-import type { Answer, Card } from "../../engine/approvals.ts";
-import type { Receipt } from "../../engine/feature.ts";
-import type { App } from "../../engine/services.ts";
+import type { Receipt } from "../../engine/run/runner.ts";
+import type { Answer, Card } from "../../engine/tools/approvals.ts";
+import type { App } from "../../features/app.ts";
 import { explainStorage } from "../../store/db.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { User } from "../../store/users.ts";
@@ -36,16 +36,16 @@ export class Conversation {
   }
 
   #enter(session: Session): void {
-    const { engine } = this.app;
+    const { events, runner } = this.app;
     this.session = session;
     this.#unwatch();
-    this.#unwatch = engine.events.watchAll((event) => {
+    this.#unwatch = events.watchAll((event) => {
       if (event.runId !== null || event.type === "ended") return;
       // Reminders go to the user's current chat, which need not be the one that is open here.
       if (event.sessionId === session.id || this.#isCurrent(event.sessionId))
         this.interject(() => this.#screen.event(event));
     });
-    engine.open(({ id, parentId }) => id === session.id || parentId === session.id);
+    runner.open(({ id, parentId }) => id === session.id || parentId === session.id);
     this.onSwitch();
   }
 
@@ -56,12 +56,12 @@ export class Conversation {
 
   /** Shows what was posted since the user last wrote here, what waits for their approval, and any warnings. */
   catchUp(): void {
-    const { store, engine, features } = this.app;
+    const { store, cards, features } = this.app;
     const rows = store.transcript.messages(this.session.id, { limit: MISSED_SHOWN });
     for (const { runId, entry } of rows.slice(rows.findLastIndex((row) => row.entry.role === "user") + 1))
       if (runId === null && entry.role === "assistant" && entry.host)
         this.#screen.output({ kind: "notice", text: entry.content });
-    for (const card of engine.approvals(this.user)) this.#screen.output(card);
+    for (const card of cards.openFor(this.user)) this.#screen.output(card);
     for (const warning of features.flatMap((feature) => feature.warning?.(this.user) ?? []))
       remark(`warning: ${warning}`);
   }
@@ -80,7 +80,7 @@ export class Conversation {
 
   /** Shows the rest of a turn that was in progress when the session was opened. */
   resume(): Promise<boolean> {
-    const receipt = this.app.engine.unfinished(this.session.id);
+    const receipt = this.app.turns.unfinished(this.session.id);
     if (receipt) this.#screen.aside("· a turn is unfinished; following it");
     return this.#attempt(() => receipt);
   }
@@ -89,7 +89,7 @@ export class Conversation {
     const { app, user, session } = this;
     const invocation = said.context === undefined && parseSlash(said.text);
     if (!invocation)
-      return this.#attempt(() => app.engine.accept({ ...said, user, sessionId: session.id, origin: ORIGIN }));
+      return this.#attempt(() => app.turns.accept({ ...said, user, sessionId: session.id, origin: ORIGIN }));
     let wasRefused = false;
     const finished = await this.#attempt(async () => {
       const {
@@ -108,13 +108,13 @@ export class Conversation {
       const choices = buttons.flatMap(({ label, command }) => (command.endsWith(label) ? `  ${command}` : []));
       (refused ? remark : print)(printable([text, ...choices].join("\n")));
       if (switchTo) this.#enter(switchTo);
-      return follow ?? (switchTo && app.engine.unfinished(switchTo.id));
+      return follow ?? (switchTo && app.turns.unfinished(switchTo.id));
     });
     return finished && !wasRefused;
   }
 
   answer(answer: Answer): Promise<boolean> {
-    return this.#attempt(() => this.app.engine.answer(this.user, answer, ORIGIN).follow);
+    return this.#attempt(() => this.app.cards.answer(this.user, answer, ORIGIN).follow);
   }
 
   async #attempt(begin: () => Receipt | undefined | Promise<Receipt | undefined>): Promise<boolean> {
@@ -123,7 +123,7 @@ export class Conversation {
       this.#following = begun instanceof Promise ? await begun : begun;
       // A task's result is posted to its chat, and shown from there.
       if (!this.#following || this.app.store.sessions.find(this.#following.sessionId)?.parentId) return true;
-      const outcome = await this.app.engine.follow(this.#following, (event) => this.#screen.event(event));
+      const outcome = await this.app.turns.follow(this.#following, (event) => this.#screen.event(event));
       this.#screen.outcome(outcome);
       this.cards.push(...outcome.outputs.filter((output) => output.kind === "approval"));
       return outcome.run.status === "ok";
@@ -140,13 +140,13 @@ export class Conversation {
 
   /** Stops the turn that is being shown. False if there is none. */
   interrupt(): boolean {
-    return this.#following !== undefined && this.app.engine.stop(this.#following.sessionId);
+    return this.#following !== undefined && this.app.turns.stop(this.#following.sessionId);
   }
 
   /** Waits for the tasks that this process started. */
   async close(): Promise<void> {
     const patience = setTimeout(() => remark("Waiting for background work. Ctrl-C leaves it for the next start."), 500);
-    await this.app.engine.drain();
+    await this.app.runner.drain();
     clearTimeout(patience);
   }
 }

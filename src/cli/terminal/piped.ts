@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import { SECOND } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { fence } from "../../base/fence.ts";
-import { MAX_TEXT_BYTES, type Message } from "../../engine/engine.ts";
+import { MAX_TEXT_BYTES, type Message } from "../../engine/intake/turns.ts";
 import { remark } from "../print.ts";
 
 export type Said = Pick<Message, "text" | "context" | "taints">;

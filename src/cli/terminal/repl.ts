@@ -1,4 +1,4 @@
-import { type Answer, typedAnswer } from "../../engine/approvals.ts";
+import { type Answer, typedAnswer } from "../../engine/tools/approvals.ts";
 import { print } from "../print.ts";
 import type { Conversation } from "./conversation.ts";
 import { LineEditor } from "./line-editor.ts";

@@ -2,9 +2,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { excerpt, printable, shortId } from "../../base/text.ts";
-import type { SessionEvent } from "../../engine/events.ts";
-import type { Outcome } from "../../engine/outcome.ts";
-import type { Services } from "../../engine/services.ts";
+import type { SessionEvent } from "../../engine/delivery/events.ts";
+import type { Outcome } from "../../engine/intake/outcome.ts";
+import type { App } from "../../features/app.ts";
 import type { FileRef, Output } from "../../store/entries.ts";
 import { print, remark } from "../print.ts";
 import { MarkdownStream } from "./markdown-stream.ts";
@@ -16,7 +16,7 @@ export class Screen {
   /** Output waits for the text above it to be complete. */
   #held: Output[] = [];
 
-  constructor(private readonly services: Pick<Services, "store" | "config">) {}
+  constructor(private readonly services: Pick<App, "store" | "config">) {}
 
   aside(text: string): void {
     if (!this.#markdown) return remark(text);

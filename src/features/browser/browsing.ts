@@ -1,8 +1,8 @@
 // What the two tools do.
 import { invalid } from "../../base/errors.ts";
 import { webAddress } from "../../base/web-address.ts";
-import { type ToolContext, ToolResult } from "../../engine/tool.ts";
-import { openingConsent } from "../../engine/way-out.ts";
+import { type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
+import { openingConsent } from "../../engine/tools/way-out.ts";
 import { report } from "../../sandbox/report.ts";
 import type { Consent } from "../../store/approvals.ts";
 import { Browser } from "./driver.ts";

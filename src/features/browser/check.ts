@@ -2,9 +2,9 @@ import { MINUTE } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
-import type { Finding } from "../../engine/feature.ts";
 import { browserFiles } from "../../sandbox/browser-program.ts";
 import type { Backend } from "../../sandbox/sandbox.ts";
+import type { Finding } from "../feature.ts";
 import { browserCommand } from "./driver.ts";
 
 const name = "browser";

@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   browser, browse, click*, scroll*, navigate, log in, login, log into, log on, logged in, log me in, sign in,

@@ -133,7 +133,7 @@ export class HandOff {
 
   /** Saves the sign-in to the site that the browser is on, lets the link's session use it, and ends the link. */
   async done(shownOrigin: string): Promise<{ site: string }> {
-    const { config, store, signIns, engine, computers } = this.needs;
+    const { config, store, signIns, delivery, computers } = this.needs;
     await this.#requireOrigin(shownOrigin);
     const { site } = placeOf(shownOrigin);
     const state = stateOf(site, await this.#browser.state());
@@ -143,7 +143,7 @@ export class HandOff {
     store.db.transaction(() => {
       if (!signIns.useUp(this.link)) throw notFound("this link has been used");
       signIns.allow(session.id, signIns.save(session.userId, site, sealed));
-      engine.post(session, {
+      delivery.post(session, {
         text: `Your sign-in to ${site} is saved, and this chat can use it. Tell me when to carry on.`,
       });
     });

@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { described, line } from "../../base/fields.ts";
-import type { Feature } from "../../engine/feature.ts";
-import { defineTool, type Tool } from "../../engine/tool.ts";
+import { defineTool, type Tool } from "../../engine/tools/tool.ts";
 import { type NoBackend, systemProgram } from "../../sandbox/backend.ts";
 import { findBrowserProgram } from "../../sandbox/browser-program.ts";
 import { Computers } from "../../sandbox/computers.ts";
+import type { Feature } from "../feature.ts";
 import { cue } from "./cue.ts";
 import type { BrowserNeeds } from "./needs.ts";
 import { handOffRoutes } from "./routes.ts";

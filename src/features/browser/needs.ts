@@ -1,8 +1,8 @@
-import type { Services } from "../../engine/services.ts";
 import type { Computers } from "../../sandbox/computers.ts";
+import type { App } from "../app.ts";
 import type { SignIns } from "./sign-ins.ts";
 
-export interface BrowserNeeds extends Pick<Services, "config" | "store" | "clock" | "engine" | "tracer"> {
+export interface BrowserNeeds extends Pick<App, "config" | "store" | "clock" | "delivery" | "tracer"> {
   computers: Computers;
   signIns: SignIns;
   /** Where the HTTP server listens, in whichever process. Throws if none does. */

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { amount } from "../../base/fields.ts";
-import { openRoute, type Route, type RouteCall } from "../../engine/route.ts";
+import { openRoute, type Route, type RouteCall } from "../route.ts";
 import { MAX_FIELDS } from "./controls.ts";
 import type { HandOff } from "./hand-off.ts";
 import { type BrowserNeeds, traced } from "./needs.ts";

@@ -1,9 +1,9 @@
 // Listing and forgetting saved sign-ins, by command and by route.
 import { invalid, notFound } from "../../base/errors.ts";
-import type { Feature } from "../../engine/feature.ts";
-import { route } from "../../engine/route.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import type { User } from "../../store/users.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
 import type { SignIns } from "./sign-ins.ts";
 
 export function savedSignIns(

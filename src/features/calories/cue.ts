@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 /** People often name only the food, so the common ones are here. */
 export const cue = cues(`

@@ -1,20 +1,20 @@
 import * as v from "valibot";
 import { wholeText } from "../../base/fields.ts";
 import { addDays, localDate } from "../../base/time.ts";
-import { download } from "../../engine/download.ts";
-import type { Feature } from "../../engine/feature.ts";
-import { route } from "../../engine/route.ts";
-import type { Services } from "../../engine/services.ts";
-import { defineTool } from "../../engine/tool.ts";
+import { defineTool } from "../../engine/tools/tool.ts";
 import { dateRange, paging, requestKey, versioned } from "../../store/logbook.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
+import { download } from "../download.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { Meal, mealLog, mealsCsv } from "./meals.ts";
 import { changeTarget, dailyTotals, standing, summarise, TargetChange, targetOf } from "./totals.ts";
 
 const DEFAULT_PAGE = 20;
 
-export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, "store" | "clock">): Feature {
+export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "store" | "clock">): Feature {
   const meals = mealLog(db, clock);
   const today = (user: User): string => localDate(clock.now(), users.zone(user));
   const csv = download({
@@ -27,7 +27,6 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<Services, 
     name: "calories",
     summary: "log meals; calorie and protein totals and targets",
     cue,
-    largeTables: ["calorie_logs"],
     export: (user) => ({ target: targetOf(db, user), meals: meals.all(user) }),
     routes: [
       csv.route,

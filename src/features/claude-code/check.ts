@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
-import type { Finding } from "../../engine/feature.ts";
 import type { Backend } from "../../sandbox/sandbox.ts";
+import type { Finding } from "../feature.ts";
 import { credentialsOf } from "./credentials.ts";
 import { programFile, versionIn } from "./program.ts";
 import { NO_NETWORK } from "./volumes.ts";

@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   claude, coding, code, codebase, repo, repository, branch, refactor*, debug*, bug, bugs, implement*, tests,

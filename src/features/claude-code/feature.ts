@@ -1,13 +1,16 @@
 import { messageOf } from "../../base/errors.ts";
-import type { Feature } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
 import type { Computers } from "../../sandbox/computers.ts";
+import type { App } from "../app.ts";
+import type { Feature } from "../feature.ts";
 import { Jobs } from "./jobs.ts";
 import { managing } from "./managing.ts";
 import { launchTool, startTool } from "./tools.ts";
 import { Volumes } from "./volumes.ts";
 
-export type Needs = Pick<Services, "config" | "clock" | "store" | "engine" | "peers" | "log">;
+export type Needs = Pick<
+  App,
+  "config" | "clock" | "store" | "budget" | "delivery" | "tasks" | "turns" | "peers" | "log"
+>;
 
 const GRANT = "claude-code";
 
@@ -15,7 +18,7 @@ export function workingParts(
   services: Needs,
   computers: Pick<Computers, "backend" | "taint">,
 ): Omit<Feature, "name" | "summary"> {
-  const { config, store, clock, engine, log } = services;
+  const { config, store, clock, delivery, log } = services;
   const jobs = new Jobs(store.db, clock);
   const volumes = new Volumes(services, computers.backend);
   const needs = { ...services, computers, jobs, volumes };
@@ -39,14 +42,14 @@ export function workingParts(
         return seeThrough(import("./launch.ts").then(({ Launch }) => new Launch(needs, order, context, job).run()));
       }),
     ],
-    onRunEnd({ status }, { kind, name, parentId, tainted }) {
+    onRunEnd(tx, { status }, { kind, name, parentId, tainted }) {
       const chat = kind === "job" && parentId !== null && store.sessions.find(parentId);
       if (!chat) return;
       // Even with no result to carry it: the chat's next launch resumes what this one read.
       if (tainted) store.sessions.taint(chat.id);
       // Otherwise the model would go on believing that it runs.
-      if (status === "stopped") engine.post(chat, { text: `${name} was stopped. What it did so far stays done.` });
-      store.db.afterCommit(tidy);
+      if (status === "stopped") delivery.post(chat, { text: `${name} was stopped. What it did so far stays done.` });
+      tx.afterCommit(tidy);
     },
     onSessionDeleted: tidy,
     onUserDeleted: () => volumes.tidy(),

@@ -1,10 +1,28 @@
-import type { Feature, Finding } from "../../engine/feature.ts";
+import type { Ending } from "../../engine/hooks.ts";
+import { results } from "../../engine/run/progress.ts";
 import type { NoBackend } from "../../sandbox/backend.ts";
 import type { Computers } from "../../sandbox/computers.ts";
+import type { Session } from "../../store/sessions.ts";
+import type { Row } from "../../store/transcript.ts";
+import type { Feature, Finding } from "../feature.ts";
 import { cue } from "./cue.ts";
 import type { Needs } from "./feature.ts";
 
-const BASE = { name: "claude-code", summary: "hand coding work to Claude Code, in jobs that remember" };
+/** A job's run is a single call, and that call's result is its reply. */
+function concludes({ kind }: Session, rows: readonly Row[]): Ending | undefined {
+  if (kind !== "job") return undefined;
+  const { content = "", status } = results(rows).at(-1) ?? {};
+  if (status === undefined) return { status: "ok", reply: content };
+  return { status: "error", failure: { kind: "tool", message: content } };
+}
+
+/** Also while it is off, since a job may be left from when it was on. */
+const BASE = {
+  name: "claude-code",
+  summary: "hand coding work to Claude Code, in jobs that remember",
+  concludes,
+  stopsWithChat: ({ kind }: Session) => kind === "job",
+};
 
 function off(status: Finding["status"], detail: string, fix: string): Feature {
   return { ...BASE, tools: [], check: async () => [{ name: "Claude Code", status, detail, fix }] };

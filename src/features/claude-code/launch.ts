@@ -1,11 +1,11 @@
 // One run of the program, in a sandbox of its own over the user's workspace.
 import { HOUR } from "../../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
-import type { ToolContext, ToolResult } from "../../engine/tool.ts";
+import type { ToolContext, ToolResult } from "../../engine/tools/tool.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { type Sandbox, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
 import { absolute } from "../../sandbox/scripts.ts";
+import type { App } from "../app.ts";
 import { Forwarder } from "./forwarder.ts";
 import { conversationId, type Job, type Jobs } from "./jobs.ts";
 import { Meter, type ResponseMeter } from "./meter.ts";
@@ -22,7 +22,7 @@ const FRESH_CONFIG_DIR = "/tmp/claude";
 const OFFLINE =
   "It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to open it, then send the job on.";
 
-export interface Needs extends Pick<Services, "config" | "clock" | "store" | "engine" | "log"> {
+export interface Needs extends Pick<App, "config" | "clock" | "store" | "budget" | "log"> {
   computers: Pick<Computers, "backend" | "taint">;
   jobs: Jobs;
   volumes: Volumes;
@@ -46,26 +46,25 @@ export class Launch {
     private readonly context: ToolContext,
     private job: Job | undefined,
   ) {
-    const { store, engine, jobs } = needs;
+    const { store, budget, jobs } = needs;
     const { user } = context;
     const pay = (model: string, usd: number, tokens: number): void =>
       store.db.transaction(() => {
-        engine.budget.charge(user, { kind: "claude_code", model, tokens, costUsd: null, estimatedUsd: usd });
+        budget.charge(user, { kind: "claude_code", model, tokens, costUsd: null, estimatedUsd: usd });
         if (job) jobs.addCost(job, usd);
       });
     this.#id = job ? conversationId(job) : context.session.id;
-    this.#meter = new Meter({ left: () => engine.budget.left(user), pay }, order.max_budget_usd ?? Infinity);
+    this.#meter = new Meter({ left: () => budget.left(user), pay }, order.max_budget_usd ?? Infinity);
   }
 
   /** It goes on after a stop, to save the conversation. */
   async run(): Promise<ToolResult> {
-    const { store, engine, volumes } = this.needs;
+    const { store, budget, volumes } = this.needs;
     const spent = this.#meter.refusal;
     const verdict = spent
       ? limit(spent)
       : await this.#withVolume(volumes).catch((error: unknown) => this.#onError(error));
-    const warning =
-      !this.context.signal.aborted && store.db.transaction(() => engine.budget.takeWarning(this.context.user));
+    const warning = !this.context.signal.aborted && store.db.transaction(() => budget.takeWarning(this.context.user));
     return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
   }
 

@@ -3,19 +3,20 @@
 import { invalid, notFound } from "../../base/errors.ts";
 import { amount } from "../../base/money.ts";
 import { count, excerpt } from "../../base/text.ts";
-import type { Feature, SlashCommand } from "../../engine/feature.ts";
-import { route } from "../../engine/route.ts";
-import type { Services } from "../../engine/services.ts";
 import { shortId } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
+import type { SlashCommand } from "../slash.ts";
 import { conversationId, type Job, type Jobs } from "./jobs.ts";
 
-interface Needs extends Pick<Services, "store" | "engine"> {
+interface Needs extends Pick<App, "store" | "turns"> {
   jobs: Jobs;
 }
 
 export function managing(
-  { store, engine, jobs }: Needs,
+  { store, turns, jobs }: Needs,
   tidy: () => void,
 ): Pick<Feature, "commands" | "routes" | "export"> {
   const runningTask = ({ task_id: id }: Job): string | undefined => (id && store.runs.live(id) ? id : undefined);
@@ -29,7 +30,7 @@ export function managing(
 
   const reset = (job: Job): Promise<void> => {
     store.db.transaction(() => {
-      if (job.task_id) engine.stop(job.task_id);
+      if (job.task_id) turns.stop(job.task_id);
       store.blobs.remove(jobs.reread(job).blob_id);
       jobs.reset(job);
       store.db.scrub();

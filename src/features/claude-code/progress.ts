@@ -2,8 +2,8 @@
 import { backoff, MINUTE, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { count, excerpt, printable, redact } from "../../base/text.ts";
-import type { Services } from "../../engine/services.ts";
-import type { ToolContext } from "../../engine/tool.ts";
+import type { ToolContext } from "../../engine/tools/tool.ts";
+import type { App } from "../app.ts";
 
 const FIRST_NOTICE_MS = 15 * SECOND;
 const MAX_GAP_MS = 10 * MINUTE;
@@ -17,7 +17,7 @@ export class Progress {
   #timer: Timer | undefined;
 
   constructor(
-    private readonly services: Pick<Services, "config" | "clock" | "log">,
+    private readonly services: Pick<App, "config" | "clock" | "log">,
     private readonly context: ToolContext,
   ) {
     this.#noticeAt = services.clock.now() + FIRST_NOTICE_MS;

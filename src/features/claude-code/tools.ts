@@ -1,11 +1,11 @@
 // `claude_code` only starts a task. That task's one call, which no model can make, is the launch.
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
-import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tool.ts";
-import { openingConsent } from "../../engine/way-out.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
+import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { shortId } from "../../store/tasks.ts";
+import type { App } from "../app.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
 import type { Jobs } from "./jobs.ts";
 import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck } from "./order.ts";
@@ -14,12 +14,12 @@ const LAUNCH = "claude_code_launch";
 /** For each user. Each is a sandbox, with a few hundred megabytes in it. */
 const MAX_RUNNING = 3;
 
-interface Needs extends Pick<Services, "config" | "store" | "engine"> {
+interface Needs extends Pick<App, "config" | "store" | "tasks"> {
   computers: Pick<Computers, "backend" | "taint">;
   jobs: Jobs;
 }
 
-export function startTool({ config, store, engine, computers, jobs }: Needs): Tool {
+export function startTool({ config, store, tasks, computers, jobs }: Needs): Tool {
   const refuseIfImpossible = (order: Order, { user, session }: ToolContext): void => {
     if (session.kind !== "chat") throw invalid("this conversation is not kept, so a result would be lost");
     refuseWithoutCredential(config, order.bare);
@@ -54,7 +54,7 @@ export function startTool({ config, store, engine, computers, jobs }: Needs): To
       const job = order.fresh ? undefined : jobs.named(session.id, order.job);
       const title = `Claude Code: ${job?.name ?? order.job}${order.fresh ? " (fresh)" : ""}`;
       const work = { tool: LAUNCH, arguments: order };
-      const task = engine.startTask({ parent: session, kind: "job", title, work, traceparent });
+      const task = tasks.start({ parent: session, kind: "job", title, work, traceparent });
       if (!order.fresh) jobs.assign(session.id, order.job, task.id);
       return { id: shortId(task.id), status: "running", conversation: job?.launches ? "continued" : "new" };
     },

@@ -2,9 +2,9 @@
 import { offsetsIn } from "../../base/bulk.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { BULK_BYTES } from "../../base/thread.ts";
-import type { Services } from "../../engine/services.ts";
 import { MIB, type Sandbox } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
+import type { App } from "../app.ts";
 import type { Job } from "./jobs.ts";
 
 export const CONFIG_DIR = "/claude";
@@ -33,7 +33,7 @@ async function blankOut(archive: Buffer, secret: string): Promise<void> {
 }
 
 export class Transcripts {
-  constructor(private readonly services: Pick<Services, "store" | "peers" | "config">) {}
+  constructor(private readonly services: Pick<App, "store" | "peers" | "config">) {}
 
   /** Saves the conversation for the job that `volume` holds news of. False if the sandbox has no such conversation. */
   async capture(sandbox: Sandbox, volume: string): Promise<boolean> {
@@ -57,7 +57,6 @@ export class Transcripts {
   async #save(volume: string, hash: string, packed: Uint8Array): Promise<void> {
     const { db, blobs } = this.services.store;
     const file = { name: "projects.tar.zst", mime: "application/zstd", bytes: packed };
-    await using _written = await blobs.writeAhead([file], this.services.peers.id);
     await db.commit(() => {
       const sql = "SELECT * FROM claude_jobs WHERE id = (SELECT job_id FROM claude_volumes WHERE name = ?)";
       const job = db.get<Job>(sql, volume);

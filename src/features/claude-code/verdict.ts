@@ -1,7 +1,7 @@
 // Tells the ways that a launch can end apart, and words them.
 import { amount } from "../../base/money.ts";
 import { count } from "../../base/text.ts";
-import { ToolResult } from "../../engine/tool.ts";
+import { ToolResult } from "../../engine/tools/tool.ts";
 import type { Exit } from "../../sandbox/sandbox.ts";
 import type { OutputCheck } from "./order.ts";
 import type { Result } from "./stream.ts";

@@ -4,9 +4,9 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
 import type { Backend, NetworkGuard, Sandbox, Volume } from "../../sandbox/sandbox.ts";
 import type { Db } from "../../store/db.ts";
+import type { App } from "../app.ts";
 import type { Job } from "./jobs.ts";
 import { CONFIG_DIR, Transcripts } from "./transcripts.ts";
 
@@ -26,7 +26,7 @@ export class Volumes {
   readonly #db: Db;
 
   constructor(
-    private readonly services: Pick<Services, "store" | "peers" | "config" | "log">,
+    private readonly services: Pick<App, "store" | "peers" | "config" | "log">,
     private readonly backend: Backend,
   ) {
     this.#db = services.store.db;

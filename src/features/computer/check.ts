@@ -1,6 +1,6 @@
 import { messageOf } from "../../base/errors.ts";
-import type { Finding } from "../../engine/feature.ts";
 import type { Backend } from "../../sandbox/sandbox.ts";
+import type { Finding } from "../feature.ts";
 
 const FIXES = {
   bubblewrap:

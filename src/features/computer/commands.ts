@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { SECOND } from "../../base/clock.ts";
 import { described, whole } from "../../base/fields.ts";
-import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tool.ts";
-import { openingConsent } from "../../engine/way-out.ts";
+import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
+import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { report } from "../../sandbox/report.ts";
 import type { Language } from "../../sandbox/sandbox.ts";

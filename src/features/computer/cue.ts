@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   file, files, folder*, directory, workspace, sandbox, your computer, python, pandas, numpy, matplotlib, script,

@@ -7,7 +7,7 @@ import { invalid } from "../../base/errors.ts";
 import { described, id, line } from "../../base/fields.ts";
 import { fitImage } from "../../base/image.ts";
 import { count } from "../../base/text.ts";
-import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tool.ts";
+import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
 import type { Computer } from "../../sandbox/computer.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { MIB } from "../../sandbox/sandbox.ts";

@@ -1,7 +1,7 @@
 // Files that the user sends are saved in the workspace before the model hears of them.
 import { messageOf } from "../../base/errors.ts";
-import { storedName } from "../../engine/attachments.ts";
-import type { NextCall } from "../../engine/feature.ts";
+import { storedName } from "../../engine/context/attachments.ts";
+import type { NextCall } from "../../engine/hooks.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { WORKSPACE } from "../../sandbox/sandbox.ts";
 import type { Blobs } from "../../store/blobs.ts";

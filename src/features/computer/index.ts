@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
-import { attachmentsSince } from "../../engine/attachments.ts";
-import type { Feature, Finding } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
+import { attachmentsSince } from "../../engine/context/attachments.ts";
 import { type NoBackend, volumeFolder } from "../../sandbox/backend.ts";
 import { Computers } from "../../sandbox/computers.ts";
 import { type Backend, workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Marker } from "../../store/entries.ts";
+import type { App } from "../app.ts";
+import type { Feature, Finding } from "../feature.ts";
 import { commandTools } from "./commands.ts";
 import { cue } from "./cue.ts";
 import { fileTools } from "./files.ts";
@@ -20,7 +20,7 @@ const note = (topic: string, content: string): Marker => ({ role: "marker", type
 
 const check = async (backend: Backend): Promise<Finding[]> => (await import("./check.ts")).checkSandbox(backend);
 
-function withoutSandbox({ fix, broken }: NoBackend, { log, config }: Pick<Services, "log" | "config">): Feature {
+function withoutSandbox({ fix, broken }: NoBackend, { log, config }: Pick<App, "log" | "config">): Feature {
   const line = fix && `There is no sandbox, so no shell, files or browser. ${fix}`;
   return {
     name,
@@ -39,7 +39,7 @@ function withoutSandbox({ fix, broken }: NoBackend, { log, config }: Pick<Servic
 }
 
 export function computerFeature(
-  services: Pick<Services, "store" | "log" | "config">,
+  services: Pick<App, "store" | "log" | "config">,
   computers: Computers | NoBackend,
 ): Feature {
   if (!(computers instanceof Computers)) return withoutSandbox(computers, services);
@@ -57,7 +57,7 @@ export function computerFeature(
       if (files.length === 0) return notes;
       return saveToInbox(computers, services.store.blobs, files, next).then((saved) => [...notes, note(INBOX, saved)]);
     },
-    onRunEnd({ status }, session) {
+    onRunEnd(_tx, { status }, session) {
       const awaitsAnswer = (): boolean =>
         status === "ok" &&
         services.store.approvals.open(session.userId).some(({ sessionId }) => sessionId === session.id);

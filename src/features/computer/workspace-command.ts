@@ -1,9 +1,9 @@
 import { invalid } from "../../base/errors.ts";
-import type { SlashCommand } from "../../engine/feature.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Db } from "../../store/db.ts";
 import { isUnfinished, tasksOf } from "../../store/tasks.ts";
+import type { SlashCommand } from "../slash.ts";
 
 const CLEAN = "Your workspace holds nothing from outside.";
 const TAINTED = `Your workspace may hold files from outside: downloads, attachments, skills from GitHub, or the work of a chat that read a web page. A chat that uses it therefore asks before it uses the internet.

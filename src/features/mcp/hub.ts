@@ -2,11 +2,11 @@
 import { pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { foreignCue, type Gist } from "../../engine/cues.ts";
-import type { Feature, Finding } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
-import type { Tool } from "../../engine/tool.ts";
+import { foreignCue, type Gist } from "../../engine/tools/cues.ts";
+import type { Tool } from "../../engine/tools/tool.ts";
 import { formatIdentity, type User } from "../../store/users.ts";
+import type { App } from "../app.ts";
+import type { Feature, Finding } from "../feature.ts";
 import { readServerList, type ServerList } from "./config-file.ts";
 import { whereIs } from "./entry.ts";
 import type { ListedTool, Listing } from "./listing.ts";
@@ -14,7 +14,7 @@ import { claimName, claimServerName, OPTIONAL_FEATURES, OPTIONAL_TOOLS } from ".
 import { Server } from "./server.ts";
 import { foreignTool, resourceTool } from "./tools.ts";
 
-export type Needs = Pick<Services, "config" | "store" | "log" | "engine">;
+export type Needs = Pick<App, "config" | "store" | "log" | "toolbox">;
 
 const SUMMARY_BYTES = 160;
 /** How long a server's first listing waits for earlier servers, which have first claim on names. */
@@ -64,9 +64,9 @@ export class Hub {
   offers(): Offer[] {
     if (this.#offers.length > 0 && this.#offers.every(({ server, listing }) => server.listing === listing))
       return this.#offers;
-    const { installed, builtInNames } = this.needs.engine.toolbox;
-    const features = new Set([...OPTIONAL_FEATURES, ...installed.map(({ name }) => name)]);
-    const taken = new Set([...OPTIONAL_TOOLS, ...builtInNames]);
+    const { builtInNames } = this.needs.toolbox;
+    const features = new Set([...OPTIONAL_FEATURES, ...builtInNames.features]);
+    const taken = new Set([...OPTIONAL_TOOLS, ...builtInNames.tools]);
     this.#offers = this.#servers.map((server) => {
       const { listing, entry } = server;
       const members: Offer["members"] = (listing?.tools ?? []).map((listed) => ({

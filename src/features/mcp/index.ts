@@ -1,4 +1,4 @@
-import type { Feature } from "../../engine/feature.ts";
+import type { Feature } from "../feature.ts";
 import type { Needs } from "./hub.ts";
 
 /** With no file of servers, none of the rest of this folder is loaded. */

@@ -1,7 +1,7 @@
 // A configured server. It is connected when it is needed, however often its connections end.
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { excerpt, head, redact } from "../../base/text.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../app.ts";
 import type { Answer, Call, Connection } from "./connection.ts";
 import type { Entry } from "./entry.ts";
 import { type Listing, savedListing, saveListing } from "./listing.ts";
@@ -22,7 +22,7 @@ export class Server {
     readonly entry: Entry,
     /** Every server's, since one may read the file that holds another's key. */
     private readonly secrets: readonly string[],
-    private readonly needs: Pick<Services, "config" | "store" | "log">,
+    private readonly needs: Pick<App, "config" | "store" | "log">,
   ) {
     this.listing = savedListing(needs.store.db, entry);
   }

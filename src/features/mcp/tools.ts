@@ -4,9 +4,9 @@ import { SECOND } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
 import { isRecord } from "../../base/parse.ts";
 import { excerpt } from "../../base/text.ts";
-import { UNKNOWN_OUTCOME } from "../../engine/lifecycle.ts";
-import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tool.ts";
-import { openingConsent } from "../../engine/way-out.ts";
+import { UNKNOWN_OUTCOME } from "../../engine/run/lifecycle.ts";
+import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
+import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { Answer } from "./connection.ts";
 import type { Entry } from "./entry.ts";
@@ -72,7 +72,7 @@ export function foreignTool(server: Server, listed: ListedTool, name: string): T
     effect: readOnlyHint ? "read" : "external",
     ...limitsOf(entry),
     consent,
-    async run(args, context) {
+    async run(args: Record<string, unknown>, context: ToolContext) {
       const answer = await server.send(() => {
         refuseIfChanged(context);
         return {

@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 /** A new fact needs none of these: its tool is in every request. */
 export const cue = cues(`

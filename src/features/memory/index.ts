@@ -1,6 +1,6 @@
-import type { Feature } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
 import type { Marker } from "../../store/entries.ts";
+import type { App } from "../app.ts";
+import type { Feature } from "../feature.ts";
 import { cue } from "./cue.ts";
 import { Facts } from "./facts/facts.ts";
 import { factControls, factTools } from "./facts/interface.ts";
@@ -8,7 +8,7 @@ import { profileMarkers } from "./facts/profile.ts";
 import { recallTool, searchCommand, searchRoute } from "./search/interface.ts";
 import { Upkeep } from "./upkeep.ts";
 
-export function memoryFeature({ store, clock, log }: Pick<Services, "store" | "clock" | "log">): Feature {
+export function memoryFeature({ store, clock, log }: Pick<App, "store" | "clock" | "log">): Feature {
   const facts = new Facts(store.db, clock);
   const upkeep = new Upkeep(store, log);
   const controls = factControls(store, facts, upkeep);
@@ -28,7 +28,7 @@ export function memoryFeature({ store, clock, log }: Pick<Services, "store" | "c
       const profile = (): Marker[] => profileMarkers(facts, store.users, next, facts.standing(next.user, next.session));
       return upkeep.redact(next.user)?.then(profile) ?? profile();
     },
-    onRunEnd(_run, session) {
+    onRunEnd(_tx, _run, session) {
       if (toClean.delete(session.id)) setImmediate(() => upkeep.erase());
       upkeep.schedule();
     },

@@ -47,8 +47,12 @@ export class Upkeep {
   #redacting(userId: number | null): Chore[] {
     const { store } = this;
     return [
-      { isDue: () => hasCopiesToErase(store.db, userId), step: () => eraseSomeCopies(store, userId), erases: true },
-      { isDue: () => hasStaleQuotes(store.db), step: () => removeStaleQuote(store), erases: true },
+      {
+        isDue: () => hasCopiesToErase(store.db, userId),
+        step: (tx) => eraseSomeCopies(tx, store, userId),
+        erases: true,
+      },
+      { isDue: () => hasStaleQuotes(store.db), step: (tx) => removeStaleQuote(tx, store), erases: true },
     ];
   }
 

@@ -1,8 +1,8 @@
 // `/reminders`, which is also what every reminder's buttons send.
 import { DAY, HOUR, MINUTE } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
-import type { SlashCommand, SlashReply } from "../../engine/feature.ts";
 import type { User } from "../../store/users.ts";
+import type { SlashCommand, SlashReply } from "../slash.ts";
 import type { Reminders } from "./reminders.ts";
 import type { Reminder } from "./table.ts";
 import { button, label, reminderLine, when } from "./views.ts";

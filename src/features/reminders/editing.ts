@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { invalid } from "../../base/errors.ts";
 import { described, id } from "../../base/fields.ts";
-import { defineTool, type Tool, type ToolContext } from "../../engine/tool.ts";
+import { defineTool, type Tool, type ToolContext } from "../../engine/tools/tool.ts";
 import type { User } from "../../store/users.ts";
 import { approvedDraft, cleanText, type Draft, taskConsent } from "./drafts.ts";
 import { inWords, nextRun } from "./recurrence.ts";

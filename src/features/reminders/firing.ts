@@ -1,16 +1,17 @@
 // What a reminder does when it runs. Call these inside a transaction: the run and its record are one commit,
 // which is why it happens exactly once, however many processes are watching and whenever one dies.
+
 import { DAY, MINUTE } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
-import { SILENCE } from "../../engine/lifecycle.ts";
-import type { Services } from "../../engine/services.ts";
 import type { RunRecord } from "../../store/runs.ts";
 import type { Session } from "../../store/sessions.ts";
 import { MAX_RUNNING_TASKS, runningTasks } from "../../store/tasks.ts";
 import { type User, userWithId } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { nextRun } from "./recurrence.ts";
+import { SILENCE } from "./silence.ts";
 import { type Changes, type Reminder, type ReminderTable, recurrenceOf } from "./table.ts";
 import { button, label, OUTSIDE_TEXT } from "./views.ts";
 
@@ -29,7 +30,7 @@ interface Obstacle {
 
 export class Firing {
   constructor(
-    private readonly services: Pick<Services, "store" | "engine" | "clock">,
+    private readonly services: Pick<App, "store" | "delivery" | "budget" | "deletion" | "tasks" | "clock">,
     private readonly table: ReminderTable,
   ) {}
 
@@ -95,9 +96,12 @@ export class Firing {
   }
 
   #tell(reminder: Reminder, news: string, resumable = false): void {
-    const { store, engine } = this.services;
+    const { store, delivery } = this.services;
     const buttons = resumable ? [button("Resume", "resume", reminder)] : undefined;
-    engine.post(store.sessions.current(userWithId(reminder.user_id)), { text: `${label(reminder)} ${news}`, buttons });
+    delivery.post(store.sessions.current(userWithId(reminder.user_id)), {
+      text: `${label(reminder)} ${news}`,
+      buttons,
+    });
   }
 
   /** The sessions of the user's scheduled runs that began after an instant, or else those that did not. */
@@ -108,25 +112,25 @@ export class Firing {
 
   #obstacle({ kind, user_id, last_session }: Reminder): Obstacle | undefined {
     if (kind === "notify") return undefined;
-    const { store, engine, clock } = this.services;
+    const { store, budget, clock } = this.services;
     const user = userWithId(user_id);
     if (last_session && store.runs.live(last_session)) return { reason: "Its last run is still going.", passing: true };
     if (runningTasks(store.db, user) >= MAX_RUNNING_TASKS)
       return { reason: `${MAX_RUNNING_TASKS} tasks are already running.`, passing: true };
     if (this.#sessions(user, ">", clock.now() - DAY).length >= MAX_TASK_RUNS_DAILY)
       return { reason: `At most ${MAX_TASK_RUNS_DAILY} scheduled tasks run in any 24 hours.`, passing: false };
-    const refusal = engine.budget.refusal(user);
+    const refusal = budget.refusal(user);
     return refusal ? { reason: refusal, passing: false } : undefined;
   }
 
   #run(reminder: Reminder, dueAt: number): Changes {
-    const { store, engine, clock } = this.services;
+    const { store, delivery, deletion, tasks, clock } = this.services;
     const user = userWithId(reminder.user_id);
     const chat = store.sessions.current(user);
     const isLate = clock.now() - dueAt > LATE_MS;
     const late = isLate ? ` (late: it was due ${formatLocal(dueAt, store.users.zone(user), "EEE d MMM HH:mm")})` : "";
     if (reminder.kind === "notify") {
-      engine.post(chat, {
+      delivery.post(chat, {
         text: `Reminder${late}: ${reminder.text}`,
         untrusted: reminder.tainted ? OUTSIDE_TEXT : undefined,
         buttons: [
@@ -137,11 +141,11 @@ export class Firing {
       });
       return {};
     }
-    for (const { id } of this.#sessions(user, "<=", clock.now() - SESSIONS_KEPT_MS)) engine.deleteSession(user, id);
+    for (const { id } of this.#sessions(user, "<=", clock.now() - SESSIONS_KEPT_MS)) deletion.session(user, id);
     const prompt = `${label(reminder)}, which the user approved, is due${late}. Do it now, and schedule nothing: \
 if it asks for a reminder, your reply is that reminder. If there is nothing worth telling the user, reply only ${SILENCE}.\n\n${reminder.text}`;
     const title = `${label(reminder)}${late}: ${excerpt(reminder.text, 60)}`;
-    const task = engine.startTask({ parent: chat, kind: "scheduled", title, work: { prompt }, opensNetwork: true });
+    const task = tasks.start({ parent: chat, kind: "scheduled", title, work: { prompt }, opensNetwork: true });
     if (reminder.tainted) store.sessions.taint(task.id);
     return { last_session: task.id };
   }

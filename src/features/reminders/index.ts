@@ -1,11 +1,12 @@
 import { notFound } from "../../base/errors.ts";
-import type { Feature, Finding } from "../../engine/feature.ts";
-import { type Route, route } from "../../engine/route.ts";
 import type { User } from "../../store/users.ts";
+import type { Feature, Finding } from "../feature.ts";
+import { type Route, route } from "../route.ts";
 import { remindersCommand } from "./command.ts";
 import { cue } from "./cue.ts";
 import { type Needs, Reminders } from "./reminders.ts";
 import { runScheduler } from "./scheduler.ts";
+import { isSilence } from "./silence.ts";
 import type { Reminder } from "./table.ts";
 import { reminderTools } from "./tools.ts";
 import { reminderView } from "./views.ts";
@@ -46,13 +47,13 @@ export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: U
     commands: [remindersCommand(reminders)],
     background: (signal) => runScheduler(needs, reminders, signal),
     onZoneChange: (user) => reminders.followZone(user),
-    onRunEnd(run, session) {
+    isSilence,
+    onRunEnd(_tx, run, session) {
       if (session.parentId !== null) reminders.firing.onTaskEnd(run, session);
     },
     warning: (user) =>
       table.listed(user).some(({ status }) => status === "active") ? reminders.unattended : undefined,
     check: async () => [finding()],
-    largeTables: ["reminders"],
     export: list,
     routes: [
       route({

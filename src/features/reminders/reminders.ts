@@ -1,12 +1,15 @@
 // What a user can do to their reminders, whether by tool, button or route. Each action is one transaction.
 import { invalid } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
 import { type User, userWithId } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { Firing } from "./firing.ts";
 import { nextRun } from "./recurrence.ts";
 import { type Changes, type Reminder, ReminderTable, recurrenceOf } from "./table.ts";
 
-export type Needs = Pick<Services, "store" | "engine" | "clock" | "peers" | "config" | "log">;
+export type Needs = Pick<
+  App,
+  "store" | "budget" | "cards" | "deletion" | "delivery" | "tasks" | "clock" | "peers" | "config" | "log"
+>;
 
 export const LIVE = ["active", "paused"] as const;
 export const LISTED = [...LIVE, "failed"] as const;

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { described } from "../../base/fields.ts";
-import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tool.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { User } from "../../store/users.ts";
 import { editingTools, listedId } from "./editing.ts";
@@ -34,8 +34,8 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
         const zone = reminders.zone(user);
         const thatAre = (wanted: Reminder["status"]): object[] =>
           listed.filter(({ status }) => status === wanted).map((reminder) => reminderView(reminder, zone));
-        const awaiting_confirmation = needs.engine
-          .approvals(user)
+        const awaiting_confirmation = needs.cards
+          .openFor(user)
           .filter((card) => card.session_id === session.id && editing.some(({ name }) => name === card.tool))
           .map(({ summary }) => summary);
         return resultAbout(listed, {

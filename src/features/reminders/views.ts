@@ -1,7 +1,7 @@
 // How a reminder reads to the model, the API and the user.
 import { excerpt } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
-import { ToolResult } from "../../engine/tool.ts";
+import { ToolResult } from "../../engine/tools/tool.ts";
 import type { Button } from "../../store/entries.ts";
 import { inWords } from "./recurrence.ts";
 import { type Reminder, recurrenceOf } from "./table.ts";

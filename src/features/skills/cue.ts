@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   skill*, playbook*, routine, procedure, these steps, those steps, this way, like this every, every time,

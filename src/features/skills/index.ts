@@ -1,8 +1,8 @@
 import { notFound } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import type { Feature, Finding } from "../../engine/feature.ts";
-import { type Route, route } from "../../engine/route.ts";
 import type { User } from "../../store/users.ts";
+import type { Feature, Finding } from "../feature.ts";
+import { type Route, route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { skillHints } from "./hints.ts";
 import { listingLine } from "./owner.ts";
@@ -81,7 +81,6 @@ export function skillsFeature(needs: Needs): Skills {
     folder: (user) => shelf.folder(user),
     background: async () => void shelf.scan(),
     check: async () => findings(shelf),
-    largeTables: ["user_skills"],
     export: (user) => shelf.library.export(user),
     onUserDeleted: (user) => shelf.deleteFolder(user),
     close: () => shelf.settled(),

@@ -1,7 +1,7 @@
 // Each user's own skills. Every query names the user.
 import { type Clock, DAY } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
-import { type Gist, rankerOf } from "../../engine/cues.ts";
+import { type Gist, rankerOf } from "../../engine/tools/cues.ts";
 import type { Db } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import { asText, MAX_SKILLS, type Skill } from "./skill.ts";

@@ -2,13 +2,13 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
-import type { Services } from "../../engine/services.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { Library } from "./library.ts";
 import { OwnerFiles, type OwnerSkill, type Scan } from "./owner.ts";
 import type { Skill } from "./skill.ts";
 
-export type Needs = Pick<Services, "config" | "store" | "clock" | "log">;
+export type Needs = Pick<App, "config" | "store" | "clock" | "log">;
 
 export async function withFiles(skill: OwnerSkill): Promise<Skill & { warnings: string[] }> {
   return (await import("./owner-tree.ts")).openOwnerSkill(skill);

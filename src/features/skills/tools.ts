@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
-import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
+import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
 import { WorkspaceTaint } from "../../sandbox/taint.ts";
 import type { User } from "../../store/users.ts";
 import { creationCard, installationCard } from "./cards.ts";

@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   background, task, tasks, job, jobs, agent, agents, subagent*, delegate, in parallel, meanwhile, in the meantime,

@@ -5,12 +5,14 @@ import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
 import { excerpt } from "../../base/text.ts";
-import type { Feature, SlashCommand } from "../../engine/feature.ts";
-import { route } from "../../engine/route.ts";
-import type { Services } from "../../engine/services.ts";
-import { defineTool, ToolResult } from "../../engine/tool.ts";
+import { defineTool, ToolResult } from "../../engine/tools/tool.ts";
+import { trustOf } from "../../engine/tools/tool-context.ts";
 import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, shortId, type Task, tasksOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
+import type { SlashCommand } from "../slash.ts";
 import { cue } from "./cue.ts";
 
 const FINISHED_LISTED = { page: 20, chat: 5 };
@@ -27,8 +29,19 @@ const IN_WORDS: Record<Task["status"], string> = {
 const BRIEFING = `You are running as a background task. You cannot see the chat and nobody will answer a question, \
 so decide for yourself and finish the work. Your last reply is posted to the user: make it the whole result.`;
 
-export function tasksFeature({ store, engine, clock }: Pick<Services, "store" | "engine" | "clock">): Feature {
+export function tasksFeature({
+  store,
+  turns,
+  tasks,
+  clock,
+  config,
+}: Pick<App, "store" | "turns" | "tasks" | "clock" | "config">): Feature {
   const all = (user: User): Task[] => tasksOf(store.db, user, clock.now());
+
+  const isTainted = (sessionId: string): boolean => {
+    const session = store.sessions.find(sessionId);
+    return !session || trustOf(session, config).tainted;
+  };
 
   const list = (user: User, finished: number): Task[] => {
     const tasks = all(user);
@@ -41,7 +54,7 @@ export function tasksFeature({ store, engine, clock }: Pick<Services, "store" | 
       const task = all(user).find((candidate) => candidate.id === id || candidate.session_id === id);
       if (!task) throw notFound(`there is no task ${excerpt(id, 40)}; list the tasks first`);
       store.approvals.withdrawAll(task.session_id);
-      engine.stop(task.session_id);
+      turns.stop(task.session_id);
       return isUnfinished(task);
     });
 
@@ -93,7 +106,7 @@ export function tasksFeature({ store, engine, clock }: Pick<Services, "store" | 
               `${MAX_RUNNING_TASKS} tasks are already running; do the work here, or stop one`,
             );
           const title = `Task: ${excerpt(prompt, 60)}`;
-          const started = engine.startTask({ parent: session, kind: "task", title, work: { prompt }, traceparent });
+          const started = tasks.start({ parent: session, kind: "task", title, work: { prompt }, traceparent });
           return { id: shortId(started.id), status: "running" };
         },
       }),
@@ -109,7 +122,7 @@ export function tasksFeature({ store, engine, clock }: Pick<Services, "store" | 
             tasks: tasks.map(({ id, kind, title, status }) => ({ id, kind, title, status })),
           });
           // A title was written in the task's chat, and carries that chat's taint.
-          const tainted = tasks.some(({ parent_id }) => engine.trust(parent_id).tainted);
+          const tainted = tasks.some(({ parent_id }) => isTainted(parent_id));
           return new ToolResult(text, { untrusted: tainted ? "titles from a chat that read outside text" : undefined });
         },
       }),

@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   time zone*, timezone*, zone, utc, gmt, cet, cest, bst, ist, est, edt, cst, pst, pdt, jst, aest, local time,

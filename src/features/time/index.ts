@@ -2,13 +2,13 @@ import * as v from "valibot";
 import { invalid } from "../../base/errors.ts";
 import { described, line } from "../../base/fields.ts";
 import { formatLocal, zoneNamed } from "../../base/time.ts";
-import type { Feature } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
-import { defineTool } from "../../engine/tool.ts";
+import { defineTool } from "../../engine/tools/tool.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
+import type { Feature } from "../feature.ts";
 import { cue } from "./cue.ts";
 
-interface Needs extends Pick<Services, "store" | "clock"> {
+interface Needs extends Pick<App, "store" | "clock"> {
   /** Runs in the transaction that changes the zone. */
   onZoneChange?(user: User): void;
 }

@@ -1,7 +1,7 @@
 // A PDF or text file that the user sends gets an address of its own, at which web_fetch reads it.
 import { type Document, decodeText, isPdf } from "../../base/documents/document.ts";
 import { notFound } from "../../base/errors.ts";
-import { storedName } from "../../engine/attachments.ts";
+import { storedName } from "../../engine/context/attachments.ts";
 import { KEPT_DAYS } from "../../store/blobs.ts";
 import type { FileRef } from "../../store/entries.ts";
 import type { Store } from "../../store/index.ts";

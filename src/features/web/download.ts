@@ -1,6 +1,7 @@
 // One GET, with the address check on every hop and a cap on the size.
+
 import { isIP } from "node:net";
-import { joinBytes } from "../../base/bulk.ts";
+import { readWhole } from "../../base/body.ts";
 import type { Destinations } from "../../base/destinations.ts";
 import type { Document } from "../../base/documents/document.ts";
 import { MAX_DOCUMENT_BYTES } from "../../base/documents/index.ts";
@@ -39,15 +40,9 @@ async function request(url: URL, destinations: Destinations, signal: AbortSignal
 
 /** Counts what arrives after decompression, whatever the server declares. */
 async function bodyOf(response: Response): Promise<Uint8Array> {
-  const declared = Number(response.headers.get("content-length"));
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (Math.max(size, declared) > MAX_DOCUMENT_BYTES) throw new AthenaError("too_large", "it is over 20 MB.");
-    chunks.push(chunk);
-  }
-  return joinBytes(chunks, size);
+  const bytes = await readWhole(response, MAX_DOCUMENT_BYTES);
+  if (!bytes) throw new AthenaError("too_large", "it is over 20 MB.");
+  return bytes;
 }
 
 export async function download(

@@ -2,15 +2,15 @@ import * as v from "valibot";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { id, line, whole } from "../../base/fields.ts";
 import { webAddress } from "../../base/web-address.ts";
-import { attachmentsSince } from "../../engine/attachments.ts";
-import type { Feature } from "../../engine/feature.ts";
-import type { Services } from "../../engine/services.ts";
-import { defineTool, type Tool, ToolResult } from "../../engine/tool.ts";
-import { openingConsent } from "../../engine/way-out.ts";
+import { attachmentsSince } from "../../engine/context/attachments.ts";
+import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
+import { openingConsent } from "../../engine/tools/way-out.ts";
+import type { App } from "../app.ts";
+import type { Feature } from "../feature.ts";
 import { linkHint } from "./hint.ts";
 import type { Reader } from "./reader.ts";
 
-type Needs = Pick<Services, "config" | "store" | "engine">;
+type Needs = Pick<App, "config" | "store" | "budget">;
 
 const DOCUMENTS = "documents";
 /** What a search is charged when Exa does not say. */
@@ -44,7 +44,7 @@ function fetchTool(services: Needs): Tool {
   });
 }
 
-function searchTool({ config, store, engine }: Needs, key: string): Tool {
+function searchTool({ config, store, budget }: Needs, key: string): Tool {
   return defineTool({
     name: "web_search",
     description:
@@ -57,12 +57,12 @@ function searchTool({ config, store, engine }: Needs, key: string): Tool {
     offer: "always",
     maxResultBytes: 64 * 1024,
     async run({ query, num_results }, { user, signal }) {
-      const refusal = engine.budget.refusal(user);
+      const refusal = budget.refusal(user);
       if (refusal) throw new AthenaError("limit", refusal);
       const { search } = await import("./search.ts");
       const charge = (costUsd: number | null = null): Promise<void> =>
         store.db.commit(() =>
-          engine.budget.charge(user, { kind: "search", model: "exa", costUsd, estimatedUsd: ASSUMED_SEARCH_USD }),
+          budget.charge(user, { kind: "search", model: "exa", costUsd, estimatedUsd: ASSUMED_SEARCH_USD }),
         );
       const { text, costUsd } = await search({ baseUrl: config.EXA_BASE_URL, key }, query, num_results, signal).catch(
         async (error: unknown) => {

@@ -5,8 +5,8 @@ import { textOf } from "../../base/documents/index.ts";
 import { pageOf, paginate } from "../../base/documents/pages.ts";
 import { invalid } from "../../base/errors.ts";
 import { webAddress } from "../../base/web-address.ts";
-import type { Services } from "../../engine/services.ts";
-import type { ToolContext } from "../../engine/tool.ts";
+import type { ToolContext } from "../../engine/tools/tool.ts";
+import type { App } from "../app.ts";
 import { readAttachment } from "./attachments.ts";
 import { download } from "./download.ts";
 
@@ -19,7 +19,7 @@ export class Reader {
   readonly #kept = new Map<string, string[]>();
   readonly #destinations: Destinations;
 
-  constructor(private readonly services: Pick<Services, "config" | "store">) {
+  constructor(private readonly services: Pick<App, "config" | "store">) {
     this.#destinations = new Destinations(services.config);
   }
 

@@ -1,4 +1,4 @@
-import { cues } from "../../engine/cues.ts";
+import { cues } from "../../engine/tools/cues.ts";
 
 export const cue = cues(`
   workout*, work out, worked out, working out, gym, exercise*, training, trained, i train, to train, lift, lifts,

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { wholeText } from "../../base/fields.ts";
-import { download } from "../../engine/download.ts";
-import type { Feature } from "../../engine/feature.ts";
-import { route } from "../../engine/route.ts";
-import type { Services } from "../../engine/services.ts";
+import type { App } from "../app.ts";
+import { download } from "../download.ts";
+import type { Feature } from "../feature.ts";
+import { route } from "../route.ts";
 import { workoutsCsv } from "./csv.ts";
 import { cue } from "./cue.ts";
 import { rotationOf } from "./rotation.ts";
@@ -12,7 +12,7 @@ import { workoutTools } from "./tools.ts";
 import { Training } from "./training.ts";
 import { exerciseName, sessionView } from "./workout.ts";
 
-export function workoutsFeature({ store, clock }: Pick<Services, "store" | "clock">): Feature {
+export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">): Feature {
   const { db } = store;
   const training = new Training(store, clock);
   const limit = v.optional(wholeText(1, 5000), "200");
@@ -27,7 +27,6 @@ export function workoutsFeature({ store, clock }: Pick<Services, "store" | "cloc
     summary: "log lifting and rowing; what to train today; progress",
     cue,
     tools: [...workoutTools(training, db), csv.tool],
-    largeTables: ["workouts"],
     export: (user) => ({
       rotation: rotationOf(db, user),
       sessions: training.book.all(user).map((stored) => sessionView(stored)),

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { invalid } from "../../base/errors.ts";
 import { date, described, id, whole } from "../../base/fields.ts";
-import { defineTool, type Tool } from "../../engine/tool.ts";
+import { defineTool, type Tool } from "../../engine/tools/tool.ts";
 import type { Db } from "../../store/db.ts";
 import { dateRange, paging, requestKey, versioned } from "../../store/logbook.ts";
 import { Rotation, setRotation } from "./rotation.ts";

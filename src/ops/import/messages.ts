@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { isRecord, tryJson } from "../../base/parse.ts";
 import { stamp } from "../../base/time.ts";
-import { newCallId, UNKNOWN_OUTCOME } from "../../engine/lifecycle.ts";
+import { newCallId, UNKNOWN_OUTCOME } from "../../engine/run/lifecycle.ts";
 import type { Entry, ToolCall } from "../../store/entries.ts";
 import type { Tally } from "./job.ts";
 

@@ -96,7 +96,7 @@ function copyHistory(
   let next = store.sessions.find(sessionId)?.nextSeq ?? 0;
   let at = row.created_at;
   const append = (entry: Entry, run?: SourceRun): void => {
-    next = store.transcript.append(sessionId, run?.run_id ?? null, entry, at).seq + 1;
+    next = store.db.transaction((tx) => store.transcript.append(tx, sessionId, run?.run_id ?? null, entry, at)).seq + 1;
     if (entry.role === "tool" && entry.untrusted) store.sessions.taint(sessionId);
     job.imported.add(entry.role === "marker" ? "compactions" : "messages");
   };

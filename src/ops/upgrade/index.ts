@@ -18,6 +18,8 @@ const COPIES_NEEDED = 4;
 
 export interface Upgrade {
   config: Config;
+  /** This build's. */
+  migrations: readonly string[];
   /** The file to replace. */
   binary: string;
   source: ReadableStream<Uint8Array>;
@@ -46,9 +48,9 @@ function requireRoom(database: string): void {
     );
 }
 
-function prepareToGoBack({ config, say }: Upgrade): void {
+function prepareToGoBack({ config, migrations, say }: Upgrade): void {
   // Or else the new build would create it, in a format that this one may not read.
-  if (!existsSync(config.database)) openDatabase(config.database, join(config.home, "backups")).close();
+  if (!existsSync(config.database)) openDatabase(config.database, join(config.home, "backups"), migrations).close();
   const backup = backupPath(config, "before-upgrade");
   backUp(config.database, backup);
   copyDurably(backup, pendingRestore(config.database));

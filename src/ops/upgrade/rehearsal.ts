@@ -2,7 +2,7 @@ import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Config, configFrom } from "../../config.ts";
-import type { App } from "../../engine/services.ts";
+import type { App } from "../../features/app.ts";
 import { OWNER } from "../../store/users.ts";
 
 const LINE = "The rehearsal went well.";
@@ -29,11 +29,11 @@ export async function rehearse(wire: (config: Config) => Promise<App>): Promise<
     ATHENA_SANDBOX: "off",
     ATHENA_LOG: "error",
   });
-  const { engine, store } = cleanup.adopt(await wire(config), (app) => app.close());
-  engine.open(() => true);
+  const { runner, turns, store } = cleanup.adopt(await wire(config), (app) => app.close());
+  runner.open(() => true);
   const { id } = store.sessions.open(OWNER, "rehearsal");
-  const { reply } = await engine.follow(
-    engine.accept({ user: OWNER, sessionId: id, text: "Ready?", origin: { transport: "cli" } }),
+  const { reply } = await turns.follow(
+    turns.accept({ user: OWNER, sessionId: id, text: "Ready?", origin: { transport: "cli" } }),
   );
   if (reply !== LINE) throw new Error("a rehearsed turn did not give the model's reply");
 }

@@ -1,5 +1,4 @@
 // A running bubblewrap sandbox. Even files are reached through a process inside, so a link can lead nowhere on the host.
-import { joinBytes } from "../../base/bulk.ts";
 import { unlessAborted } from "../../base/clock.ts";
 import type { Evaluation, ExecOptions, Exit, FilePart, Language, Sandbox, Sink } from "../sandbox.ts";
 import { absolute, bash, execScript, noSuchFile, writeThrough } from "../scripts.ts";
@@ -60,7 +59,7 @@ export class Box implements Sandbox {
       },
     });
     if (exitCode !== 0) throw noSuchFile(path);
-    return { bytes: await joinBytes(chunks, kept), size: Number.parseInt(stderr, 10) };
+    return { bytes: Buffer.concat(chunks, kept), size: Number.parseInt(stderr, 10) };
   }
 
   writeFile(path: string, content: string | Uint8Array, { append = false } = {}): Promise<void> {

@@ -1,6 +1,7 @@
 // Requests to OpenSandbox's lifecycle server, and through its proxy to a sandbox's execd.
+
 import * as v from "valibot";
-import { joinBytes } from "../../base/bulk.ts";
+import { readUpTo } from "../../base/body.ts";
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { tryJson } from "../../base/parse.ts";
@@ -25,14 +26,7 @@ export function isStatus(error: unknown, ...statuses: number[]): boolean {
 
 /** The start of a body. The rest is not read. */
 export async function bytesOf(response: Response, maxBytes: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size >= maxBytes) break;
-  }
-  return (await joinBytes(chunks, size)).subarray(0, maxBytes);
+  return (await readUpTo(response, maxBytes)).bytes;
 }
 
 export class Api {

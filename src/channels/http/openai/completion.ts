@@ -1,7 +1,7 @@
 // A turn in the shapes of OpenAI's chat completions.
 import { SECOND } from "../../../base/clock.ts";
-import type { Outcome } from "../../../engine/outcome.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { Outcome } from "../../../engine/intake/outcome.ts";
+import type { App } from "../../../features/app.ts";
 import { errorBody, errorResponse } from "../errors.ts";
 import { EventStream } from "../sse.ts";
 import { outcomeView } from "../views.ts";
@@ -10,7 +10,7 @@ import { GrowingText, postscript } from "./text.ts";
 import { type CompletionCall, rememberIfTainted, type Started, startTurn } from "./turn.ts";
 
 /** A run is `ok` even when the model's output limit cut its reply off. */
-function finishReason({ store }: Services, { run }: Outcome): string {
+function finishReason({ store }: App, { run }: Outcome): string {
   const isCut = store.db.get(
     "SELECT 1 FROM runs WHERE run_id = ? AND calls_json ->> '$[#-1].finish_reason' = 'length'",
     run.run_id,
@@ -28,9 +28,9 @@ function usage({ run }: Outcome): object {
   };
 }
 
-async function whole(services: Services, turn: Started, head: object): Promise<Response> {
+async function whole(services: App, turn: Started, head: object): Promise<Response> {
   try {
-    const outcome = await services.engine.follow(turn);
+    const outcome = await services.turns.follow(turn);
     const content = outcome.reply + postscript(outcome.outputs, turn.isScratch);
     rememberIfTainted(services, turn.sessionId, content);
     const message = { role: "assistant", content, refusal: null };
@@ -50,12 +50,12 @@ async function whole(services: Services, turn: Started, head: object): Promise<R
 }
 
 async function streamed(
-  services: Services,
+  services: App,
   turn: Started,
   head: object,
   { stream, withUsage }: { stream: EventStream; withUsage: boolean | undefined },
 ): Promise<void> {
-  const { engine, log } = services;
+  const { turns, log } = services;
   const data = (fields: object): void => stream.write(`data: ${JSON.stringify(fields)}\n\n`);
   const chunk = (fields: object): void => data({ ...head, object: "chat.completion.chunk", ...fields });
   const delta = (fields: object, finish_reason: string | null = null): void =>
@@ -64,8 +64,8 @@ async function streamed(
   try {
     delta({ role: "assistant", content: "" });
     // A repeated Idempotency-Key may join its run in mid-sentence.
-    text.add(engine.draft(turn));
-    const outcome = await engine.follow(turn, (event) => text.follow(event));
+    text.add(turns.draft(turn));
+    const outcome = await turns.follow(turn, (event) => text.follow(event));
     text.finish(outcome.reply, postscript(outcome.outputs, turn.isScratch));
     rememberIfTainted(services, turn.sessionId, text.whole);
     delta({}, finishReason(services, outcome));
@@ -78,7 +78,7 @@ async function streamed(
 }
 
 /** A turn in a session outlives its caller. One without is stopped when the caller leaves, since nobody could read it. */
-export async function complete(services: Services, call: CompletionCall, model: string): Promise<Response> {
+export async function complete(services: App, call: CompletionCall, model: string): Promise<Response> {
   const { clock } = services;
   const turn = await startTurn(services, call);
   const head = { id: `chatcmpl-${clock.newId()}`, created: Math.floor(clock.now() / SECOND), model };

@@ -1,13 +1,13 @@
 import { notFound } from "../../../base/errors.ts";
-import { type Route, route } from "../../../engine/route.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { App } from "../../../features/app.ts";
+import { type Route, route } from "../../../features/route.ts";
 import { MAX_UPLOAD_BODY_BYTES } from "../input.ts";
 import { EVENT_STREAM } from "../sse.ts";
 import { CompletionRequest } from "./request.ts";
 
 const MODEL = { id: "athena", object: "model", created: 0, owned_by: "athena" };
 
-export function openAiRoutes(services: Services): Route[] {
+export function openAiRoutes(services: App): Route[] {
   return [
     route({
       method: "GET",

@@ -1,11 +1,11 @@
 // Sessions that last for one request.
 import { messageOf } from "../../../base/errors.ts";
 import { PEER_LOST } from "../../../engine/peers.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { App } from "../../../features/app.ts";
 import type { Session } from "../../../store/sessions.ts";
 import { type User, userWithId } from "../../../store/users.ts";
 
-type Needs = Pick<Services, "store" | "engine" | "peers" | "log">;
+type Needs = Pick<App, "store" | "deletion" | "peers" | "log">;
 
 /** Call it inside a transaction. */
 export function createScratch({ store, peers }: Needs, user: User): Session {
@@ -15,10 +15,10 @@ export function createScratch({ store, peers }: Needs, user: User): Session {
 }
 
 /** Never throws: a session that cannot be deleted now is swept once this process has gone. */
-export function discardScratch({ store, engine, log }: Needs, sessionId: string): void {
+export function discardScratch({ store, deletion, log }: Needs, sessionId: string): void {
   try {
     const session = store.sessions.find(sessionId);
-    if (session) engine.deleteSession(userWithId(session.userId), sessionId);
+    if (session) deletion.session(userWithId(session.userId), sessionId);
   } catch (error) {
     log.warn(`cannot delete a scratch session yet: ${messageOf(error)}`);
   }

@@ -1,5 +1,5 @@
 // The words of a completion. The protocol has one growing text, and no way to take any of it back.
-import type { SessionEvent } from "../../../engine/events.ts";
+import type { SessionEvent } from "../../../engine/delivery/events.ts";
 import type { Output } from "../../../store/entries.ts";
 
 const RESTART = "\n\n[The reply broke off and starts again.]";

@@ -1,9 +1,11 @@
 // A chat-completions request as a turn.
+
 import { AthenaError, invalid } from "../../../base/errors.ts";
 import { stamp } from "../../../base/time.ts";
-import { MAX_TEXT_BYTES } from "../../../engine/engine.ts";
-import type { Receipt } from "../../../engine/feature.ts";
-import type { Services } from "../../../engine/services.ts";
+import { MAX_TEXT_BYTES } from "../../../engine/intake/turns.ts";
+import type { Receipt } from "../../../engine/run/runner.ts";
+import type { App } from "../../../features/app.ts";
+import type { Tx } from "../../../store/db.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { User } from "../../../store/users.ts";
 import { attachable, idempotencyKey } from "../input.ts";
@@ -29,19 +31,19 @@ function fingerprint(reply: string): string {
 }
 
 /** A reply that someone else's text may have shaped must not come back as clean history. */
-export function rememberIfTainted({ store }: Services, sessionId: string, reply: string): void {
+export function rememberIfTainted({ store }: App, sessionId: string, reply: string): void {
   const session = store.sessions.find(sessionId);
   if (session?.tainted)
     store.db.run("INSERT OR IGNORE INTO tainted_replies VALUES (?, ?)", session.userId, fingerprint(reply));
 }
 
-function scratchWith(services: Services, user: User, history: readonly Message[]): Session {
+function scratchWith(tx: Tx, services: App, user: User, history: readonly Message[]): Session {
   const { store, clock } = services;
   const entries = entriesOf(history, stamp(clock.now(), store.users.zone(user)));
   if (entries.reduce((sum, entry) => sum + bytesOf(entry), 0) > MAX_TEXT_BYTES)
     throw new AthenaError("too_large", `the history is over 2 MB of text; keep it in a session with ${SESSION_HEADER}`);
   const session = createScratch(services, user);
-  for (const entry of entries) store.transcript.append(session.id, null, entry);
+  for (const entry of entries) store.transcript.append(tx, session.id, null, entry);
   const wasTainted = (message: Message): boolean =>
     message.role === "assistant" &&
     store.db.get(
@@ -54,8 +56,8 @@ function scratchWith(services: Services, user: User, history: readonly Message[]
 }
 
 /** One commit makes the session and accepts the message, so a refusal leaves nothing behind. */
-export async function startTurn(services: Services, call: CompletionCall): Promise<Started> {
-  const { store, engine } = services;
+export async function startTurn(services: App, call: CompletionCall): Promise<Started> {
+  const { store, turns } = services;
   const { user, request, body, traceparent } = call;
   const lastIndex = body.messages.findLastIndex((message) => !isInstruction(message));
   const last = body.messages[lastIndex];
@@ -70,12 +72,10 @@ export async function startTurn(services: Services, call: CompletionCall): Promi
     key: idempotencyKey(request),
     origin: { transport: "http", traceparent },
   };
-  const session = (): Session => {
-    if (named === null) return scratchWith(services, user, body.messages.toSpliced(lastIndex, 1));
+  const session = (tx: Tx): Session => {
+    if (named === null) return scratchWith(tx, services, user, body.messages.toSpliced(lastIndex, 1));
     return UUID.test(named) ? store.sessions.owned(user, named) : store.sessions.open(user, named);
   };
-  const sessionId = named === null ? undefined : UUID.test(named) ? named : store.sessions.named(user, named)?.id;
-  await using _written = await engine.writeAhead({ ...message, sessionId });
-  const receipt = await store.db.commit(() => engine.accept({ ...message, sessionId: session().id }));
+  const receipt = await store.db.commit((tx) => turns.accept({ ...message, sessionId: session(tx).id }));
   return { ...receipt, isScratch: named === null };
 }

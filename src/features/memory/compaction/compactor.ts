@@ -2,9 +2,10 @@
 import { AthenaError, invalid, messageOf } from "../../../base/errors.ts";
 import { fence } from "../../../base/fence.ts";
 import { count, estimateTokens } from "../../../base/text.ts";
-import type { NextCall, SlashCall } from "../../../engine/feature.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { NextCall } from "../../../engine/hooks.ts";
 import type { Marker } from "../../../store/entries.ts";
+import type { App } from "../../app.ts";
+import type { SlashCall } from "../../slash.ts";
 import { Facts } from "../facts/facts.ts";
 import { pinnedProfile } from "../facts/profile.ts";
 import { type Limits, limitsOf, windowLimits } from "./limits.ts";
@@ -14,12 +15,14 @@ import { requestSize, type Survey, survey, tokensIn } from "./survey.ts";
 
 type Call = Pick<NextCall, "user" | "session" | "context" | "model" | "overflow" | "signal" | "traceparent">;
 
+export type Needs = Pick<App, "config" | "clock" | "store" | "provider" | "log" | "contexts" | "models" | "turns">;
+
 export class Compactor {
   /** After a failure, the size that a session's request must reach before it is tried again. */
   readonly #retryAt = new Map<string, number>();
   readonly #requested = new Map<string, Promise<string>>();
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: Needs) {}
 
   async #summary(
     call: Call,
@@ -34,7 +37,7 @@ export class Compactor {
       model,
       window: model === call.model ? window : await this.services.provider.window(model),
       maxTokens: plan.summaryTokens,
-      previous: context.steering.summary?.content,
+      previous: context.outline.summary?.content,
       items: plan.summarise,
       overflow: call.overflow,
       signal,
@@ -60,22 +63,19 @@ export class Compactor {
 
   /** A summary that fails is skipped: the turn goes on with what it has. */
   async beforeCall(next: NextCall, size: number): Promise<Marker[]> {
-    const { config, provider, engine, log } = this.services;
-    const { session, model, overflow, signal, rows } = next;
+    const { config, provider, log } = this.services;
+    const { session, model, overflow, signal } = next;
     const listed = await provider.window(model);
     if (!overflow && size <= Math.min(config.ATHENA_COMPACT_TOKENS, windowLimits(config, listed).line)) return [];
     if (!overflow && size < (this.#retryAt.get(session.id) ?? 0)) return [];
     const found = survey(this.services, next, size);
     const limits = limitsOf(config, listed, found.fixed);
     // An image can overflow by its bytes. The engine drops it then, and the text need not suffer.
-    const mayBeImages = next.context.imagesOf(rows[0]?.runId ?? "").length > 0;
+    const mayBeImages = next.context.imagesOf(next.runId).length > 0;
     if (size <= limits.line && (!overflow || mayBeImages)) return [];
     const plan = overflow ? forcedPlan(found, limits) : this.#plan(next, found, limits, listed);
     if (!plan) return [];
-    if (plan.summarise.length > 0) {
-      const text = "Summarising the earlier conversation";
-      engine.events.emit({ type: "progress", sessionId: session.id, runId: rows[0]?.runId ?? null, text });
-    }
+    if (plan.summarise.length > 0) next.progress("Summarising the earlier conversation");
     const chosen = config.ATHENA_COMPACT_MODEL ?? model;
     let result = await this.#summary(next, plan, chosen, listed);
     // The turn cannot go on without one, so a broken summary model must not have the last word.
@@ -110,15 +110,14 @@ export class Compactor {
   }
 
   async #compactNow({ user, session: chat, origin }: SlashCall): Promise<string> {
-    const { config, provider, engine, store } = this.services;
-    const { contexts } = engine;
-    const [id, model] = [chat.id, engine.modelOf(chat)];
+    const { config, provider, contexts, models, turns, store } = this.services;
+    const [id, model] = [chat.id, models.of(chat)];
     const window = await provider.window(model);
-    if (engine.unfinished(id))
+    if (turns.unfinished(id))
       throw new AthenaError("conflict", "a turn is in progress; send /compact when it has ended");
     const session = store.sessions.owned(user, id);
     const subject = { user, session, context: contexts.of(session) };
-    const { changedAt } = subject.context.steering;
+    const { changedAt } = subject.context.outline;
     const found = survey(this.services, subject, requestSize(this.services, subject));
     const plan = manualPlan(found, limitsOf(config, window, found.fixed));
     if (plan.summarise.length === 0) throw invalid("there is nothing to summarise before the last turn");
@@ -131,17 +130,17 @@ export class Compactor {
     };
     const { markers, failure } = await this.#summary(call, plan, config.ATHENA_COMPACT_MODEL ?? model, window);
     const now = store.sessions.owned(user, id);
-    if (now.revision !== session.revision || contexts.of(now).steering.changedAt !== changedAt)
+    if (now.revision !== session.revision || contexts.of(now).outline.changedAt !== changedAt)
       throw new AthenaError("conflict", "the conversation changed meanwhile; send /compact again");
-    store.db.transaction(() => {
-      for (const marker of markers) store.transcript.append(id, null, marker);
+    store.db.transaction((tx) => {
+      for (const marker of markers) store.transcript.append(tx, id, null, marker);
     });
     if (failure)
       throw new AthenaError(
         "model",
         `${markers.length > 0 ? "only part" : "nothing"} was compacted: ${messageOf(failure)}`,
       );
-    const after = contexts.of(store.sessions.owned(user, id)).steering.summary?.content ?? "";
+    const after = contexts.of(store.sessions.owned(user, id)).outline.summary?.content ?? "";
     const before = Math.round(found.summary + tokensIn(plan.summarise));
     return `Summarised ${count(plan.summarise.length, "message")}: about ${before.toLocaleString("en")} tokens became ${estimateTokens(after).toLocaleString("en")}. The transcript keeps them all, and /search finds them.`;
   }

@@ -1,8 +1,7 @@
 import { messageOf } from "../../../base/errors.ts";
-import type { Feature } from "../../../engine/feature.ts";
-import type { Services } from "../../../engine/services.ts";
 import { ModelError } from "../../../model/errors.ts";
-import type { Compactor } from "./compactor.ts";
+import type { Feature } from "../../feature.ts";
+import type { Compactor, Needs } from "./compactor.ts";
 import { surelyFits } from "./limits.ts";
 import { requestSize } from "./survey.ts";
 
@@ -10,7 +9,7 @@ import { requestSize } from "./survey.ts";
 const NEGLIGIBLE_TOKENS = 500;
 
 /** List it after the features that add to the context, so that it counts what they add. */
-export function compactionFeature(services: Services): Feature {
+export function compactionFeature(services: Needs): Feature {
   const threshold = surelyFits(services.config);
   let loaded: Promise<Compactor> | undefined;
   const compactor = (): Promise<Compactor> =>
@@ -20,9 +19,9 @@ export function compactionFeature(services: Services): Feature {
     summary: "summarise the older part of a long conversation",
     tools: [],
     beforeModelCall(next) {
-      const { context, rows, overflow } = next;
+      const { context, runId, overflow } = next;
       if (!overflow && context.size.tokens < NEGLIGIBLE_TOKENS) return [];
-      const size = requestSize(services, next) + context.imageTokens(rows[0]?.runId ?? "");
+      const size = requestSize(services, next) + context.imageTokens(runId);
       return overflow || size > threshold ? compactor().then((ready) => ready.beforeCall(next, size)) : [];
     },
     async check() {

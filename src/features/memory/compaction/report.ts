@@ -1,6 +1,6 @@
 import { count } from "../../../base/text.ts";
-import type { SlashCall } from "../../../engine/feature.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { App } from "../../app.ts";
+import type { SlashCall } from "../../slash.ts";
 import { limitsOf } from "./limits.ts";
 import { type Item, requestSize, survey, tokensIn } from "./survey.ts";
 
@@ -11,14 +11,17 @@ function figure(tokens: number): string {
 }
 
 /** What fills the window, for `/context`. */
-export async function contextReport(services: Services, { user, session: chat }: SlashCall): Promise<string> {
-  const { engine, provider, config, store } = services;
-  const model = engine.modelOf(chat);
+export async function contextReport(
+  services: Pick<App, "models" | "contexts" | "provider" | "config" | "store">,
+  { user, session: chat }: SlashCall,
+): Promise<string> {
+  const { models, contexts, provider, config, store } = services;
+  const model = models.of(chat);
   const window = await provider.window(model);
   const session = store.sessions.owned(user, chat.id);
-  const subject = { user, session, context: engine.contexts.of(session) };
+  const subject = { user, session, context: contexts.of(session) };
   const found = survey(services, subject, requestSize(services, subject));
-  const { opened } = subject.context.steering;
+  const { opened } = subject.context.outline;
   const toolName = ({ entry }: Item): string => (entry.role === "tool" ? entry.name : "");
   const results = found.items.filter(toolName);
   const messages = found.items.filter((item) => !toolName(item));

@@ -3,11 +3,11 @@ import { SECOND } from "../../../base/clock.ts";
 import { AthenaError } from "../../../base/errors.ts";
 import { fence } from "../../../base/fence.ts";
 import { clip, estimateTokens } from "../../../base/text.ts";
-import type { Aside } from "../../../engine/model-call.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { Aside } from "../../../engine/asking/model-call.ts";
 import { ModelError } from "../../../model/errors.ts";
 import type { Reply } from "../../../model/provider.ts";
 import type { Entry } from "../../../store/entries.ts";
+import type { App } from "../../app.ts";
 import { TOOL_PREFIX } from "../facts/erasure.ts";
 import { FACTS_TOPIC } from "../facts/profile.ts";
 import { RECALL } from "../search/quotes.ts";
@@ -86,12 +86,12 @@ export interface Summarised {
   failure?: unknown;
 }
 
-export async function summarise({ engine }: Pick<Services, "engine">, order: Order): Promise<Summarised> {
+export async function summarise({ models }: Pick<App, "models">, order: Order): Promise<Summarised> {
   const { items, signal, window } = order;
   const maxTokens = Math.min(order.maxTokens, Math.max(256, Math.floor(window / 8)));
   const ask = (notes: string | undefined, piece: string): Promise<string> => {
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
-    return engine
+    return models
       .callAside({
         ...order,
         purpose: "compaction",

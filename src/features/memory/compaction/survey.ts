@@ -1,13 +1,13 @@
 // What a session's next request is made of.
 import { estimateTokens } from "../../../base/text.ts";
-import type { Context } from "../../../engine/context.ts";
-import { clipped, tokensOf } from "../../../engine/render.ts";
-import type { Services } from "../../../engine/services.ts";
+import type { ContextView } from "../../../engine/context/context.ts";
+import { clipped, tokensOf } from "../../../engine/context/render.ts";
 import { toolTokens } from "../../../model/size.ts";
 import type { Entry } from "../../../store/entries.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { Row } from "../../../store/transcript.ts";
 import type { User } from "../../../store/users.ts";
+import type { App } from "../../app.ts";
 
 /** A message's role, time and framing. */
 const MESSAGE_TOKENS = 16;
@@ -15,7 +15,7 @@ const MESSAGE_TOKENS = 16;
 export interface Subject {
   user: User;
   session: Session;
-  context: Context;
+  context: ContextView;
 }
 
 export interface Item extends Row {
@@ -58,16 +58,12 @@ function isSent({ entry }: Row): boolean {
   return entry.role !== "marker" || (entry.type === "note" && !entry.pinned && entry.content !== "");
 }
 
-type Parts = Pick<Services, "agent" | "engine">;
+type Parts = Pick<App, "contexts">;
 
 /** The system prompt and the tools. */
-function prefixOf(
-  { agent, engine: { toolbox } }: Parts,
-  { user, session, context }: Subject,
-): { system: number; tools: number } {
-  context.system ??= toolbox.systemPrompt(agent.preamble, user, session);
-  const specs = toolbox.offered(user, session, context.steering).map((tool) => tool.spec());
-  return { system: estimateTokens(context.system), tools: toolTokens(specs) };
+function prefixOf({ contexts }: Parts, { session, context }: Subject): { system: number; tools: number } {
+  const { system, tools } = contexts.prefix(session, context);
+  return { system: estimateTokens(system), tools: toolTokens(tools) };
 }
 
 /** The provider's last count plus an estimate of what came after. With no count, all of it is estimated. */
@@ -77,13 +73,13 @@ export function requestSize(services: Parts, subject: Subject): number {
 }
 
 export function survey(services: Parts, subject: Subject, size: number): Survey {
-  const { steering } = subject.context;
+  const { outline } = subject.context;
   const { system, tools } = prefixOf(services, subject);
-  const pinned = sum([...steering.pinned.values()].map(({ content }) => estimateTokens(content)));
-  const summary = estimateTokens(steering.summary?.content ?? "");
+  const pinned = sum([...outline.pinned.values()].map(({ content }) => estimateTokens(content)));
+  const summary = estimateTokens(outline.summary?.content ?? "");
   const fixed = system + tools + pinned;
   const openCalls = new Set<string>();
-  const estimated = services.engine.contexts
+  const estimated = services.contexts
     .shownRows(subject.session)
     .filter(isSent)
     .map((row): Item => {
@@ -91,7 +87,7 @@ export function survey(services: Parts, subject: Subject, size: number): Survey 
       const canStart = openCalls.size === 0;
       if (entry.role === "tool") openCalls.delete(entry.callId);
       if (entry.role === "assistant") for (const { id } of entry.calls ?? []) openCalls.add(id);
-      const texts = textsOf(clipped(entry, steering.allowance(row.seq))).map(tokensOf);
+      const texts = textsOf(clipped(entry, outline.allowance(row.seq))).map(tokensOf);
       return { ...row, texts, tokens: MESSAGE_TOKENS + sum(texts), canStart };
     });
   const scale = Math.max(1, (size - fixed - summary) / Math.max(1, tokensIn(estimated)));

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { AthenaError } from "../../../base/errors.ts";
 import { appendDurably } from "../../../base/files.ts";
 import { head } from "../../../base/text.ts";
-import type { App } from "../../../engine/services.ts";
 import type { Store } from "../../../store/index.ts";
 import { RUN_COLUMNS } from "../../../store/runs.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { Row } from "../../../store/transcript.ts";
 import { formatIdentity, type User } from "../../../store/users.ts";
+import type { App } from "../../app.ts";
 import { dataMarkdown, sessionMarkdown } from "./markdown.ts";
 
 const PRIVATE_FOLDER = { mode: 0o700, recursive: true };

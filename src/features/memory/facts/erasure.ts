@@ -2,7 +2,7 @@
 // user was told of those. What the user and the model said to each other stays until its session is deleted.
 import * as v from "valibot";
 import { isRecord, tryJson } from "../../../base/parse.ts";
-import type { Db } from "../../../store/db.ts";
+import type { Db, Tx } from "../../../store/db.ts";
 import type { Entry, Output, ToolCall } from "../../../store/entries.ts";
 import type { Store } from "../../../store/index.ts";
 import { FACTS_TOPIC, factLabel } from "./profile.ts";
@@ -139,8 +139,8 @@ function withdrawRequests(db: Db, userId: number, fact: Forgotten): void {
     if (withoutText(summary, fact) !== summary) db.run("DELETE FROM approvals WHERE id = ?", id);
 }
 
-/** One short step, inside a transaction. */
-export function eraseSomeCopies({ db, transcript }: Store, userId: number | null): void {
+/** One short step. */
+export function eraseSomeCopies(tx: Tx, { db, transcript }: Store, userId: number | null): void {
   const pending = nextPending(db, userId);
   if (!pending) return;
   const fact = { id: pending.id, wordings: v.parse(v.array(v.string()), JSON.parse(pending.wordings)) };
@@ -148,7 +148,7 @@ export function eraseSomeCopies({ db, transcript }: Store, userId: number | null
   for (const { sessionId, seq } of pending.sessionId === null ? takeRun(db, pending) : takeStretch(db, pending)) {
     for (const { entry } of transcript.range(sessionId, seq, seq)) {
       const clean = cleaned(entry, fact);
-      if (!Bun.deepEquals(clean, entry)) transcript.redact(sessionId, seq, clean);
+      if (!Bun.deepEquals(clean, entry)) transcript.redact(tx, sessionId, seq, clean);
     }
   }
 }

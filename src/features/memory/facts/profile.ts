@@ -1,7 +1,7 @@
 // When and how the model is given the facts.
 import * as v from "valibot";
 import { localDate } from "../../../base/time.ts";
-import type { NextCall } from "../../../engine/feature.ts";
+import type { NextCall } from "../../../engine/hooks.ts";
 import type { Marker } from "../../../store/entries.ts";
 import type { Users } from "../../../store/users.ts";
 import type { Fact, Facts, Standing } from "./facts.ts";
@@ -28,7 +28,7 @@ export function pinnedProfile(
 ): Marker[] {
   if (revision === 0) return [];
   const content = noteText("Facts that you saved about the user:", facts.list(user), users.zone(user));
-  if (content === context.steering.pinned.get(FACTS_TOPIC)?.content) return [];
+  if (content === context.outline.pinned.get(FACTS_TOPIC)?.content) return [];
   return [{ role: "marker", type: "note", topic: FACTS_TOPIC, data: revision, content, pinned: true }];
 }
 
@@ -43,10 +43,10 @@ export function profileMarkers(
   { revision, elsewhere }: Standing,
 ): Marker[] {
   const { user, session, context, rows } = next;
-  const { steering, size } = context;
+  const { outline, size } = context;
   if (!size.reported) return pinnedProfile(facts, users, next, revision);
   if (revision === 0 || rows.some(({ entry }) => entry.role === "tool")) return [];
-  const shown = v.parse(Shown, steering.lastNote(FACTS_TOPIC)?.data);
+  const shown = v.parse(Shown, outline.lastNote(FACTS_TOPIC)?.data);
   const missed = elsewhere > shown ? facts.missedBy(user, session, shown) : [];
   if (missed.length === 0) return [];
   const content = noteText("Facts saved or changed in other sessions:", missed, users.zone(user));

@@ -1,5 +1,5 @@
 // What `recall` copied from one session into another goes when the first is deleted. Call each write inside a transaction.
-import type { Db } from "../../../store/db.ts";
+import type { Db, Tx } from "../../../store/db.ts";
 import type { Store } from "../../../store/index.ts";
 
 export const RECALL = "recall";
@@ -17,12 +17,12 @@ export function hasStaleQuotes(db: Db): boolean {
   return staleQuote(db) !== undefined;
 }
 
-export function removeStaleQuote({ db, runs, transcript }: Store): void {
+export function removeStaleQuote(tx: Tx, { db, runs, transcript }: Store): void {
   const runId = staleQuote(db)?.runId;
   const run = runId && runs.record(runId);
   if (!run) return;
   for (const { seq, entry } of transcript.range(run.session_id, run.first_seq, run.ended_at ? run.last_seq : undefined))
     if (entry.role === "tool" && entry.name === RECALL)
-      transcript.redact(run.session_id, seq, { ...entry, content: REMOVED });
+      transcript.redact(tx, run.session_id, seq, { ...entry, content: REMOVED });
   db.run("DELETE FROM quotes WHERE run_id = ?", run.run_id);
 }

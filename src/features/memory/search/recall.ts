@@ -1,7 +1,7 @@
 // The ways in to a search: for people, and for the model. Each sees everything up to the last message.
 import { invalid } from "../../../base/errors.ts";
 import { formatLocal } from "../../../base/time.ts";
-import { type ToolContext, ToolResult } from "../../../engine/tool.ts";
+import { type ToolContext, ToolResult } from "../../../engine/tools/tool.ts";
 import type { Store } from "../../../store/index.ts";
 import type { User } from "../../../store/users.ts";
 import { matchingPart } from "./excerpt.ts";

@@ -1,0 +1,26 @@
+import type { Output } from "../../store/entries.ts";
+import type { Address } from "../../store/inbox.ts";
+import type { Session } from "../../store/sessions.ts";
+import type { Core } from "../core.ts";
+import { type Carrier, Courier } from "./courier.ts";
+import { type Post, post, push } from "./outputs.ts";
+
+/** Reaching a user outside a turn. */
+export class Delivery {
+  constructor(private readonly core: Core) {}
+
+  /** Unprompted output: to the chat, and to the user's pushing channel if they have one. */
+  post(session: Session, what: Post): void {
+    this.core.store.db.transaction((tx) => post(tx, this.core, session, what));
+  }
+
+  /** Queues output for a pushing channel without touching any transcript. */
+  push(to: Address, output: Output): void {
+    this.core.store.db.transaction(() => push(this.core, to, null, output));
+  }
+
+  /** Starts sending a channel's outbox. */
+  courier(carrier: Carrier): Courier {
+    return new Courier(this.core, carrier);
+  }
+}

@@ -1,0 +1,63 @@
+// Whether a new input is let in. Each limit is checked before anything of the input is written.
+
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { AthenaError } from "../../base/errors.ts";
+import type { User } from "../../store/users.ts";
+import type { Core } from "../core.ts";
+import type { Runner } from "../run/runner.ts";
+
+const MAX_WAITING_INPUTS = 100;
+const MAX_ACTIVE_RUNS = 2000;
+/** A file is kept only until its turn ends, so this bounds the disk that one user's files can take. */
+const MAX_HELD_FILE_MB = 200;
+/** Text is kept for good, so a long message counts as several. */
+const TEXT_BYTES_PER_MESSAGE = 16 * 1024;
+const QUEUE_WAIT_MS = 5 * SECOND;
+
+/** A refusal that passes by itself. */
+export class Busy extends AthenaError {
+  readonly retrySeconds: number;
+
+  constructor(why: string, waitMs = QUEUE_WAIT_MS) {
+    const seconds = Math.ceil(waitMs / SECOND);
+    super("limit", `${why}; send this one again in ${seconds} s`);
+    this.retrySeconds = seconds;
+  }
+}
+
+interface Size {
+  textBytes: number;
+  hasFiles: boolean;
+}
+
+export class Admission {
+  /** By user: when their allowance will be whole again. Setting the machine's clock does not move it. */
+  readonly #refilledAt = new Map<number, number>();
+
+  constructor(
+    private readonly core: Pick<Core, "store" | "budget" | "config">,
+    private readonly runner: Pick<Runner, "refuseIfClosed" | "activeRuns">,
+  ) {}
+
+  admit(user: User, sessionId: string, { textBytes, hasFiles }: Size = { textBytes: 0, hasFiles: false }): void {
+    this.runner.refuseIfClosed();
+    const refusal = this.core.budget.refusal(user);
+    if (refusal) throw new AthenaError("limit", refusal);
+    if (this.core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS)
+      throw new Busy(`${MAX_WAITING_INPUTS} messages are already waiting in this session`);
+    if (this.runner.activeRuns >= MAX_ACTIVE_RUNS) throw new Busy(`${MAX_ACTIVE_RUNS} turns are already running`);
+    if (hasFiles && this.core.store.blobs.passingBytes(user.id) >= MAX_HELD_FILE_MB * 1024 * 1024)
+      throw new Busy(`${MAX_HELD_FILE_MB} MB of your files are already waiting for their turns`);
+    this.#refilledAt.set(user.id, this.#refillAfter(user, 1 + Math.floor(textBytes / TEXT_BYTES_PER_MESSAGE)));
+  }
+
+  /** A minute's allowance may go at once, and comes back evenly. */
+  #refillAfter(user: User, messages: number): number {
+    const perMinute = this.core.config.ATHENA_MESSAGES_PER_MINUTE;
+    const now = performance.now();
+    const owedMs = Math.max(0, (this.#refilledAt.get(user.id) ?? now) - now);
+    const dueMs = owedMs + Math.min(1, messages / perMinute) * MINUTE;
+    if (dueMs > MINUTE) throw new Busy(`you are over the limit of ${perMinute} messages a minute`, dueMs - MINUTE);
+    return now + dueMs;
+  }
+}

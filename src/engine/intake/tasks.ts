@@ -1,0 +1,40 @@
+import type { Session, SessionKind } from "../../store/sessions.ts";
+import type { Core } from "../core.ts";
+import type { Runner } from "../run/runner.ts";
+
+export interface TaskOrder {
+  parent: Session;
+  kind: Exclude<SessionKind, "chat" | "scratch">;
+  /** Heads its result in the chat. */
+  title: string;
+  /** A prompt for the model, or a call to begin with. */
+  work: { prompt: string } | { tool: string; arguments: object };
+  /** The user has approved its use of the internet. */
+  opensNetwork?: boolean;
+  traceparent?: string;
+}
+
+export class Tasks {
+  constructor(
+    private readonly core: Pick<Core, "store" | "clock">,
+    private readonly runner: Runner,
+  ) {}
+
+  /** Runs work in a new child session. Its result is posted to the parent. */
+  start({ parent, kind, title, work, opensNetwork, traceparent }: TaskOrder): Session {
+    const { store, clock } = this.core;
+    return store.db.transaction((tx) => {
+      const task = store.sessions.createChild(parent, kind, title);
+      if (opensNetwork) store.sessions.openNetwork(task.id);
+      const origin = { transport: kind, traceparent };
+      this.runner.enqueue(
+        tx,
+        task,
+        "prompt" in work
+          ? { kind: "message", origin, text: work.prompt, sentAt: clock.now() }
+          : { kind: "call", origin, tool: work.tool, arguments: JSON.stringify(work.arguments) },
+      );
+      return task;
+    });
+  }
+}

@@ -1,0 +1,138 @@
+// How a run begins, takes in an input and ends.
+
+import { stamp } from "../../base/time.ts";
+import type { Tx } from "../../store/db.ts";
+import type { Entry } from "../../store/entries.ts";
+import type { Input, WaitingInput } from "../../store/inbox.ts";
+import type { LiveRun } from "../../store/runs.ts";
+import type { Session } from "../../store/sessions.ts";
+import type { Row } from "../../store/transcript.ts";
+import { userWithId } from "../../store/users.ts";
+import { modelOf } from "../asking/models.ts";
+import type { Core } from "../core.ts";
+import { post, push, pushFiles } from "../delivery/outputs.ts";
+import type { Ending } from "../hooks.ts";
+import { openCalls, results, tally } from "./progress.ts";
+
+export const UNKNOWN_OUTCOME =
+  "This call was interrupted, and whether it took effect is unknown. Check before you repeat it.";
+
+export function beginRun(tx: Tx, core: Core, session: Session, input: Input): { run: LiveRun; first: Row } {
+  const model = modelOf(core, session);
+  const run = core.store.runs.start(session.id, session.nextSeq, core.peers.id, model, input.origin);
+  return { run, first: takeInput(tx, core, session, run, input) };
+}
+
+function entryOf({ store, clock }: Core, session: Session, input: Input): Entry {
+  if (input.kind === "message") {
+    const { text, sentAt, context, attachments } = input;
+    const zone = store.users.zone(userWithId(session.userId));
+    return { role: "user", content: text, stamp: stamp(sentAt, zone), context, attachments };
+  }
+  if (input.kind === "call") {
+    const call = { id: newCallId(clock.newId()), name: input.tool, arguments: input.arguments };
+    return { role: "assistant", content: "", calls: [call], host: true, approved: { payload: input.payload } };
+  }
+  const content = "The last turn was cut short. The user asks you to carry on with it.";
+  return { role: "marker", type: "note", topic: "continue", content };
+}
+
+/** Writes an input into the transcript. */
+function takeInput(tx: Tx, core: Core, session: Session, run: LiveRun, input: Input): Row {
+  const { store, events } = core;
+  const message = input.kind === "message" ? input : undefined;
+  if (message?.attachments) store.blobs.tieToRun(message.attachments, run.id);
+  if (message?.taints) store.sessions.taint(session.id);
+  events.emit({ type: "started", sessionId: session.id, runId: run.id });
+  return store.transcript.append(tx, session.id, run.id, entryOf(core, session, input), message?.sentAt);
+}
+
+export function newCallId(uuid: string): string {
+  return `call_${uuid.replaceAll("-", "").slice(-20)}`;
+}
+
+/** The session's next input, if it is one that joins the run. Inputs keep their order, and a run answers in one place. */
+export function steeringInput({ store }: Core, run: LiveRun): WaitingInput | undefined {
+  const next = store.inbox.next(run.sessionId);
+  if (next?.input.kind !== "message" || !next.input.steers) return undefined;
+  const [theirs, ours] = [next.input.origin.replyTo, store.runs.replyTo(run.id)];
+  return theirs && ours && !Bun.deepEquals(theirs, ours) ? undefined : next;
+}
+
+export function takeSteering(tx: Tx, core: Core, session: Session, run: LiveRun): void {
+  for (let next = steeringInput(core, run); next; next = steeringInput(core, run)) {
+    if (next.input.origin.replyTo) core.store.runs.setReplyTo(run.id, next.input.origin.replyTo);
+    core.store.inbox.assign(next.id, run.id);
+    takeInput(tx, core, session, run, next.input);
+  }
+}
+
+/** Ends a run with words of the host's own, which become its reply. */
+export function endWithReport(tx: Tx, core: Core, run: LiveRun, status: "ok" | "limit", report: string): void {
+  core.store.transcript.append(tx, run.sessionId, run.id, { role: "assistant", content: report, host: true });
+  endRun(tx, core, run, { status, reply: report });
+}
+
+/** Any process may end any run: the owner's next write is then refused. */
+export function endRun(tx: Tx, core: Core, run: LiveRun, ending: Ending): void {
+  const { store } = core;
+  const session = store.sessions.find(run.sessionId);
+  if (!session) return;
+  if (!("reply" in ending)) closeOpenCalls(tx, core, run);
+  const failure = "failure" in ending ? ending.failure : undefined;
+  if (failure?.kind === "refused") leaveOut(tx, core, session, run);
+  store.runs.end(run.id, ending.status, failure);
+  store.blobs.releaseRun(session.id, run.id);
+  if (session.parentId === null) answer(tx, core, session, run, ending);
+  else reportToParent(tx, core, session, session.parentId, ending);
+  const ended = { status: ending.status, error: failure?.message ?? null };
+  for (const hook of core.hooks) hook.onRunEnd?.(tx, ended, session);
+  core.events.emit({ type: "ended", sessionId: session.id, runId: run.id });
+}
+
+/** What the turn changed stays changed, so the model is told of that much. */
+function leaveOut(tx: Tx, { store: { transcript } }: Core, session: Session, run: LiveRun): void {
+  const effects = results(transcript.range(session.id, run.firstSeq)).filter(({ changed }) => changed);
+  transcript.append(tx, session.id, run.id, {
+    role: "marker",
+    type: "skipped",
+    from: run.firstSeq,
+    to: session.nextSeq - 1,
+  });
+  if (effects.length === 0) return;
+  const content = `A turn is left out here, because the provider refused it. These calls in it had already run: ${tally(effects)}.`;
+  transcript.append(tx, session.id, null, { role: "marker", type: "note", topic: "left_out", content });
+}
+
+/** No later request may hold a call without its result. */
+function closeOpenCalls(tx: Tx, { store }: Core, run: LiveRun): void {
+  for (const { id, name, started } of openCalls(store.transcript.range(run.sessionId, run.firstSeq))) {
+    const result = started
+      ? ({ content: UNKNOWN_OUTCOME, status: "unknown", changed: true } as const)
+      : ({ content: "The turn ended before this call gave a result. It changed nothing.", status: "failed" } as const);
+    store.transcript.append(tx, run.sessionId, run.id, { role: "tool", callId: id, name, ...result });
+  }
+}
+
+function answer(tx: Tx, core: Core, session: Session, run: LiveRun, ending: Ending): void {
+  const replyTo = core.store.runs.replyTo(run.id);
+  if ("reply" in ending) push(core, replyTo, session.id, { kind: "reply", text: ending.reply });
+  else if (ending.status === "error") {
+    const { kind, message: text } = ending.failure;
+    // Whoever asked is long gone, so the news must find them.
+    if (kind === "abandoned") post(tx, core, session, { text });
+    else push(core, replyTo, session.id, { kind: "notice", text });
+  }
+  if (replyTo) pushFiles(core, run, replyTo);
+}
+
+function reportToParent(tx: Tx, core: Core, task: Session, parentId: string, ending: Ending): void {
+  if (ending.status === "stopped") return;
+  if (ending.status === "ok" && core.hooks.some((hook) => hook.isSilence?.(ending.reply))) return;
+  const text =
+    ending.status === "error"
+      ? `${task.name} failed: ${ending.failure.message}`
+      : `**${task.name}**\n\n${ending.reply}`;
+  const untrusted = task.tainted ? "a task that read outside text" : undefined;
+  post(tx, core, { id: parentId, userId: task.userId }, { text, markdown: ending.status !== "error", untrusted });
+}
