@@ -11,11 +11,11 @@ import imports from "./ops/import/format-1.sql" with { type: "text" };
 import sandbox from "./sandbox/format-1.sql" with { type: "text" };
 import engine from "./store/schema/format-1.sql" with { type: "text" };
 import format2 from "./store/schema/format-2.sql" with { type: "text" };
-import format3 from "./store/schema/format-3.sql" with { type: "text" };
+import engine3 from "./store/schema/format-3.sql" with { type: "text" };
 
 /** Entry N takes a database from version N to N + 1. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   format2,
-  format3,
+  [engine3].join("\n"),
 ];

@@ -5,7 +5,6 @@ import { invalid, messageOf } from "../base/errors.ts";
 import type { App } from "../features/app.ts";
 import { requireModel } from "../model/endpoint.ts";
 import { backUpDaily } from "../ops/backups.ts";
-import { collectGarbageAfterRuns } from "../ops/garbage.ts";
 import type { Line } from "../ops/line.ts";
 import type { Service } from "../ops/running.ts";
 import type { Role } from "../telemetry/index.ts";
@@ -88,7 +87,6 @@ export async function runService(host: Host, role: Role, openChannels: OpenChann
   const app = await host.app(role);
   const channels = await openChannels(app);
   app.runner.open(() => true);
-  collectGarbageAfterRuns(app.events);
   const asked = stopRequest(app, shutdown);
   app.peers.offer(
     "service",
