@@ -22,6 +22,16 @@ export class Deletion {
     });
   }
 
+  /** Removes a user with all of their sessions, and then has each feature erase what it keeps of theirs elsewhere. */
+  async user(user: User): Promise<void> {
+    const { store, hooks } = this.core;
+    store.db.transaction(() => {
+      for (const { id } of store.sessions.list(user)) this.session(user, id);
+      store.users.delete(user);
+    });
+    await Promise.all(hooks.map(async (hook) => hook.onUserDeleted?.(user)));
+  }
+
   /** The same in slices, since a chat can have thousands of tasks. Each chat goes after its own. */
   chats(chats: readonly Session[]): Promise<void> {
     const { sessions, chores } = this.core.store;
