@@ -1,7 +1,5 @@
 // Moves a conversation between a sandbox and the database. The sandbox can write that tree, so only it packs and unpacks.
-import { offsetsIn } from "../../base/bulk.ts";
 import { AthenaError } from "../../base/errors.ts";
-import { BULK_BYTES } from "../../base/thread.ts";
 import { MIB, type Sandbox } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
 import type { App } from "../app.ts";
@@ -17,23 +15,17 @@ const PACK = `cd ${CONFIG_DIR} && grep -qs '"type":"user"' projects/*/"$1.jsonl"
   exec tar -cf ${ARCHIVE} projects`;
 const UNPACK = `tar -xf ${ARCHIVE} -C ${CONFIG_DIR} --no-same-owner && rm ${ARCHIVE}`;
 
-async function hashOf(archive: Uint8Array): Promise<string> {
-  const hasher = new Bun.CryptoHasher("sha256");
-  for await (const at of offsetsIn(archive)) hasher.update(archive.subarray(at, at + BULK_BYTES));
-  return hasher.digest("hex");
-}
+const hashOf = (archive: Uint8Array): string => Bun.SHA256.hash(archive, "hex");
 
 /** Overwrites in place, so the archive's sizes still hold. */
-async function blankOut(archive: Buffer, secret: string): Promise<void> {
+function blankOut(archive: Buffer, secret: string): void {
   const length = Buffer.byteLength(secret);
-  for await (const start of offsetsIn(archive)) {
-    const piece = archive.subarray(start, start + BULK_BYTES + length);
-    for (let at = piece.indexOf(secret); at >= 0; at = piece.indexOf(secret, at + 1)) piece.fill("*", at, at + length);
-  }
+  for (let at = archive.indexOf(secret); at >= 0; at = archive.indexOf(secret, at + 1))
+    archive.fill("*", at, at + length);
 }
 
 export class Transcripts {
-  constructor(private readonly services: Pick<App, "store" | "peers" | "config">) {}
+  constructor(private readonly services: Pick<App, "store" | "config">) {}
 
   /** Saves the conversation for the job that `volume` holds news of. False if the sandbox has no such conversation. */
   async capture(sandbox: Sandbox, volume: string): Promise<boolean> {
@@ -47,9 +39,8 @@ export class Transcripts {
         `the conversation is over ${MAX_ARCHIVE_MIB} MB, so the job must be reset (/jobs)`,
       );
     const archive = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    for (const secret of this.services.config.secrets) await blankOut(archive, secret);
-    const [hash, packed] = await Promise.all([hashOf(archive), Bun.zstdCompress(archive, { level: 1 })]);
-    await this.#save(volume, hash, packed);
+    for (const secret of this.services.config.secrets) blankOut(archive, secret);
+    await this.#save(volume, hashOf(archive), await Bun.zstdCompress(archive, { level: 1 }));
     return true;
   }
 
@@ -71,14 +62,13 @@ export class Transcripts {
   async restore(sandbox: Sandbox, { name, hash, blob_id: id }: Job): Promise<void> {
     const saved = id === null ? undefined : await this.services.store.blobs.load(id);
     const archive = saved && (await Bun.zstdDecompress(saved.bytes).catch(() => undefined));
-    if (!archive || (await hashOf(archive)) !== hash) {
+    if (!archive || hashOf(archive) !== hash) {
       throw new AthenaError(
         "storage",
         `the saved conversation does not match its hash. Restore a backup, or start over with /jobs reset ${name}`,
       );
     }
-    for await (const at of offsetsIn(archive))
-      await sandbox.writeFile(ARCHIVE, archive.subarray(at, at + BULK_BYTES), { append: at > 0 });
+    await sandbox.writeFile(ARCHIVE, archive);
     const { exitCode, stderr } = await sandbox.exec(bash(UNPACK));
     if (exitCode !== 0) throw new AthenaError("storage", `the conversation could not be unpacked: ${stderr.trim()}`);
   }

@@ -48,14 +48,12 @@ export class Box implements Sandbox {
 
   async readFile(path: string, maxBytes: number, offset = 0): Promise<FilePart> {
     const chunks: Uint8Array[] = [];
-    let [received, kept] = [0, 0];
+    let received = 0;
     const { exitCode, stderr } = await this.exec(bash(READ, absolute(path), String(offset), String(maxBytes)), {
       signal: AbortSignal.timeout(READ_TIMEOUT_MS),
       onStdout(chunk) {
         received += chunk.length;
-        if (received > maxBytes) return;
-        chunks.push(chunk);
-        kept = received;
+        if (received <= maxBytes) chunks.push(chunk);
       },
     });
     if (exitCode !== 0) throw noSuchFile(path);
