@@ -57,7 +57,7 @@ export class Box implements Sandbox {
       },
     });
     if (exitCode !== 0) throw noSuchFile(path);
-    return { bytes: Buffer.concat(chunks, kept), size: Number.parseInt(stderr, 10) };
+    return { bytes: Buffer.concat(chunks), size: Number.parseInt(stderr, 10) };
   }
 
   writeFile(path: string, content: string | Uint8Array, { append = false } = {}): Promise<void> {
