@@ -1,7 +1,7 @@
 import { systemClock } from "../../base/clock.ts";
 import { count, excerpt, printable } from "../../base/text.ts";
 import { Library } from "../../features/skills/library.ts";
-import { OwnerFiles, type OwnerSkill } from "../../features/skills/owner.ts";
+import { type OwnerSkill, scanOwnerFiles } from "../../features/skills/owner.ts";
 import { openOwnerSkill } from "../../features/skills/owner-tree.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
@@ -12,8 +12,8 @@ function entry(name: string, facts: string, description: string, warnings: reado
   return [`  ${name} (${facts})`, ...notes.map((note) => `    ${note}`)].join("\n");
 }
 
-function section(title: string, entries: readonly string[]): string[] {
-  return entries.length > 0 ? [`${title}\n${entries.join("\n")}`] : [];
+function section(title: string, entries: readonly string[]): string {
+  return entries.length > 0 ? [title, ...entries].join("\n") : "";
 }
 
 export function skills(host: Host): Command {
@@ -26,22 +26,20 @@ export function skills(host: Host): Command {
         const { name, files, description, warnings } = await openOwnerSkill(skill);
         return entry(name, count(files.length + 1, "file"), shown(description), warnings);
       };
-      const scan = new OwnerFiles(config).scan();
+      const scan = scanOwnerFiles(config);
       const own = new Library((await host.store()).db, systemClock).list(await host.user());
+      const owners = await Promise.all(scan.skills.map(describe));
+      const users = own.map(({ name, source, description }) =>
+        entry(name, source ?? "written in a chat", shown(description)),
+      );
+      const leftOut = scan.leftOut.map(({ name, reason }) => `  ${name}: ${reason}`);
       const sections = [
-        ...(scan.instructions
-          ? [`Instructions: ${config.ATHENA_INSTRUCTIONS} (${Buffer.byteLength(scan.instructions)} bytes)`]
-          : []),
-        ...section("Skills for everyone", await Promise.all(scan.skills.map(describe))),
-        ...section(
-          "Your own skills",
-          own.map(({ name, source, description }) => entry(name, source ?? "written in a chat", shown(description))),
-        ),
-        ...section(
-          "Left out",
-          scan.leftOut.map(({ name, reason }) => `  ${name}: ${reason}`),
-        ),
-      ];
+        scan.instructions &&
+          `Instructions: ${config.ATHENA_INSTRUCTIONS} (${Buffer.byteLength(scan.instructions)} bytes)`,
+        section("Skills for everyone", owners),
+        section("Your own skills", users),
+        section("Left out", leftOut),
+      ].filter(Boolean);
       print(printable(sections.join("\n\n")) || "No skills. Set ATHENA_SKILLS_DIR, or ask Athena to install one.");
     },
   });

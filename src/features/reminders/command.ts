@@ -5,11 +5,23 @@ import type { User } from "../../store/users.ts";
 import type { SlashCommand, SlashReply } from "../slash.ts";
 import type { Reminders } from "./reminders.ts";
 import type { Reminder } from "./table.ts";
-import { button, label, reminderLine, when } from "./views.ts";
+import { button, label, nextAt, reminderLine, when } from "./views.ts";
 
 const USAGE = "pause|resume|run|cancel|done ID, or snooze ID 10m|2h|1d";
-const WITH_BUTTONS = 8;
+const MOST_WITH_BUTTONS = 8;
 const FIRST_BUTTON: Partial<Record<Reminder["status"], string>> = { active: "Pause", paused: "Resume" };
+const OUTCOMES = {
+  pause: "paused",
+  resume: "resumed",
+  run: "running now",
+  cancel: "cancelled",
+  done: "done",
+  snooze: "snoozed",
+};
+
+function isVerb(word: string): word is keyof typeof OUTCOMES {
+  return Object.hasOwn(OUTCOMES, word);
+}
 
 /** Minutes, unless a unit says otherwise. */
 export function snoozeMs(text: string): number {
@@ -25,7 +37,7 @@ export function remindersCommand(reminders: Reminders): SlashCommand {
       return { text: 'No reminders. Ask for one in your own words, such as "remind me to stretch at 15:00".' };
     const zone = reminders.zone(user);
     const lines = listed.map((reminder) => reminderLine(reminder, zone)).join("\n");
-    const buttons = listed.slice(0, WITH_BUTTONS).flatMap((reminder) => {
+    const buttons = listed.slice(0, MOST_WITH_BUTTONS).flatMap((reminder) => {
       const verb = FIRST_BUTTON[reminder.status] ?? "Run";
       return [verb, "Cancel"].map((caption) => button(`${caption} #${reminder.id}`, caption.toLowerCase(), reminder));
     });
@@ -33,35 +45,20 @@ export function remindersCommand(reminders: Reminders): SlashCommand {
     return { text: [lines, footer, reminders.unattended].filter(Boolean).join("\n\n"), buttons };
   };
 
-  const act = (user: User, verb: string | undefined, id: number, rest: string): string => {
-    const next = ({ status, due_at }: Reminder): string =>
-      status === "active" && due_at ? ` Next: ${when(due_at, reminders.zone(user))}.` : "";
-    const report = (reminder: Reminder, outcome: string): string => `${label(reminder)} ${outcome}.${next(reminder)}`;
-    if (verb === "snooze") return report(reminders.snooze(user, id, snoozeMs(rest)), "is snoozed");
-    switch (rest === "" && verb) {
-      case "pause":
-        return report(reminders.pause(user, id), "is paused");
-      case "resume":
-        return report(reminders.resume(user, id), "is resumed");
-      case "run":
-        return report(reminders.runNow(user, id), "is running now");
-      case "cancel":
-      case "delete":
-        return report(reminders.cancel(user, id), "is cancelled");
-      case "done":
-        return report(reminders.done(user, id), "is done");
-      default:
-        throw invalid(`use /reminders ${USAGE}`);
-    }
+  const act = (user: User, args: string): string => {
+    const [, word = "", id, rest = ""] = /^(\w+)\s+#?(\d{1,15})(?:\s+(.*))?$/.exec(args.toLowerCase()) ?? [];
+    const verb = word === "delete" ? "cancel" : word;
+    if (!isVerb(verb) || (verb !== "snooze" && rest !== "")) throw invalid(`use /reminders ${USAGE}`);
+    const reminder =
+      verb === "snooze" ? reminders.snooze(user, Number(id), snoozeMs(rest)) : reminders[verb](user, Number(id));
+    const at = nextAt(reminder);
+    return `${label(reminder)} is ${OUTCOMES[verb]}.${at ? ` Next: ${when(at, reminders.zone(user))}.` : ""}`;
   };
 
   return {
     name: "reminders",
     usage: "[pause|resume|run|cancel ID]",
     summary: "List and manage reminders and scheduled tasks",
-    run({ user, args }) {
-      const [, verb, id, rest = ""] = /^(\w+)\s+#?(\d{1,15})(?:\s+(.*))?$/.exec(args.toLowerCase()) ?? [];
-      return args === "" ? list(user) : { text: act(user, verb, Number(id), rest) };
-    },
+    run: ({ user, args }) => (args === "" ? list(user) : { text: act(user, args) }),
   };
 }

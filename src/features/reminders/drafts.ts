@@ -11,7 +11,7 @@ import { when } from "./views.ts";
 
 const MAX_TEXT_BYTES: Record<Kind, number> = { notify: 1000, agent_task: 2000 };
 
-/** An approval holds one of these, so that what is saved is what was shown, and not the arguments read at a later time. */
+/** An approval holds the draft that the user saw. Reading `in_minutes` again when they answer would give another time. */
 export const Draft = v.object({ text: v.string(), ...Plan.entries });
 export type Draft = v.InferOutput<typeof Draft>;
 
@@ -24,20 +24,20 @@ export function cleanText(kind: Kind, given: string): string {
   return text;
 }
 
-function passesDailyLimit({ recurrence, first }: Plan, zone: string): boolean {
+function exceedsDailyLimit({ recurrence, first }: Plan, zone: string): boolean {
   let at: number | null = first;
   for (let runs = 0; at !== null && runs < MAX_TASK_RUNS_DAILY; runs++)
     at = recurrence && nextRun(recurrence, at, zone);
   return at !== null && at < first + DAY;
 }
 
-/** The model's text comes last, so nothing in it can pass for a line of the host's. */
+/** The model's text comes last, so that nothing in it can pass for a line that Athena wrote. */
 export function taskConsent(action: string, draft: Draft, zone: string): Consent {
   const lines = [
     `${action} It runs unattended, with your tools, your budget and the internet.`,
     `When: ${inWords(draft.recurrence)}`,
     `Next run: ${when(draft.first, zone)} (${zone})`,
-    passesDailyLimit(draft, zone) &&
+    exceedsDailyLimit(draft, zone) &&
       `At most ${MAX_TASK_RUNS_DAILY} scheduled tasks run in any 24 hours, so some runs will be skipped.`,
     `Task:\n${draft.text}`,
   ];

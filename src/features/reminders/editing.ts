@@ -4,21 +4,19 @@ import { invalid } from "../../base/errors.ts";
 import { described, id } from "../../base/fields.ts";
 import { defineTool, type Tool, type ToolContext } from "../../engine/tools/tool.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { approvedDraft, cleanText, type Draft, taskConsent } from "./drafts.ts";
 import { inWords, nextRun } from "./recurrence.ts";
-import { LIVE, type Needs, type Reminders } from "./reminders.ts";
+import { LIVE, type Reminders } from "./reminders.ts";
 import { amended, given, type Plan, plan, Schedule } from "./schedule.ts";
-import { type Reminder, recurrenceOf } from "./table.ts";
-import { reminderView, resultAbout } from "./views.ts";
+import { Kind, type Reminder, recurrenceOf } from "./table.ts";
+import { resultAbout } from "./views.ts";
 
 export const listedId = described(id, "From reminder_list: call that first, and never guess");
 
 const Creation = v.strictObject({
   kind: v.nullish(
-    described(
-      v.picklist(["notify", "agent_task"]),
-      "notify only sends the text. An agent_task runs with no chat to see, so put every detail in text",
-    ),
+    described(Kind, "notify only sends the text. An agent_task runs with no chat to see, so put every detail in text"),
   ),
   text: v.string(),
   ...Schedule.entries,
@@ -29,7 +27,10 @@ function columnsOf({ text, recurrence, first }: Draft): Pick<Reminder, "text" | 
   return { text, recurrence: recurrence && JSON.stringify(recurrence), next_run_at: first };
 }
 
-export function editingTools({ store, clock, config }: Needs, reminders: Reminders): Tool[] {
+export function editingTools(
+  { store, clock, config }: Pick<App, "store" | "clock" | "config">,
+  reminders: Reminders,
+): Tool[] {
   const { table } = reminders;
 
   const planFor = (user: User, schedule: Schedule): Plan => {
@@ -47,7 +48,7 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
 
   const draftOfNew = (user: User, { kind, text, ...schedule }: v.InferOutput<typeof Creation>): Draft => ({
     text: cleanText(kind ?? "notify", text),
-    ...planFor(user, given(schedule)),
+    ...planFor(user, schedule),
   });
 
   const draftOfChange = (
@@ -60,11 +61,11 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
     if (!moves && !text) throw invalid("give a new text, a new schedule or both");
     const [now, zone] = [clock.now(), reminders.zone(user)];
     const next = recurrence ? nextRun(recurrence, now, zone) : reminder.due_at;
-    const standing = { recurrence, first: next ?? now };
-    const asked = moves ? planFor(user, amended(recurrence, change, now, zone)) : standing;
+    const unchanged = { recurrence, first: next ?? now };
+    const asked = moves ? planFor(user, amended(recurrence, change, now, zone)) : unchanged;
     // Naming the same interval again must not restart it.
     const isSame = !change.at && !change.in_minutes && inWords(asked.recurrence) === inWords(recurrence);
-    const planned = isSame ? standing : asked;
+    const planned = isSame ? unchanged : asked;
     return { text: text ? cleanText(reminder.kind, text) : reminder.text, ...planned };
   };
 
@@ -85,18 +86,18 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
       return taskConsent("Schedule a task.", draftOfNew(user, args), reminders.zone(user));
     },
     run(args, context) {
-      const { user, tainted, notify } = context;
+      const { tx, user, tainted, notify } = context;
       const draft = approved(context) ?? draftOfNew(user, args);
-      const reminder = table.add(user, args.kind ?? "notify", { ...columnsOf(draft), tainted: tainted ? 1 : 0 });
+      const reminder = table.add(tx, user, args.kind ?? "notify", { ...columnsOf(draft), tainted: tainted ? 1 : 0 });
       const warning = reminders.unattended;
       if (warning) notify(warning);
-      // The installation's zone is the one that its owner named.
+      // The owner chose the installation's zone, so only another user may be somewhere else without having said so.
       const isDefaultZone = !user.isOwner && !store.users.chosenZone(user);
       const note =
         isDefaultZone && (args.at ?? args.time ?? args.cron)
           ? "This time zone is a default: name it to the user, so that they can correct it."
           : undefined;
-      return { ...reminderView(reminder, reminders.zone(user)), note };
+      return { ...reminders.view(reminder), note };
     },
   });
 
@@ -114,16 +115,16 @@ export function editingTools({ store, clock, config }: Needs, reminders: Reminde
       return taskConsent(`Change scheduled task #${reminder.id}.`, draft, reminders.zone(user));
     },
     run(args, context) {
-      const { user } = context;
+      const { tx, user } = context;
       const reminder = table.owned(user, args.id, LIVE);
       const draft = approved(context) ?? draftOfChange(user, reminder, args);
-      const changed = table.change(reminder, {
+      const changed = table.change(tx, reminder, {
         ...columnsOf(draft),
         again_at: draft.first === reminder.next_run_at ? reminder.again_at : null,
         failures: 0,
         tainted: context.tainted && args.text ? 1 : reminder.tainted,
       });
-      return resultAbout([reminder], reminderView(changed, reminders.zone(user)));
+      return resultAbout([reminder], reminders.view(changed));
     },
   });
 

@@ -1,14 +1,17 @@
-// What a reminder does when it runs. Call these inside a transaction: the run and its record are one commit,
-// which is why it happens exactly once, however many processes are watching and whenever one dies.
+// What a reminder does when it runs. The run and its record are one transaction, which is why it happens
+// exactly once, however many processes are watching and whenever one dies.
 
 import { DAY, MINUTE } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
+import type { Tx } from "../../store/db.ts";
+import type { Button } from "../../store/entries.ts";
 import type { RunRecord } from "../../store/runs.ts";
+import { scheduledSessions } from "../../store/scheduled-runs.ts";
 import type { Session } from "../../store/sessions.ts";
 import { MAX_RUNNING_TASKS, runningTasks } from "../../store/tasks.ts";
-import { type User, userWithId } from "../../store/users.ts";
+import { userWithId } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { nextRun } from "./recurrence.ts";
 import { SILENCE } from "./silence.ts";
@@ -19,112 +22,101 @@ export const MAX_TASK_RUNS_DAILY = 20;
 const LATE_MS = 5 * MINUTE;
 const FAILURES_BEFORE_PAUSE = 3;
 const SESSIONS_KEPT_MS = 7 * DAY;
-/** A task that waits for a place is woken when one frees up. This covers a place freed by deleting a session. */
-const HOLD_MS = MINUTE;
+/** A task that cannot start yet tries again when another ends, and this often in case that one was deleted instead. */
+const RETRY_MS = MINUTE;
 
-interface Obstacle {
-  reason: string;
-  /** It goes when another task ends, so the run waits instead of being skipped. */
-  passing: boolean;
-}
+/** Why a task cannot start now. A temporary obstacle goes when another task ends, so the run waits and is not skipped. */
+type Obstacle = { reason: string; isTemporary?: true };
+
+export type FiringNeeds = Pick<App, "store" | "delivery" | "budget" | "deletion" | "tasks" | "clock">;
 
 export class Firing {
   constructor(
-    private readonly services: Pick<App, "store" | "delivery" | "budget" | "deletion" | "tasks" | "clock">,
+    private readonly app: FiringNeeds,
     private readonly table: ReminderTable,
   ) {}
 
-  /** Runs a due reminder once, however many runs were missed, and moves it on. */
-  fire(reminder: Reminder): void {
-    const { store, clock } = this.services;
+  /** Runs a due reminder once, however many runs were missed, and schedules its next run. */
+  fire(tx: Tx, reminder: Reminder): void {
+    const { store, clock } = this.app;
     const now = clock.now();
     const rule = recurrenceOf(reminder);
     let { next_run_at } = reminder;
     if (next_run_at !== null && next_run_at <= now)
       next_run_at = rule && nextRun(rule, now, store.users.zone(userWithId(reminder.user_id)));
-    const obstacle = this.#obstacle(reminder);
+    const obstacle = this.#obstacle(tx, reminder);
     if (!obstacle) {
-      const isSnoozedPast = reminder.kind === "notify" && (reminder.again_at ?? 0) > now;
-      const status = next_run_at === null && !isSnoozedPast ? "done" : "active";
-      this.table.change(reminder, {
-        next_run_at,
-        again_at: isSnoozedPast ? reminder.again_at : null,
-        status,
-        ...this.#run(reminder, reminder.due_at ?? now),
-      });
-    } else if (obstacle.passing) this.table.change(reminder, { next_run_at, again_at: now + HOLD_MS });
-    else if (!rule) this.pause(reminder, obstacle.reason);
+      const laterSnooze = reminder.kind === "notify" && (reminder.again_at ?? 0) > now ? reminder.again_at : null;
+      const status = next_run_at === null && laterSnooze === null ? "done" : "active";
+      const ran = this.#run(tx, reminder, reminder.due_at ?? now);
+      this.table.change(tx, reminder, { next_run_at, again_at: laterSnooze, status, ...ran });
+    } else if (obstacle.isTemporary) this.table.change(tx, reminder, { next_run_at, again_at: now + RETRY_MS });
+    else if (!rule) this.pause(tx, reminder, obstacle.reason);
     else {
-      // Once for each stretch of skipped runs.
+      // The user is told of the first run that is skipped for this reason, and not of those that follow.
       if (reminder.last_error !== obstacle.reason) this.#tell(reminder, `is being skipped. ${obstacle.reason}`);
-      this.table.change(reminder, { next_run_at, again_at: null, last_error: obstacle.reason });
+      this.table.change(tx, reminder, { next_run_at, again_at: null, last_error: obstacle.reason });
     }
   }
 
   /** A repeating reminder keeps its schedule. For a one-off, this is its one run. */
-  runNow(reminder: Reminder): Reminder {
-    const obstacle = this.#obstacle(reminder);
+  runNow(tx: Tx, reminder: Reminder): Reminder {
+    const obstacle = this.#obstacle(tx, reminder);
     if (obstacle) throw new AthenaError("limit", obstacle.reason);
     const ending: Changes = reminder.recurrence === null ? { status: "done", next_run_at: null } : {};
-    return this.table.change(reminder, {
-      again_at: null,
-      ...ending,
-      ...this.#run(reminder, this.services.clock.now()),
-    });
+    const ran = this.#run(tx, reminder, this.app.clock.now());
+    return this.table.change(tx, reminder, { again_at: null, ...ending, ...ran });
   }
 
-  pause(reminder: Reminder, reason: string): void {
-    this.table.change(reminder, { status: "paused", last_error: reason });
-    this.#tell(reminder, `is paused. ${reason} /reminders resume ${reminder.id} starts it again.`, true);
+  pause(tx: Tx, reminder: Reminder, reason: string): void {
+    this.table.change(tx, reminder, { status: "paused", last_error: reason });
+    this.#tell(reminder, `is paused. ${reason} /reminders resume ${reminder.id} starts it again.`, [
+      button("Resume", "resume", reminder),
+    ]);
   }
 
-  /** Counts a scheduled task's failures, and lets the user's waiting tasks try for the place that has freed up. */
-  onTaskEnd(run: Pick<RunRecord, "status" | "error">, session: Session): void {
+  /** Counts a scheduled task's failures, and wakes the user's tasks that were waiting for one to end. */
+  onTaskEnd(tx: Tx, run: Pick<RunRecord, "status" | "error">, session: Session): void {
     const reminder = this.table.runningIn(session.id);
-    if (reminder && run.status === "ok") this.table.change(reminder, { failures: 0, last_error: null });
-    else if (reminder && run.status !== "stopped") this.#failed(reminder, run.error ?? "It stopped at a limit.");
+    if (reminder && run.status === "ok") this.table.change(tx, reminder, { failures: 0, last_error: null });
+    else if (reminder && run.status !== "stopped")
+      this.#countFailure(tx, reminder, run.error ?? "It stopped at a limit.");
     for (const other of this.table.listed(userWithId(session.userId)))
       if (other.kind === "agent_task" && other.again_at !== null)
-        this.table.change(other, { again_at: this.services.clock.now() });
+        this.table.change(tx, other, { again_at: this.app.clock.now() });
   }
 
-  #failed(before: Reminder, last_error: string): void {
+  #countFailure(tx: Tx, before: Reminder, last_error: string): void {
     const status = before.status === "done" ? "failed" : before.status;
-    const reminder = this.table.change(before, { status, last_error, failures: before.failures + 1 });
+    const reminder = this.table.change(tx, before, { status, last_error, failures: before.failures + 1 });
     if (status === "active" && reminder.failures >= FAILURES_BEFORE_PAUSE)
-      this.pause(reminder, `It failed ${reminder.failures} times in a row.`);
+      this.pause(tx, reminder, `It failed ${reminder.failures} times in a row.`);
   }
 
-  #tell(reminder: Reminder, news: string, resumable = false): void {
-    const { store, delivery } = this.services;
-    const buttons = resumable ? [button("Resume", "resume", reminder)] : undefined;
-    delivery.post(store.sessions.current(userWithId(reminder.user_id)), {
-      text: `${label(reminder)} ${news}`,
-      buttons,
-    });
+  #tell(reminder: Reminder, news: string, buttons?: Button[]): void {
+    const chat = this.app.store.sessions.current(userWithId(reminder.user_id));
+    this.app.delivery.post(chat, { text: `${label(reminder)} ${news}`, buttons });
   }
 
-  /** The sessions of the user's scheduled runs that began after an instant, or else those that did not. */
-  #sessions(user: User, side: ">" | "<=", instant: number): Array<{ id: string }> {
-    const sql = `SELECT id FROM sessions WHERE user_id = ? AND name IS NULL AND kind = 'scheduled' AND created_at ${side} ?`;
-    return this.services.store.db.all(sql, user.id, instant);
-  }
-
-  #obstacle({ kind, user_id, last_session }: Reminder): Obstacle | undefined {
+  #obstacle(tx: Tx, { kind, user_id, last_session }: Reminder): Obstacle | undefined {
     if (kind === "notify") return undefined;
-    const { store, budget, clock } = this.services;
+    const { store, budget, clock } = this.app;
     const user = userWithId(user_id);
-    if (last_session && store.runs.live(last_session)) return { reason: "Its last run is still going.", passing: true };
+    if (last_session && store.runs.live(last_session))
+      return { reason: "Its last run is still going.", isTemporary: true };
     if (runningTasks(store.db, user) >= MAX_RUNNING_TASKS)
-      return { reason: `${MAX_RUNNING_TASKS} tasks are already running.`, passing: true };
-    if (this.#sessions(user, ">", clock.now() - DAY).length >= MAX_TASK_RUNS_DAILY)
-      return { reason: `At most ${MAX_TASK_RUNS_DAILY} scheduled tasks run in any 24 hours.`, passing: false };
+      return { reason: `${MAX_RUNNING_TASKS} tasks are already running.`, isTemporary: true };
+    if (
+      scheduledSessions(tx, user).filter(({ created_at }) => created_at > clock.now() - DAY).length >=
+      MAX_TASK_RUNS_DAILY
+    )
+      return { reason: `At most ${MAX_TASK_RUNS_DAILY} scheduled tasks run in any 24 hours.` };
     const refusal = budget.refusal(user);
-    return refusal ? { reason: refusal, passing: false } : undefined;
+    return refusal ? { reason: refusal } : undefined;
   }
 
-  #run(reminder: Reminder, dueAt: number): Changes {
-    const { store, delivery, deletion, tasks, clock } = this.services;
+  #run(tx: Tx, reminder: Reminder, dueAt: number): Changes {
+    const { store, delivery, deletion, tasks, clock } = this.app;
     const user = userWithId(reminder.user_id);
     const chat = store.sessions.current(user);
     const isLate = clock.now() - dueAt > LATE_MS;
@@ -141,7 +133,8 @@ export class Firing {
       });
       return {};
     }
-    for (const { id } of this.#sessions(user, "<=", clock.now() - SESSIONS_KEPT_MS)) deletion.session(user, id);
+    for (const { id, created_at } of scheduledSessions(tx, user))
+      if (created_at <= clock.now() - SESSIONS_KEPT_MS) deletion.session(user, id);
     const prompt = `${label(reminder)}, which the user approved, is due${late}. Do it now, and schedule nothing: \
 if it asks for a reminder, your reply is that reminder. If there is nothing worth telling the user, reply only ${SILENCE}.\n\n${reminder.text}`;
     const title = `${label(reminder)}${late}: ${excerpt(reminder.text, 60)}`;

@@ -1,33 +1,38 @@
+import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
+import type { Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import type { Feature, Finding } from "../feature.ts";
 import { type Route, route } from "../route.ts";
 import { remindersCommand } from "./command.ts";
 import { cue } from "./cue.ts";
-import { type Needs, Reminders } from "./reminders.ts";
+import type { FiringNeeds } from "./firing.ts";
+import { Reminders } from "./reminders.ts";
 import { runScheduler } from "./scheduler.ts";
 import { isSilence } from "./silence.ts";
-import type { Reminder } from "./table.ts";
 import { reminderTools } from "./tools.ts";
-import { reminderView } from "./views.ts";
+import { ReminderView } from "./views.ts";
+
+type Needs = FiringNeeds & Pick<App, "cards" | "peers" | "config" | "log">;
 
 function idIn(param: string): number {
   if (!/^\d{1,15}$/.test(param)) throw notFound("no such reminder");
   return Number(param);
 }
 
-export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: User): void } {
+export function remindersFeature(needs: Needs): Feature & { onZoneChange(tx: Tx, user: User): void } {
   const reminders = new Reminders(needs);
   const { table } = reminders;
-  const list = (user: User): object[] =>
-    table.listed(user).map((reminder) => reminderView(reminder, reminders.zone(user)));
+  const list = (user: User): ReminderView[] => table.listed(user).map((reminder) => reminders.view(reminder));
 
-  const action = (verb: string, summary: string, act: (user: User, id: number) => Reminder): Route =>
+  const action = (verb: "pause" | "resume" | "run", summary: string): Route =>
     route({
       method: "POST",
       path: `/reminders/:id/${verb}`,
       summary,
-      handle: ({ user, param }) => reminderView(act(user, idIn(param("id"))), reminders.zone(user)),
+      answer: ReminderView,
+      handle: ({ user, param }) => reminders.view(reminders[verb](user, idIn(param("id")))),
     });
 
   const finding = (): Finding => {
@@ -46,10 +51,10 @@ export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: U
     tools: reminderTools(needs, reminders),
     commands: [remindersCommand(reminders)],
     background: (signal) => runScheduler(needs, reminders, signal),
-    onZoneChange: (user) => reminders.followZone(user),
+    onZoneChange: (tx, user) => reminders.followZone(tx, user),
     isSilence,
-    onRunEnd(_tx, run, session) {
-      if (session.parentId !== null) reminders.firing.onTaskEnd(run, session);
+    onRunEnd(tx, run, session) {
+      if (session.parentId !== null) reminders.firing.onTaskEnd(tx, run, session);
     },
     warning: (user) =>
       table.listed(user).some(({ status }) => status === "active") ? reminders.unattended : undefined,
@@ -60,11 +65,12 @@ export function remindersFeature(needs: Needs): Feature & { onZoneChange(user: U
         method: "GET",
         path: "/reminders",
         summary: "List reminders and scheduled tasks",
+        answer: v.object({ reminders: v.array(ReminderView) }),
         handle: ({ user }) => ({ reminders: list(user) }),
       }),
-      action("pause", "Pause a reminder", (user, id) => reminders.pause(user, id)),
-      action("resume", "Resume a reminder", (user, id) => reminders.resume(user, id)),
-      action("run", "Run a reminder now", (user, id) => reminders.runNow(user, id)),
+      action("pause", "Pause a reminder"),
+      action("resume", "Resume a reminder"),
+      action("run", "Run a reminder now"),
       route({
         method: "DELETE",
         path: "/reminders/:id",

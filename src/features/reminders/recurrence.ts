@@ -1,6 +1,7 @@
 // When a repeating reminder runs next. Pure: the instant and the zone are arguments, and the host's zone plays no part.
 import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
+import { count } from "../../base/text.ts";
 import { wallClock, wallClockInstant } from "../../base/time.ts";
 
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
@@ -51,7 +52,7 @@ export function nextRun(rule: Recurrence, after: number, zone: string): number |
     return rule.from + Math.max(0, Math.floor((after - rule.from) / step) + 1) * step;
   }
   const today = wallClock(after, zone).day;
-  // A gap just before midnight pushes yesterday's run into today.
+  // Start from yesterday: if the clocks skipped its time just before midnight, its run falls today.
   for (let days = -1; days <= LONGEST_WAIT_DAYS; days++) {
     const date = today.add({ days });
     const at = fallsOn(rule, date) ? wallClockInstant(date, rule.time, zone) : after;
@@ -61,7 +62,7 @@ export function nextRun(rule: Recurrence, after: number, zone: string): number |
 }
 
 function span(amount: number, unit: string): string {
-  return amount === 1 ? unit : `${amount} ${unit}s`;
+  return amount === 1 ? unit : count(amount, unit);
 }
 
 /** Such as "90 minutes" or "week". */

@@ -1,15 +1,12 @@
 // What a user can do to their reminders, whether by tool, button or route. Each action is one transaction.
 import { invalid } from "../../base/errors.ts";
+import type { Tx } from "../../store/db.ts";
 import { type User, userWithId } from "../../store/users.ts";
 import type { App } from "../app.ts";
-import { Firing } from "./firing.ts";
+import { Firing, type FiringNeeds } from "./firing.ts";
 import { nextRun } from "./recurrence.ts";
-import { type Changes, type Reminder, ReminderTable, recurrenceOf } from "./table.ts";
-
-export type Needs = Pick<
-  App,
-  "store" | "budget" | "cards" | "deletion" | "delivery" | "tasks" | "clock" | "peers" | "config" | "log"
->;
+import { type Changes, type Reminder, ReminderTable, recurrenceOf, type Statuses } from "./table.ts";
+import { type ReminderView, reminderView } from "./views.ts";
 
 export const LIVE = ["active", "paused"] as const;
 export const LISTED = [...LIVE, "failed"] as const;
@@ -18,7 +15,7 @@ export class Reminders {
   readonly table: ReminderTable;
   readonly firing: Firing;
 
-  constructor(private readonly needs: Needs) {
+  constructor(private readonly needs: FiringNeeds & Pick<App, "peers">) {
     this.table = new ReminderTable(needs.store.db, needs.clock, needs.peers);
     this.firing = new Firing(needs, this.table);
   }
@@ -27,27 +24,26 @@ export class Reminders {
     return this.needs.store.users.zone(user);
   }
 
+  view(reminder: Reminder): ReminderView {
+    return reminderView(reminder, this.zone(userWithId(reminder.user_id)));
+  }
+
   /** What to tell the user if no process is there to fire their reminders. */
   get unattended(): string | undefined {
     if (this.needs.store.processes.all().some(({ role }) => role !== "cli")) return undefined;
     return "Nothing is running to fire reminders. Keep `athena start` running, or have `athena install` set it up as a service.";
   }
 
-  #edit(
-    user: User,
-    id: number,
-    statuses: ReadonlyArray<Reminder["status"]>,
-    changesTo: (reminder: Reminder) => Changes,
-  ): Reminder {
-    return this.needs.store.db.transaction(() => {
+  #edit(user: User, id: number, statuses: Statuses, changesTo: (reminder: Reminder) => Changes): Reminder {
+    return this.needs.store.db.transaction((tx) => {
       const reminder = this.table.owned(user, id, statuses);
-      return this.table.change(reminder, changesTo(reminder));
+      return this.table.change(tx, reminder, changesTo(reminder));
     });
   }
 
   /** A repeat goes to its next run from now, and a one-off keeps its instant. */
-  #rescheduled(user: User, reminder: Reminder): Changes {
-    const rule = recurrenceOf(reminder);
+  #rescheduled(reminder: Reminder): Changes {
+    const [rule, user] = [recurrenceOf(reminder), userWithId(reminder.user_id)];
     return rule ? { next_run_at: nextRun(rule, this.needs.clock.now(), this.zone(user)) } : {};
   }
 
@@ -58,10 +54,10 @@ export class Reminders {
   resume(user: User, id: number): Reminder {
     return this.#edit(user, id, LIVE, (reminder) => {
       if (reminder.status === "active") return {};
-      // For a one-off, the snooze may be the only run that is left.
+      // A repeat drops a snooze that passed during the pause. A one-off keeps it, since it may be its only run.
       const isLapsed = reminder.recurrence !== null && (reminder.again_at ?? 0) <= this.needs.clock.now();
       const again_at = isLapsed ? null : reminder.again_at;
-      return { status: "active", failures: 0, last_error: null, again_at, ...this.#rescheduled(user, reminder) };
+      return { status: "active", failures: 0, last_error: null, again_at, ...this.#rescheduled(reminder) };
     });
   }
 
@@ -69,8 +65,8 @@ export class Reminders {
     return this.#edit(user, id, LISTED, () => ({ status: "cancelled" }));
   }
 
-  runNow(user: User, id: number): Reminder {
-    return this.needs.store.db.transaction(() => this.firing.runNow(this.table.owned(user, id, LISTED)));
+  run(user: User, id: number): Reminder {
+    return this.needs.store.db.transaction((tx) => this.firing.runNow(tx, this.table.owned(user, id, LISTED)));
   }
 
   /** Ends a one-off. A repeat loses only its snooze. */
@@ -88,20 +84,22 @@ export class Reminders {
     });
   }
 
-  /** Brings back the repeats that a wrong clock sent far ahead. A smaller step back is waited out, so no run is repeated. */
+  /**
+   * Reschedules the repeats whose next run was worked out while the clock was over a day ahead.
+   * A smaller error is waited out, so that no run is repeated.
+   */
   followClock(): void {
     if (this.table.fromTheFuture().length === 0) return;
-    this.needs.store.db.transaction(() => {
-      for (const reminder of this.table.fromTheFuture())
-        this.table.change(reminder, this.#rescheduled(userWithId(reminder.user_id), reminder));
+    this.needs.store.db.transaction((tx) => {
+      for (const reminder of this.table.fromTheFuture()) this.table.change(tx, reminder, this.#rescheduled(reminder));
     });
   }
 
-  /** Call it in the transaction that changes the zone. A run that is already due stays due. */
-  followZone(user: User): void {
+  /** Keeps the user's repeats at their clock times in a new zone. A run that is already due stays due. */
+  followZone(tx: Tx, user: User): void {
     for (const reminder of this.table.listed(user)) {
       if (reminder.recurrence !== null && (reminder.next_run_at ?? 0) > this.needs.clock.now())
-        this.table.change(reminder, this.#rescheduled(user, reminder));
+        this.table.change(tx, reminder, this.#rescheduled(reminder));
     }
   }
 }

@@ -7,7 +7,7 @@ import { formatLocal, isCalendarDate, stamp, wallClock, wallClockInstant } from 
 import { intervalOf, nextRun, Recurrence, WEEKDAYS } from "./recurrence.ts";
 
 const MAX_DAYS_AHEAD = 366;
-/** A model counts minutes from its message's time, which is rounded down and a little past. */
+/** `at` and `in_minutes` agree if they are this close. The model counts from a time that is rounded and slightly old. */
 const SAME_MOMENT_MS = 2 * MINUTE;
 const CLOCK = /^([01]\d|2[0-3]):[0-5]\d$/;
 
@@ -46,7 +46,7 @@ export type Schedule = v.InferOutput<typeof Schedule>;
 export const Plan = v.object({ recurrence: v.nullable(Recurrence), first: v.number() });
 export type Plan = v.InferOutput<typeof Plan>;
 
-/** Without the fields that were left out. */
+/** Without the fields that are null or undefined. */
 export function given(schedule: Schedule): Schedule {
   return Object.fromEntries(Object.entries(schedule).filter(([, value]) => value !== null && value !== undefined));
 }
@@ -167,24 +167,24 @@ function recurrenceOf(
   }
 }
 
-/** The fields that a moment implies. */
+/** The time, weekday, day and month of an instant, as the fields of a schedule. */
 function fieldsOf(moment: number, zone: string): Pick<Schedule, "time" | "weekdays" | "day" | "month"> {
   const { day, time } = wallClock(moment, zone);
   return { time, weekdays: [formatLocal(moment, zone, "EEE").toLowerCase()], day: day.day, month: day.month };
 }
 
-/** The fields that say again what the plan says, and so do no harm where its kind of schedule has no use for them. */
+/** The fields that only repeat what the plan already says. They are ignored, not refused, if this kind of schedule does not take them. */
 function agreeing(schedule: Schedule, { recurrence, first }: Plan, now: number, zone: string): string[] {
   const { at, in_minutes = 0, time, weekdays, day, month, every } = schedule;
   const [actual, from] = [fieldsOf(first, zone), at ? localTime(at, zone) : undefined];
   const period = { daily: /^(daily|(1 )?days?)$/i, weekly: /^(weekly|(1 )?weeks?)$/i }[String(recurrence?.repeat)];
   const days = weekdaysNamed(weekdays ?? []);
   const checks = {
-    // A repeat that is to start at a time before its first run starts with that run.
+    // `at` may name an earlier day, if its time of day is the same: the repeat then starts at its first run after that.
     at: from && from.instant <= first && from.time === actual.time,
     in_minutes: Math.abs(now + Number(in_minutes) * MINUTE - first) <= SAME_MOMENT_MS,
     time: time === actual.time,
-    // Where repeat is left out, a weekday may as well mean every week.
+    // Without an explicit `repeat`, a weekday could mean "every week", so it never counts as agreeing.
     weekdays:
       (schedule.repeat === "once" && Bun.deepEquals(days, actual.weekdays)) ||
       (schedule.repeat === "daily" && days.length === WEEKDAYS.length),
@@ -195,8 +195,8 @@ function agreeing(schedule: Schedule, { recurrence, first }: Plan, now: number, 
   return Object.entries(checks).flatMap(([field, agrees]) => (agrees ? field : []));
 }
 
-/** Takes a schedule that has been through `given`. */
-export function plan(schedule: Schedule, now: number, zone: string): Plan {
+export function plan(asked: Schedule, now: number, zone: string): Plan {
+  const schedule = given(asked);
   const repeat = schedule.repeat ?? impliedRepeat(schedule) ?? "once";
   const takes: readonly string[] = TAKES[repeat];
   const refuseAllBut = (harmless: readonly string[]): void => {

@@ -2,39 +2,40 @@
 import { MINUTE, pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { PEER_LOST } from "../../engine/peers.ts";
-import { isStorageFault } from "../../store/db.ts";
-import type { Needs, Reminders } from "./reminders.ts";
+import { isStorageFault, type Tx } from "../../store/db.ts";
+import type { App } from "../app.ts";
+import type { Reminders } from "./reminders.ts";
 import { REMINDERS_CHANGED } from "./table.ts";
 
 /** Timers stand still while a machine is suspended, and overflow at 24.8 days, so the clock is read again this often. */
 const LONGEST_SLEEP_MS = MINUTE;
 const RETRY_MS = 2 * SECOND;
-/** Reminders in one commit. Turns get the event loop between commits. */
+/** How many reminders fire in one commit. Other work can run between commits. */
 const BATCH_SIZE = 50;
 
 export async function runScheduler(
-  { store, clock, peers, log }: Needs,
+  { store, clock, peers, log }: Pick<App, "store" | "clock" | "peers" | "log">,
   reminders: Reminders,
   stopping: AbortSignal,
 ): Promise<void> {
   const { table, firing } = reminders;
-  /** The clock may also have been set back while nothing was running. */
+  /** The time at the last look. It starts in the future, since the clock may have been set back while nothing ran. */
   let lastSeen = Infinity;
   let alarm = new AbortController();
   const ring = (): void => alarm.abort();
-  // A process can die between its commit and its announcement.
+  // A process that dies may have saved a reminder without announcing it, so its death wakes the scheduler too.
   const subscriptions = [REMINDERS_CHANGED, PEER_LOST].map((topic) => peers.on(topic, ring));
   stopping.addEventListener("abort", ring);
 
-  const fireBatch = (): void => {
+  const fireBatch = (tx: Tx): void => {
     for (const reminder of table.due(BATCH_SIZE)) {
       try {
-        store.db.transaction(() => firing.fire(reminder));
+        store.db.transaction((savepoint) => firing.fire(savepoint, reminder));
       } catch (error) {
         if (isStorageFault(error)) throw error;
-        // One that cannot run must not stay at the head of everyone's queue.
+        // Pausing it keeps it from holding up the reminders that are due after it.
         log.error(`a reminder cannot run: ${messageOf(error)}`, { reminder: reminder.id });
-        firing.pause(reminder, "It cannot run; Athena's log has the details.");
+        firing.pause(tx, reminder, "It cannot run; Athena's log has the details.");
       }
     }
   };

@@ -1,9 +1,9 @@
-// The reminders table. Write to it inside a transaction.
+// The reminders table, and the limits on what each user may keep in it.
 import * as v from "valibot";
 import { type Clock, DAY } from "../../base/clock.ts";
 import { AthenaError, notFound } from "../../base/errors.ts";
 import type { Peers } from "../../engine/peers.ts";
-import type { Db } from "../../store/db.ts";
+import type { Db, Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import { Recurrence } from "./recurrence.ts";
 
@@ -16,16 +16,18 @@ const MAX_CREATED_DAILY = 100;
 const FAILED_LISTED_MS = 7 * DAY;
 const ENDED_KEPT_MS = 30 * DAY;
 
-export type Kind = "notify" | "agent_task";
+export const Kind = v.picklist(["notify", "agent_task"]);
+export type Kind = v.InferOutput<typeof Kind>;
+export const Status = v.picklist(["active", "paused", "done", "cancelled", "failed"]);
 
-/** schema/reminders.sql explains the columns. */
+/** format-1.sql explains the columns. */
 export interface Reminder {
   id: number;
   user_id: number;
   kind: Kind;
   text: string;
   recurrence: string | null;
-  status: "active" | "paused" | "done" | "cancelled" | "failed";
+  status: v.InferOutput<typeof Status>;
   next_run_at: number | null;
   again_at: number | null;
   due_at: number | null;
@@ -35,6 +37,7 @@ export interface Reminder {
   last_error: string | null;
 }
 
+export type Statuses = ReadonlyArray<Reminder["status"]>;
 export type Changes = Partial<Omit<Reminder, "id" | "user_id" | "kind" | "due_at">>;
 
 export function recurrenceOf({ recurrence }: Reminder): Recurrence | null {
@@ -65,16 +68,21 @@ export class ReminderTable {
     if (refusal) throw new AthenaError("limit", refusal);
   }
 
-  add(user: User, kind: Kind, fields: Pick<Reminder, "text" | "recurrence" | "next_run_at" | "tainted">): Reminder {
+  add(
+    tx: Tx,
+    user: User,
+    kind: Kind,
+    fields: Pick<Reminder, "text" | "recurrence" | "next_run_at" | "tainted">,
+  ): Reminder {
     const now = this.clock.now();
     this.refuseIfFull(user, kind);
-    this.db.run(
+    tx.run(
       "DELETE FROM reminders WHERE user_id = ? AND status IN ('done', 'cancelled', 'failed') AND updated_at < ?",
       user.id,
       now - ENDED_KEPT_MS,
     );
     this.peers.wake(REMINDERS_CHANGED);
-    return this.db.one(
+    return tx.one(
       `INSERT INTO reminders (user_id, kind, text, recurrence, next_run_at, tainted, status, created_at, updated_at)
        VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'active', ?7, ?7) RETURNING *`,
       user.id,
@@ -87,9 +95,9 @@ export class ReminderTable {
     );
   }
 
-  change({ id, due_at, status }: Reminder, changes: Changes): Reminder {
+  change(tx: Tx, { id, due_at, status }: Reminder, changes: Changes): Reminder {
     const assignments = Object.keys(changes).map((column) => `${column} = ?, `);
-    const changed = this.db.one<Reminder>(
+    const changed = tx.one<Reminder>(
       `UPDATE reminders SET ${assignments.join("")}updated_at = ? WHERE id = ? RETURNING *`,
       ...Object.values(changes),
       this.clock.now(),
@@ -101,7 +109,7 @@ export class ReminderTable {
   }
 
   /** Another user's reminder looks exactly like one that does not exist. */
-  owned(user: User, id: number, statuses: ReadonlyArray<Reminder["status"]>): Reminder {
+  owned(user: User, id: number, statuses: Statuses): Reminder {
     const reminder = this.db.get<Reminder>("SELECT * FROM reminders WHERE id = ? AND user_id = ?", id, user.id);
     if (!reminder)
       throw notFound(`there is no reminder #${id}; list the reminders to find the right one, then try again`);
@@ -129,7 +137,7 @@ export class ReminderTable {
     return this.db.all(sql, this.clock.now(), limit);
   }
 
-  /** Repeats that were moved on while the clock was over a day ahead of where it is now. */
+  /** Repeats that were last changed over a day from now, which means that the clock was wrong then. */
   fromTheFuture(): Reminder[] {
     const sql = "SELECT * FROM reminders WHERE status = 'active' AND recurrence IS NOT NULL AND updated_at > ?";
     return this.db.all(sql, this.clock.now() + DAY);

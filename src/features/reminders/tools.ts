@@ -2,19 +2,18 @@ import * as v from "valibot";
 import { described } from "../../base/fields.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
 import type { Consent } from "../../store/approvals.ts";
-import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { editingTools, listedId } from "./editing.ts";
-import { LISTED, type Needs, type Reminders } from "./reminders.ts";
+import { LISTED, type Reminders } from "./reminders.ts";
 import type { Reminder } from "./table.ts";
-import { reminderView, resultAbout } from "./views.ts";
+import { resultAbout } from "./views.ts";
 
-/** A task may read the list, and nothing more. */
-export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
+/** All but `reminder_list` are `chatOnly`, so that a task cannot schedule more work. */
+export function reminderTools(needs: Pick<App, "store" | "clock" | "config" | "cards">, reminders: Reminders): Tool[] {
   const editing = editingTools(needs, reminders);
-  const shown = (user: User, reminder: Reminder): ToolResult =>
-    resultAbout([reminder], reminderView(reminder, reminders.zone(user)));
+  const shown = (reminder: Reminder): ToolResult => resultAbout([reminder], reminders.view(reminder));
 
-  /** The user approved a task for its schedule, not for whenever a page talks the model into setting it off. */
+  /** A task was approved to run on its schedule. In a tainted chat, outside text may be what asks to start it, so ask again. */
   const consentToStart = (verb: string, id: number, { user, tainted }: ToolContext): Consent | undefined => {
     const { kind, text } = reminders.table.owned(user, id, LISTED);
     return tainted && kind === "agent_task" ? { summary: `${verb} scheduled task #${id}:\n${text}` } : undefined;
@@ -31,9 +30,8 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
       maxResultBytes: 128 * 1024,
       run(_args, { user, session }) {
         const listed = reminders.table.listed(user);
-        const zone = reminders.zone(user);
         const thatAre = (wanted: Reminder["status"]): object[] =>
-          listed.filter(({ status }) => status === wanted).map((reminder) => reminderView(reminder, zone));
+          listed.filter(({ status }) => status === wanted).map((reminder) => reminders.view(reminder));
         const awaiting_confirmation = needs.cards
           .openFor(user)
           .filter((card) => card.session_id === session.id && editing.some(({ name }) => name === card.tool))
@@ -53,7 +51,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
       effect: "store",
       chatOnly: true,
       consent: ({ id, paused }, context) => (paused ? undefined : consentToStart("Resume", id, context)),
-      run: ({ id, paused }, { user }) => shown(user, paused ? reminders.pause(user, id) : reminders.resume(user, id)),
+      run: ({ id, paused }, { user }) => shown(paused ? reminders.pause(user, id) : reminders.resume(user, id)),
     }),
     defineTool({
       name: "reminder_run",
@@ -62,7 +60,7 @@ export function reminderTools(needs: Needs, reminders: Reminders): Tool[] {
       effect: "store",
       chatOnly: true,
       consent: ({ id }, context) => consentToStart("Run", id, context),
-      run: ({ id }, { user }) => shown(user, reminders.runNow(user, id)),
+      run: ({ id }, { user }) => shown(reminders.run(user, id)),
     }),
     defineTool({
       name: "reminder_cancel",

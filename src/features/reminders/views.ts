@@ -1,12 +1,13 @@
 // How a reminder reads to the model, the API and the user.
+import * as v from "valibot";
 import { excerpt } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
 import { ToolResult } from "../../engine/tools/tool.ts";
 import type { Button } from "../../store/entries.ts";
 import { inWords } from "./recurrence.ts";
-import { type Reminder, recurrenceOf } from "./table.ts";
+import { Kind, type Reminder, recurrenceOf, Status } from "./table.ts";
 
-/** The source of a reminder's text when a tainted chat wrote it. The taint travels with the text. */
+/** How a reminder's text is labelled if a tainted chat wrote it. Any chat that reads such a text is tainted too. */
 export const OUTSIDE_TEXT = "a reminder from a chat that read outside text";
 
 export function label({ id, kind }: Reminder): string {
@@ -21,18 +22,26 @@ export function when(at: number, zone: string): string {
   return formatLocal(at, zone, "EEE d MMM yyyy HH:mm");
 }
 
-function nextAt({ status, due_at }: Reminder): number | null {
+export function nextAt({ status, due_at }: Reminder): number | null {
   return status === "active" ? due_at : null;
 }
 
-export function reminderView(reminder: Reminder, timezone: string): object {
+export const ReminderView = v.object({
+  id: v.number(),
+  kind: Kind,
+  text: v.string(),
+  status: Status,
+  last_error: v.nullable(v.string()),
+  repeat: v.string(),
+  next_run: v.nullable(v.object({ datetime: v.string(), weekday: v.string(), timezone: v.string() })),
+});
+export type ReminderView = v.InferOutput<typeof ReminderView>;
+
+export function reminderView(reminder: Reminder, timezone: string): ReminderView {
   const { id, kind, text, status, last_error } = reminder;
   const at = nextAt(reminder);
-  const next_run = at && {
-    datetime: formatLocal(at, timezone, "yyyy-MM-dd'T'HH:mmxxx"),
-    weekday: formatLocal(at, timezone, "EEEE"),
-    timezone,
-  };
+  const local = (pattern: string): string => formatLocal(at ?? 0, timezone, pattern);
+  const next_run = at ? { datetime: local("yyyy-MM-dd'T'HH:mmxxx"), weekday: local("EEEE"), timezone } : null;
   return { id, kind, text, status, last_error, repeat: inWords(recurrenceOf(reminder)), next_run };
 }
 
@@ -47,7 +56,7 @@ export function reminderLine(reminder: Reminder, zone: string): string {
   return `#${id} ${kind === "agent_task" ? "Task: " : ""}${excerpt(text, 120)}\n    ${facts.filter(Boolean).join(" · ")}`;
 }
 
-/** A tool's result that quotes these reminders. */
+/** A tool's result that quotes these reminders, and so is untrusted if any of them is. */
 export function resultAbout(quoted: readonly Reminder[], value: object): ToolResult {
   return new ToolResult(JSON.stringify(value), {
     untrusted: quoted.some(({ tainted }) => tainted) ? OUTSIDE_TEXT : undefined,

@@ -8,7 +8,7 @@ export interface Request {
   ref?: string | null | undefined;
 }
 
-/** In a page's address, only GitHub can tell where the branch's name ends and the folder begins. */
+/** A branch's name may have slashes, so in a page's address it cannot be told from the folder: `refAndPath` holds both. */
 export type Address = { repo: string } & ({ ref: string; path: string } | { refAndPath: string; path: string });
 
 const REPO = /^[\w-]{1,100}\/(?!\.+$)[\w.-]{1,100}$/;

@@ -4,12 +4,13 @@ import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts"
 import { isManifest, isPlainPath, MANIFEST, MAX_FILES, MAX_MANIFEST_BYTES, MAX_SKILL_BYTES, TOO_BIG } from "./skill.ts";
 
 const MAX_ARCHIVE_BYTES = 1024 * 1024 * 1024;
+/** Unpacking lets other work run after this long. */
 const SLICE_MS = 10;
 const SUGGESTIONS = 40;
 
 type Download = ReadableStream<Bun.BufferSource>;
 
-export interface Unpacked {
+interface Unpacked {
   manifest: Uint8Array;
   files: Map<string, Uint8Array>;
   skipped: number;
@@ -37,7 +38,7 @@ async function* membersOf(archive: Download): AsyncGenerator<Member> {
       if (total > MAX_ARCHIVE_BYTES) throw new AthenaError("too_large", "the repository is over 1 GiB");
       const read = (): Promise<Uint8Array> => Array.fromAsync(body).then((chunks) => Buffer.concat(chunks), broken);
       if (header.type !== "directory") yield { path: header.name.replace(/^[^/]*\//, ""), header, read };
-      // Drained, because cancelling a body can make the decoder drop the next one.
+      // An unread body is read to its end, because cancelling it can make the decoder drop the next one.
       for await (const _ of body);
       // A download that has already arrived would be unpacked without ever letting a turn run.
       if (performance.now() - restedAt > SLICE_MS) restedAt = await Bun.sleep(1).then(() => performance.now());
@@ -61,7 +62,7 @@ export async function unpackSkill(archive: Download, folder: string): Promise<Un
   const isTooBig = (): boolean => seen > MAX_FILES || bytes > MAX_SKILL_BYTES;
 
   for await (const { path: full, header, read } of membersOf(archive)) {
-    // The model reads these names outside any fence, so only tame ones are kept.
+    // These folders are suggested in an error, which the model trusts, so only names of plain characters are kept.
     const other = /^([\w./-]{1,100})\/SKILL\.md$/.exec(full)?.[1];
     if (other && elsewhere.length < SUGGESTIONS) elsewhere.push(other);
     const isInside = full.startsWith(prefix);

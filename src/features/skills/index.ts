@@ -1,15 +1,18 @@
+import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
+import { rankerOf } from "../../engine/tools/cues.ts";
 import type { User } from "../../store/users.ts";
 import type { Feature, Finding } from "../feature.ts";
 import { type Route, route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { skillHints } from "./hints.ts";
-import { listingLine } from "./owner.ts";
+import { Summary } from "./library.ts";
+import { listingLine, type Scan, scanOwnerFiles } from "./owner.ts";
 import { type Needs, Shelf } from "./shelf.ts";
 import { readSkillTool, userSkillTools } from "./tools.ts";
 
-export interface Skills extends Feature {
+interface Skills extends Feature {
   /** A folder that holds the owner's skills and this user's, and nobody else's. It stays current, so mount it once. */
   folder(user: User): Promise<string>;
 }
@@ -26,8 +29,7 @@ function promptFor(shelf: Shelf, user: User): string {
   return sections.filter(Boolean).join("\n\n");
 }
 
-function findings(shelf: Shelf): Finding[] {
-  const { instructions, skills, leftOut } = shelf.owner.scan();
+function findings({ instructions, skills, leftOut }: Scan): Finding[] {
   const failures = leftOut.map(
     ({ name, reason }): Finding => ({ name, status: "failed", detail: reason, fix: "Correct it, or take it away" }),
   );
@@ -37,13 +39,14 @@ function findings(shelf: Shelf): Finding[] {
   return [{ name: "skills", status: "ok", detail }, ...failures];
 }
 
-function routesOf(shelf: Shelf): Route[] {
-  const ownersFields = { origin: "owner", source: null, files: null, updated_at: null };
+function routesOf(shelf: Shelf, { store }: Pick<Needs, "store">): Route[] {
+  const ownersFields = { origin: "owner", source: null, files: null, updated_at: null } as const;
   return [
     route({
       method: "GET",
       path: "/skills",
       summary: "The owner's skills, then your own",
+      answer: v.object({ skills: v.array(Summary) }),
       handle: ({ user }) => ({
         skills: [
           ...shelf.scan().skills.map(({ name, description }) => ({ name, description, ...ownersFields })),
@@ -56,8 +59,9 @@ function routesOf(shelf: Shelf): Route[] {
       path: "/skills/:name",
       summary: "Remove one of your own skills",
       async handle({ user, param }) {
-        if (!shelf.library.remove(user, param("name"))) throw notFound("you have no skill of that name");
-        await shelf.refresh(user);
+        if (!store.db.transaction((tx) => shelf.remove(tx, user, param("name"))))
+          throw notFound("you have no skill of that name");
+        await shelf.settled();
         return new Response(null, { status: 204 });
       },
     }),
@@ -71,16 +75,16 @@ export function skillsFeature(needs: Needs): Skills {
   return {
     name: "skills",
     summary: "the user's own skills: list, read, write, install from GitHub",
-    cue: (gist, user) => cue(gist) || shelf.library.isAbout(user, gist),
+    cue: (gist, user) => cue(gist) || rankerOf(shelf.library.list(user))(gist).length > 0,
     get tools() {
-      return shelf.owner.latest.skills.length > 0 ? allTools : userTools;
+      return shelf.ownerSkills.length > 0 ? allTools : userTools;
     },
     prompt: (user) => promptFor(shelf, user),
-    beforeModelCall: (next) => skillHints(shelf.owner.latest.skills, next),
-    routes: routesOf(shelf),
+    beforeModelCall: (next) => skillHints(shelf.ownerSkills, next),
+    routes: routesOf(shelf, needs),
     folder: (user) => shelf.folder(user),
     background: async () => void shelf.scan(),
-    check: async () => findings(shelf),
+    check: async () => findings(scanOwnerFiles(needs.config)),
     export: (user) => shelf.library.export(user),
     onUserDeleted: (user) => shelf.deleteFolder(user),
     close: () => shelf.settled(),

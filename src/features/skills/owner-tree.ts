@@ -2,7 +2,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
-import { type OwnerSkill, realPathWithin, stampOf } from "./owner.ts";
+import { type OwnerSkill, realPathWithin } from "./owner.ts";
 import { isManifest, MAX_FILES, MAX_SKILL_BYTES, type Skill, type SkillFile, TOO_BIG } from "./skill.ts";
 
 /** Every user can read a skill's files, and these are not meant for them. */
@@ -24,7 +24,7 @@ export async function openOwnerSkill(skill: OwnerSkill): Promise<Skill & { warni
     if (stats.isDirectory()) return walk(`${path}/`, real);
     if (!stats.isFile()) return;
     files.push({ path, size: stats.size, read: () => Bun.file(real).bytes() });
-    stamps.push(path, stampOf(stats));
+    stamps.push(`${path} ${stats.ino} ${stats.size} ${stats.ctimeMs}`);
     bytes += stats.size;
   };
   const walk = async (prefix: string, folder: string): Promise<void> => {

@@ -2,33 +2,35 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
+import type { Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { Library } from "./library.ts";
-import { OwnerFiles, type OwnerSkill, type Scan } from "./owner.ts";
-import type { Skill } from "./skill.ts";
+import { type Scan, scanOwnerFiles } from "./owner.ts";
+import { openOwnerSkill } from "./owner-tree.ts";
 
 export type Needs = Pick<App, "config" | "store" | "clock" | "log">;
 
-export async function withFiles(skill: OwnerSkill): Promise<Skill & { warnings: string[] }> {
-  return (await import("./owner-tree.ts")).openOwnerSkill(skill);
-}
-
 export class Shelf {
-  readonly owner: OwnerFiles;
   readonly library: Library;
   readonly #warned = new Set<string>();
-  /** One update of a folder at a time. */
+  #latest: Scan | undefined;
+  /** The last update of any user's folder. Each waits for the one before it. */
   #updating: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly needs: Needs) {
-    this.owner = new OwnerFiles(needs.config);
     this.library = new Library(needs.store.db, needs.clock);
+  }
+
+  /** The owner's skills as of the last scan. */
+  get ownerSkills(): Scan["skills"] {
+    return (this.#latest ??= scanOwnerFiles(this.needs.config)).skills;
   }
 
   /** Reads the owner's files again, and logs each problem once. */
   scan(): Scan {
-    const scan = this.owner.scan();
+    const scan = scanOwnerFiles(this.needs.config);
+    this.#latest = scan;
     const problems = [
       ...scan.leftOut.map(({ name, reason }) => `${name} is left out: ${reason}`),
       ...scan.skills.flatMap(({ name, warnings }) => warnings.map((warning) => `skill ${name}: ${warning}`)),
@@ -41,7 +43,7 @@ export class Shelf {
   }
 
   isOwners(name: string): boolean {
-    return this.owner.latest.skills.some((skill) => skill.name === name);
+    return this.ownerSkills.some((skill) => skill.name === name);
   }
 
   mountOf(name: string): string | undefined {
@@ -56,7 +58,7 @@ export class Shelf {
   async folder(user: User): Promise<string> {
     const update = this.#updating.then(async () => {
       const { mirror } = await import("./folder.ts");
-      const owners = await Promise.all(this.scan().skills.map(withFiles));
+      const owners = await Promise.all(this.scan().skills.map(openOwnerSkill));
       const own = this.library.names(user).filter((name) => !this.isOwners(name));
       await mirror(this.#pathOf(user), [...owners, ...own.map((name) => this.library.open(user, name))], (error) =>
         this.needs.log.warn(`a skill could not be copied for the sandbox: ${messageOf(error)}`),
@@ -75,9 +77,15 @@ export class Shelf {
     );
   }
 
-  /** Call it where a user's skills change. */
-  changed(user: User): void {
-    this.needs.store.db.afterCommit(() => void this.refresh(user));
+  /** Saves a draft as one of the user's skills. Their folder follows once that is committed. */
+  publish(tx: Tx, user: User, draftId: number): object {
+    tx.afterCommit(() => void this.refresh(user));
+    return { saved: true, ...this.library.publish(tx, user, draftId) };
+  }
+
+  remove(tx: Tx, user: User, name: string): boolean {
+    tx.afterCommit(() => void this.refresh(user));
+    return this.library.remove(tx, user, name);
   }
 
   async deleteFolder(user: User): Promise<void> {

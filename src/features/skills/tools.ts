@@ -5,10 +5,12 @@ import { described } from "../../base/fields.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
 import { WorkspaceTaint } from "../../sandbox/taint.ts";
 import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { creationCard, installationCard } from "./cards.ts";
 import { ADVISED_DESCRIPTION_LENGTH, VALID_NAME } from "./manifest.ts";
+import { openOwnerSkill } from "./owner-tree.ts";
 import { MAX_RESULT_BYTES, Passage, readPassage } from "./reading.ts";
-import { type Needs, type Shelf, withFiles } from "./shelf.ts";
+import type { Shelf } from "./shelf.ts";
 
 const WrittenSkill = v.strictObject({
   name: described(
@@ -44,22 +46,18 @@ export function readSkillTool(shelf: Shelf): Tool {
         throw notFound(`there is no skill named ${passage.name}; there are: ${known}. skill_read has the user's own`);
       }
       await shelf.refresh(user);
-      const { text, images } = await readPassage(await withFiles(skill), passage, shelf.mountOf(skill.name));
+      const { text, images } = await readPassage(await openOwnerSkill(skill), passage, shelf.mountOf(skill.name));
       return new ToolResult(text, { images });
     },
   });
 }
 
-export function userSkillTools(shelf: Shelf, { config, store }: Needs): Tool[] {
+export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "config" | "store">): Tool[] {
   const { library } = shelf;
-  /** Throws if it cannot be saved under that name. */
+  /** Whether saving under this name would replace one of the user's skills. Throws if it cannot be saved at all. */
   const replaces = (user: User, name: string): boolean => {
     if (shelf.isOwners(name)) throw invalid(`${name} is already a skill for everyone here; read_skill reads it`);
     return library.replaces(user, name);
-  };
-  const publish = (user: User, draftId: number): object => {
-    shelf.changed(user);
-    return { saved: true, ...library.publish(user, draftId) };
   };
   return [
     defineTool({
@@ -71,7 +69,7 @@ export function userSkillTools(shelf: Shelf, { config, store }: Needs): Tool[] {
       run(_args, { user }) {
         const skills = library.list(user);
         const untrusted = skills.some(({ origin }) => origin === "github") ? "skills' descriptions" : undefined;
-        // The user read each description whole before approving it.
+        // The user read each description whole before approving it, so they are fenced but do not taint.
         return new ToolResult(JSON.stringify({ skills }), { untrusted, taints: false });
       },
     }),
@@ -106,10 +104,10 @@ export function userSkillTools(shelf: Shelf, { config, store }: Needs): Tool[] {
         const skill = await (await import("./github.ts")).download(config.ATHENA_GITHUB_API_URL, request, signal);
         return { summary: installationCard(skill, replaces(user, skill.name)), payload: library.draft(user, skill) };
       },
-      run(_request, { user, approved }) {
-        // Any command can read it under /skills, so it counts as a download.
+      run(_request, { tx, user, approved }) {
+        // Any command can read its files under /skills, so it taints the workspace as a download does.
         new WorkspaceTaint(store, config).mark(user.id);
-        return publish(user, v.parse(v.number(), approved?.payload));
+        return shelf.publish(tx, user, v.parse(v.number(), approved?.payload));
       },
     }),
     defineTool({
@@ -118,7 +116,7 @@ export function userSkillTools(shelf: Shelf, { config, store }: Needs): Tool[] {
       schema: WrittenSkill,
       effect: "store",
       consent: (skill, { user }) => ({ summary: creationCard(skill, replaces(user, skill.name)) }),
-      run: (skill, { user }) => publish(user, library.draft(user, skill)),
+      run: (skill, { tx, user }) => shelf.publish(tx, user, library.draft(user, skill)),
     }),
     defineTool({
       name: "skill_remove",
@@ -127,10 +125,7 @@ export function userSkillTools(shelf: Shelf, { config, store }: Needs): Tool[] {
       effect: "store",
       consent: ({ name }, { user, tainted }) =>
         tainted && library.names(user).includes(name) ? { summary: `Remove your skill ${name}.` } : undefined,
-      run({ name }, { user }) {
-        shelf.changed(user);
-        return { removed: library.remove(user, name), name };
-      },
+      run: ({ name }, { tx, user }) => ({ removed: shelf.remove(tx, user, name), name }),
     }),
   ];
 }

@@ -15,6 +15,18 @@ import { route } from "../route.ts";
 import type { SlashCommand } from "../slash.ts";
 import { cue } from "./cue.ts";
 
+const TaskView = v.object({
+  id: v.string(),
+  session_id: v.string(),
+  parent_id: v.string(),
+  kind: v.string(),
+  title: v.string(),
+  status: v.picklist(["running", "waiting", "ok", "error", "stopped", "limit"]),
+  started_at: v.number(),
+  ended_at: v.nullable(v.number()),
+});
+
+/** How many finished tasks are listed after the unfinished ones. */
 const FINISHED_LISTED = { page: 20, chat: 5 };
 
 const IN_WORDS: Record<Task["status"], string> = {
@@ -29,13 +41,8 @@ const IN_WORDS: Record<Task["status"], string> = {
 const BRIEFING = `You are running as a background task. You cannot see the chat and nobody will answer a question, \
 so decide for yourself and finish the work. Your last reply is posted to the user: make it the whole result.`;
 
-export function tasksFeature({
-  store,
-  turns,
-  tasks,
-  clock,
-  config,
-}: Pick<App, "store" | "turns" | "tasks" | "clock" | "config">): Feature {
+export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock" | "config">): Feature {
+  const { store, turns, tasks, clock, config } = app;
   const all = (user: User): Task[] => tasksOf(store.db, user, clock.now());
 
   const isTainted = (sessionId: string): boolean => {
@@ -48,7 +55,7 @@ export function tasksFeature({
     return [...tasks.filter(isUnfinished), ...tasks.filter((task) => !isUnfinished(task)).slice(0, finished)];
   };
 
-  /** Its open approvals go too, or answering one would start it again. False if it had already ended. */
+  /** Withdraws its open approvals too, since answering one would start it again. False if it had already ended. */
   const stop = (user: User, id: string): boolean =>
     store.db.transaction(() => {
       const task = all(user).find((candidate) => candidate.id === id || candidate.session_id === id);
@@ -140,12 +147,14 @@ export function tasksFeature({
         method: "GET",
         path: "/tasks",
         summary: "List unfinished and recent tasks",
+        answer: v.object({ tasks: v.array(TaskView) }),
         handle: ({ user }) => ({ tasks: list(user, FINISHED_LISTED.page) }),
       }),
       route({
         method: "POST",
         path: "/tasks/:id/stop",
         summary: "Stop a task",
+        answer: v.object({ stopped: v.boolean() }),
         handle: ({ user, param }) => ({ stopped: stop(user, param("id")) }),
       }),
     ],

@@ -3,14 +3,14 @@ import { invalid } from "../../base/errors.ts";
 import { described, line } from "../../base/fields.ts";
 import { formatLocal, zoneNamed } from "../../base/time.ts";
 import { defineTool } from "../../engine/tools/tool.ts";
+import type { Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import { cue } from "./cue.ts";
 
 interface Needs extends Pick<App, "store" | "clock"> {
-  /** Runs in the transaction that changes the zone. */
-  onZoneChange?(user: User): void;
+  onZoneChange(tx: Tx, user: User): void;
 }
 
 function reading(at: number, timezone: string): object {
@@ -39,7 +39,7 @@ export function timeFeature({ store: { users }, clock, onZoneChange }: Needs): F
     schema: v.strictObject({ timezone: described(line(64), "IANA name, such as Europe/London") }),
     effect: "store",
     chatOnly: true,
-    run({ timezone }, { user }) {
+    run({ timezone }, { tx, user }) {
       const zone = zoneNamed(timezone.trim());
       if (!zone)
         throw invalid(
@@ -47,7 +47,7 @@ export function timeFeature({ store: { users }, clock, onZoneChange }: Needs): F
         );
       const previous = users.zone(user);
       users.setZone(user, zone);
-      onZoneChange?.(user);
+      onZoneChange(tx, user);
       return { previous_timezone: previous, now: reading(clock.now(), zone) };
     },
   });
