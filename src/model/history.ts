@@ -21,7 +21,7 @@ export function fittingId(id: string, fits: RegExp): string {
   return fits.test(id) ? id : Bun.hash(id).toString(36).padStart(9, "0").slice(-9);
 }
 
-/** The messages up to a reply, each protocol item after a comma. */
+/** A conversation up to its last reply, as messages and as the JSON that they became. */
 class Encoded {
   readonly messages: Message[] = [];
   /** After each reply, how many messages and bytes there are. */

@@ -2,7 +2,7 @@
 import { estimateTokens } from "../base/text.ts";
 import type { Message, ToolSpec } from "./provider.ts";
 
-/** Whatever its bytes. */
+/** An image counts as this many, whatever its size in bytes. */
 export const IMAGE_TOKENS = 1500;
 /** What a protocol wraps around a tool's definition. */
 const TOOL_FRAME_TOKENS = 12;

@@ -12,7 +12,7 @@ const MODEST_OUTPUT_TOKENS = 16_000;
 const SMALLEST_OUTPUT_LIMIT = 4096;
 
 export class Windows {
-  /** Those that an overflow named, which can be smaller than the listed ones. */
+  /** The windows that an overflow named, which can be smaller than the listed ones. */
   readonly #proven = new Map<string, number>();
   readonly #outputLimits = new Map<string, number>();
   readonly #asked = new Map<string, Promise<number>>();
@@ -49,7 +49,7 @@ export class Windows {
       this.#outputLimits.set(model, Math.max(SMALLEST_OUTPUT_LIMIT, Math.floor(cap / 2)));
   }
 
-  /** None leaves it to the server, unless that `needsOne`. The cap counts against the window, and thinking against the cap. */
+  /** The cap to send, if any: thinking counts against it, and it against the window. With none, the server decides. */
   outputCap(model: string, answerTokens: number | undefined, needsOne: boolean): number | undefined {
     const window =
       this.#proven.get(model) ?? this.config.ATHENA_CONTEXT_TOKENS ?? this.#listed.get(model) ?? ASSUMED_WINDOW;

@@ -8,7 +8,7 @@ import { isRefusal, type Repair, repairsFor } from "./repairs.ts";
 
 /** How often the features may shrink a request that the provider found too large. */
 const OVERFLOW_ROUNDS = 3;
-/** No model's window is this small. */
+/** A request of this size fits every model's window, so its size is never the cause of a refusal. */
 const SURELY_FITS_TOKENS = 2000;
 
 /** There is evidence that the provider will never take this turn, because of what is in it. */
@@ -107,6 +107,10 @@ async function answersWithoutConversation(turn: Turn): Promise<boolean> {
   return true;
 }
 
+/**
+ * A refusal in unknown words may be about the account, the size or the content. A bare request rules out the first,
+ * and a smaller one the second. Only then is the turn's content blamed.
+ */
 async function askUntilAnswered(turn: Turn): Promise<Repaired | undefined> {
   const knownToFit = Math.max(SURELY_FITS_TOKENS, turn.context.acceptedTokens);
   let isConversationAtFault = false;

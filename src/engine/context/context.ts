@@ -36,7 +36,7 @@ export class Context {
   #reportedTokens: number | undefined;
   #addedTokens = 0;
   #reportedLength = -1;
-  /** Calls that have no result yet, and what must wait so as not to come between the two. */
+  /** Calls that have no result yet. Other rows are held back until they have, since nothing may come between the two. */
   readonly #openCalls = new Set<string>();
   #calledByHost = false;
   #held: Array<() => void> = [];

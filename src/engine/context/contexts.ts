@@ -10,7 +10,7 @@ import { Outline } from "./outline.ts";
 const MAX_CACHED = 128;
 const MAX_CACHED_BYTES = 16 * 1024 * 1024;
 
-/** The contexts of recently active sessions. Use it outside transactions, so that it holds only committed rows. */
+/** The contexts of recently active sessions. */
 export class Contexts {
   /** Least recently used first. */
   readonly #cached = new Map<string, { context: Context; revision: number; weight: number; system?: string }>();
@@ -51,7 +51,7 @@ export class Contexts {
     return { system, tools: this.toolbox.offered(user, session, outline).map((tool) => tool.spec()) };
   }
 
-  /** After a run. A chat's context gets the run's last rows, so that the next need not read them; a task's is let go. */
+  /** Called when a run has ended. A chat's context takes its last rows, to spare the next run a query, and a task's is dropped. */
   settle(session: Session, recent: readonly Row[]): void {
     if (session.parentId !== null) return this.forget(session.id);
     const last = recent.at(-1);

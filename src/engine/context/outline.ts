@@ -26,10 +26,10 @@ export function changesEarlierRows(marker: Marker): boolean {
 export class Outline {
   summary: Of<"summary"> | undefined;
   readonly pinned = new Map<string, Of<"note">>();
-  /** The one last asked for comes last. */
+  /** The keys of the opened features and tools, the most recently opened last. */
   readonly opened = new Set<string>();
   readonly setAside = new Set<string>();
-  /** Rows before these go without that part. */
+  /** The rows before each of these `seq`s are sent without their reasoning, or their images. */
   readonly dropped = { reasoning: -1, images: -1 };
   /** The last marker that changed earlier rows. Token counts from before it no longer hold. */
   changedAt = -1;

@@ -15,7 +15,7 @@ export function summaryMessage(summary: string): Message {
   );
 }
 
-/** As it will be sent, where a control character takes six. */
+/** A text's size as JSON, in which a control character takes six characters. */
 export function tokensOf(text: string): number {
   return estimateTokens(JSON.stringify(text));
 }

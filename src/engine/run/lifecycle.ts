@@ -51,7 +51,7 @@ export function newCallId(uuid: string): string {
   return `call_${uuid.replaceAll("-", "").slice(-20)}`;
 }
 
-/** The session's next input, if it is one that joins the run. Inputs keep their order, and a run answers in one place. */
+/** The session's next input, if it is one that joins the run. One whose reply must go elsewhere waits for a run of its own. */
 export function steeringInput({ store }: Core, run: LiveRun): WaitingInput | undefined {
   const next = store.inbox.next(run.sessionId);
   if (next?.input.kind !== "message" || !next.input.steers) return undefined;
@@ -119,7 +119,7 @@ function answer(tx: Tx, core: Core, session: Session, run: LiveRun, ending: Endi
   if ("reply" in ending) push(core, replyTo, session.id, { kind: "reply", text: ending.reply });
   else if (ending.status === "error") {
     const { kind, message: text } = ending.failure;
-    // Whoever asked is long gone, so the news must find them.
+    // Nobody is waiting for this reply any more, so the notice goes out as unprompted output.
     if (kind === "abandoned") post(tx, core, session, { text });
     else push(core, replyTo, session.id, { kind: "notice", text });
   }

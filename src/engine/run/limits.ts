@@ -28,8 +28,8 @@ function isGoingInCircles(rows: readonly Row[]): boolean {
   return false;
 }
 
-/** Small models tend to call again instead of answering, and one reminder usually gets them out of it. */
-export function needsReminder(rows: readonly Row[]): boolean {
+/** Small models tend to call again instead of answering, and one note from the host usually gets them out of it. */
+export function isRepeatingCall(rows: readonly Row[]): boolean {
   if (rows.findLast(({ entry }) => entry.role !== "marker" || entry.type === "note")?.entry.role !== "tool")
     return false;
   const [before, last] = steps(rows).slice(-2);

@@ -12,7 +12,7 @@ import type { Ending } from "../hooks.ts";
 import { runNextCalls } from "../tools/gate.ts";
 import { endRunSpan, startRunSpan } from "../tracing/spans.ts";
 import { endRun, endWithReport, newCallId, steeringInput, takeSteering } from "./lifecycle.ts";
-import { limitReached, needsReminder } from "./limits.ts";
+import { isRepeatingCall, limitReached } from "./limits.ts";
 import { actionsTaken, openCalls, results, retryHint } from "./progress.ts";
 import { Superseded, type Turn } from "./turn.ts";
 
@@ -42,7 +42,7 @@ async function step(turn: Turn): Promise<boolean> {
     await turn.commit((tx) => endWithReport(tx, core, run, "limit", limit));
     return false;
   }
-  if (needsReminder(turn.rows)) {
+  if (isRepeatingCall(turn.rows)) {
     const content = "You made the same call twice and got the same result. Do not make it again. Answer the user now.";
     await turn.commit((tx) => turn.append(tx, { role: "marker", type: "note", topic: "repeat", content }));
     return true;

@@ -45,7 +45,7 @@ export class Runner {
     return this.#driving.size;
   }
 
-  /** As many of a run's first rows as this process has in hand. */
+  /** The rows of a run that this process is driving, as far as it has read them. */
   rowsOf(runId: string): readonly Row[] {
     return this.#driving.get(runId)?.turn.rows ?? [];
   }

@@ -71,7 +71,7 @@ export class Turn {
     });
   }
 
-  /** What it writes need not be read back, unless someone else's row came between. */
+  /** Keeps the new rows in `rows` too, so that `refresh` has to read only those of other writers. */
   append(tx: Tx, ...entries: readonly Entry[]): void {
     for (const entry of entries) {
       const row = this.core.store.transcript.append(tx, this.run.sessionId, this.run.id, entry);

@@ -113,7 +113,7 @@ function withoutLargeBounds(key: string, node: unknown): unknown {
   return isLarge ? undefined : node;
 }
 
-/** Optional arguments also accept null, but saying so in every schema costs tokens and upsets some providers. */
+/** Drops what only costs tokens or upsets some providers, such as the note that an optional argument may be null. */
 function withoutNoise(key: string, node: unknown): unknown {
   if (key === "$schema" || (key === "additionalProperties" && node === false)) return undefined;
   if (key === "default" && node === null) return undefined;

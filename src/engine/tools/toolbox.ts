@@ -104,7 +104,7 @@ export class Toolbox {
     );
   }
 
-  /** Opening a feature does not change it, so the cached prefix survives. */
+  /** The prompt is the same whichever features are open, so the cached prefix survives. */
   systemPrompt(preamble: string, user: User, session: Session): string {
     const list = this.#openable(user, session).map(({ name, summary }) => `- ${name}: ${summary}`);
     const sections = [

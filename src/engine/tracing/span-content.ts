@@ -1,4 +1,4 @@
-// Prompts and replies in the shape that the GenAI conventions give them. Only an operator's opt-in leads here.
+// Prompts and replies in the shape that the GenAI conventions give them. They are recorded only if the operator asks.
 import { clip } from "../../base/text.ts";
 import type { Message, Reply } from "../../model/provider.ts";
 import type { Attributes, Tracer } from "../../telemetry/tracer.ts";

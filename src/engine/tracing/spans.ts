@@ -66,7 +66,7 @@ export function endRunSpan(span: Span | undefined, turn: Turn): void {
   const { core, run } = turn;
   const record = core.store.runs.record(run.id);
   span.set({ "athena.status": record?.status ?? "deleted", ...runContent(turn) });
-  // A run that was let go is counted by the span that finishes it.
+  // A run that another process will resume has its usage on the span of that process.
   if (record && record.status !== "running") span.set(usageAttributes(record));
   const failure = record?.status === "error" && core.store.runs.failure(run.id);
   if (failure) fail(core, span, failure.kind, `the turn failed: ${failure.kind}`, failure.message);

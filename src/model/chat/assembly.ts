@@ -91,7 +91,7 @@ function repeats(call: ChatCall, piece: ChatCall): boolean {
 export class ChatAssembly extends Assembly<ChatCall> {
   readonly #details: Detail[] = [];
   #thinking: string | undefined;
-  /** Of the last chunk, if it added nothing but text. */
+  /** The JSON around the last chunk's text, if that chunk added nothing else. */
   #frame: Frame | undefined;
 
   add(json: string): void {
