@@ -25,7 +25,6 @@ const THREADS = [
   "src/base/bulk-thread.ts",
   "src/base/documents/worker.ts",
   "src/channels/telegram/upload-thread.ts",
-  "src/store/flusher.ts",
 ];
 
 const MODES = {
@@ -41,26 +40,6 @@ export interface BuildOptions {
   flags?: string[];
 }
 
-function runBun(args: string[], env = process.env): void {
-  const { success, stderr } = Bun.spawnSync([process.execPath, ...args], { env });
-  if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
-}
-
-function compile(outfile: string, entry: string, flags: readonly string[]): void {
-  runBun(["build", ...FLAGS, ...flags, entry, ...THREADS, "--outfile", outfile]);
-  // The binary holds its own copy of the source maps.
-  for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
-}
-
-/** Gives a file that lists the code that a server runs. Laid out side by side, that code keeps fewer pages in memory. */
-function recordOrder(scratch: string, entry: string, flags: readonly string[]): string {
-  const [recorder, order] = [join(scratch, "athena"), join(scratch, "order")];
-  compile(recorder, entry, [...flags, "--aot-record-order"]);
-  // It talks only to loopback, which a proxy setting would divert.
-  runBun(["scripts/exercise.ts", recorder, order], { TMPDIR: tmpdir() });
-  return order;
-}
-
 export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts", flags = [] }: BuildOptions): void {
   const scratch = mkdtempSync(join(tmpdir(), "athena-build-"));
   try {
@@ -69,9 +48,11 @@ export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts
     // Embedding them from node_modules would move the root by which threads are found.
     const maps = join(scratch, "cmaps");
     cpSync(characterMaps(), maps, { recursive: true });
-    const all = [...MODES[mode], ...flags, `--asset=${client}`, `--asset=${maps}`];
-    if (mode === "native") all.push(`--aot-order=${recordOrder(scratch, entry, all)}`);
-    compile(outfile, entry, all);
+    const options = [...FLAGS, ...MODES[mode], ...flags, `--asset=${client}`, `--asset=${maps}`, `--outfile=${outfile}`];
+    const { success, stderr } = Bun.spawnSync([process.execPath, "build", ...options, entry, ...THREADS]);
+    if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
+    // The binary holds its own copy of the source maps.
+    for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
   } finally {
     rmSync(scratch, { recursive: true });
   }

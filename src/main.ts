@@ -67,6 +67,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
     ...features.flatMap((feature) => feature.commands ?? []),
   ];
   await peers.join(config.home);
+  store.sweeper.start();
   return {
     ...parts,
     features,
@@ -74,9 +75,9 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
     async close() {
       await engine.runner.abandon();
       await Promise.all(features.map(async (feature) => feature.close?.()));
+      await store.sweeper.stop();
       peers.leave();
       await telemetry.close();
-      store.chores.close();
       store.db.close();
     },
   };

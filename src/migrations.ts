@@ -2,8 +2,11 @@ import telegram from "./channels/telegram/format-1.sql" with { type: "text" };
 import web from "./channels/web/format-1.sql" with { type: "text" };
 import calories from "./features/calories/format-1.sql" with { type: "text" };
 import claudeCode from "./features/claude-code/format-1.sql" with { type: "text" };
+import claudeCode2 from "./features/claude-code/format-2.sql" with { type: "text" };
 import mcp from "./features/mcp/format-1.sql" with { type: "text" };
 import memory from "./features/memory/format-1.sql" with { type: "text" };
+import memory2 from "./features/memory/format-2.sql" with { type: "text" };
+import memory3 from "./features/memory/format-3.sql" with { type: "text" };
 import reminders from "./features/reminders/format-1.sql" with { type: "text" };
 import skills from "./features/skills/format-1.sql" with { type: "text" };
 import workouts from "./features/workouts/format-1.sql" with { type: "text" };
@@ -16,6 +19,6 @@ import engine3 from "./store/schema/format-3.sql" with { type: "text" };
 /** Entry N takes a database from version N to N + 1. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
-  format2,
+  [format2, claudeCode2, memory2].join("\n"),
   [engine3].join("\n"),
 ];

@@ -14,18 +14,8 @@ function record(cells: readonly Cell[]): string {
   return `${cells.map(cell).join(",")}\r\n`;
 }
 
-/** Wrap what a user or a model wrote in `{ text }`. Other work gets its turn between batches. */
-export async function csvFile<Item>(
-  name: string,
-  header: readonly string[],
-  batches: Iterable<readonly Item[]>,
-  rowsOf: (item: Item) => Cell[][],
-): Promise<{ name: string; mime: string; bytes: Uint8Array }> {
+/** Wrap what a user or a model wrote in `{ text }`. */
+export function csvFile(name: string, rows: readonly Cell[][]): { name: string; mime: string; bytes: Uint8Array } {
   // Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
-  const parts = [Buffer.from(`\ufeff${record(header)}`)];
-  for (const batch of batches) {
-    parts.push(Buffer.from(batch.flatMap(rowsOf).map(record).join("")));
-    await new Promise(setImmediate);
-  }
-  return { name, mime: "text/csv; charset=utf-8", bytes: Buffer.concat(parts) };
+  return { name, mime: "text/csv; charset=utf-8", bytes: Buffer.from(`\ufeff${rows.map(record).join("")}`) };
 }

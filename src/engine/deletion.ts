@@ -17,8 +17,8 @@ export class Deletion {
           contexts.forget(each.id);
           for (const hook of hooks) hook.onSessionDeleted?.(each);
         }
+        void store.sweeper.sweep();
       });
-      tx.scrub();
     });
   }
 
@@ -32,14 +32,7 @@ export class Deletion {
     await Promise.all(hooks.map(async (hook) => hook.onUserDeleted?.(user)));
   }
 
-  /** The same in slices, since a chat can have thousands of tasks. Each chat goes after its own. */
-  chats(chats: readonly Session[]): Promise<void> {
-    const { sessions, chores } = this.core.store;
-    const left = chats.flatMap((chat) => [chat, ...sessions.children(chat.id)]);
-    const step = (): void => {
-      const session = left.pop();
-      if (session && sessions.find(session.id)) this.session(userWithId(session.userId), session.id);
-    };
-    return chores.finish([{ isDue: () => left.length > 0, step, erases: true }]);
+  async chats(chats: readonly Session[]): Promise<void> {
+    for (const { id, userId } of chats) this.session(userWithId(userId), id);
   }
 }

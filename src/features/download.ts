@@ -10,7 +10,7 @@ interface Download {
   /** What the file holds, such as "every meal as CSV". */
   contents: string;
   /** The file's name is the host's own, so it needs no escaping. */
-  make(user: User): Promise<FileData>;
+  make(user: User): FileData;
 }
 
 /** A file of a user's own data, offered in the chat and over HTTP. */
@@ -22,7 +22,7 @@ export function download({ toolName, path, contents, make }: Download): { tool: 
       schema: v.strictObject({}),
       effect: "external",
       async run(_args, { user, sendFile }) {
-        const file = await make(user);
+        const file = make(user);
         await sendFile(file);
         return `Sent ${file.name} to the user.`;
       },
@@ -31,8 +31,8 @@ export function download({ toolName, path, contents, make }: Download): { tool: 
       method: "GET",
       path,
       summary: `Download ${contents}`,
-      async handle({ user }) {
-        const { name, mime, bytes } = await make(user);
+      handle({ user }) {
+        const { name, mime, bytes } = make(user);
         return new Response(bytes, {
           headers: { "content-type": mime, "content-disposition": `attachment; filename="${name}"` },
         });

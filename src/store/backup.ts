@@ -1,13 +1,11 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { AthenaError, notFound } from "../base/errors.ts";
 import { moveDurably } from "../base/files.ts";
 import { excerpt } from "../base/text.ts";
-import { startThread } from "../base/thread.ts";
 import { Db, explainStorage } from "./db.ts";
 
 const LOCK_WAIT_MS = 30_000;
-const LARGE_BYTES = 32 * 1024 * 1024;
 
 /** Looks at a database without creating, migrating or changing it. */
 export function readDatabase<T>(path: string, read: (db: Db) => T): T {
@@ -29,17 +27,6 @@ export function checkIntegrity(db: Db, depth: "quick" | "integrity" = "integrity
   if (verdict !== "ok") throw new AthenaError("storage", `the database is damaged: ${excerpt(verdict ?? "", 200)}`);
 }
 
-/** A large copy goes to disk as it grows. One sync of all of it, at the end, would hold up every commit meanwhile. */
-function copyInto(db: Db, path: string): void {
-  const flusher = statSync(db.sqlite.filename).size > LARGE_BYTES ? startThread("store/flusher.ts") : undefined;
-  flusher?.postMessage(path);
-  try {
-    db.run("VACUUM INTO ?", path);
-  } finally {
-    flusher?.terminate();
-  }
-}
-
 /** Copies a consistent snapshot of a live database to a new file and reads it back. It never migrates the source, and never leaves part of a copy. */
 export function backUp(source: string, destination: string): void {
   if (existsSync(destination)) throw new AthenaError("already_exists", `${destination} already exists`);
@@ -48,7 +35,7 @@ export function backUp(source: string, destination: string): void {
     readDatabase(source, (db) => {
       mkdirSync(dirname(destination), { recursive: true, mode: 0o700 });
       writeFileSync(partial, "", { mode: 0o600 });
-      copyInto(db, partial);
+      db.run("VACUUM INTO ?", partial);
     });
     readDatabase(partial, (copy) => checkIntegrity(copy, "quick"));
     moveDurably(partial, destination);

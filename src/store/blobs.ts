@@ -1,8 +1,6 @@
 import { type Clock, DAY } from "../base/clock.ts";
 import { AthenaError } from "../base/errors.ts";
-import { BYTES_IN_PARTS, PART_BYTES, readParts, requireRoom, writingParts } from "./blob-parts.ts";
-import { blobSweep, NO_SESSION } from "./blob-sweep.ts";
-import type { Chore, Chores } from "./chores.ts";
+import { freeBytes } from "../base/files.ts";
 import type { Db } from "./db.ts";
 import type { FileRef } from "./entries.ts";
 
@@ -12,91 +10,26 @@ export interface FileData {
   bytes: Uint8Array;
 }
 
-interface OpenFile extends Omit<FileRef, "id"> {
-  sessionId: string;
-  /** Each is read when it is asked for. It throws rather than end early. */
-  parts: Iterable<Uint8Array>;
-}
-
 /** How long a file that was sent to the user, or that has an address, can be read. */
 export const KEPT_DAYS = 7;
 const NEVER = Number.MAX_SAFE_INTEGER;
-
-export function isLarge({ bytes }: FileData): boolean {
-  return bytes.length > PART_BYTES;
-}
-
-/** Clearing up that meets a full disk or a shutdown is left to a later sweep, and is no failure of the work before it. */
-async function unlessPostponed(clearUp: () => Promise<void>): Promise<void> {
-  try {
-    await clearUp();
-  } catch (error) {
-    if (!(error instanceof AthenaError)) throw error;
-  }
-}
+const LARGE_BYTES = 1024 * 1024;
+const SPARE_BYTES = 16 * 1024 * 1024;
 
 export class Blobs {
-  readonly sweeping: Chore;
-  readonly #writtenAhead = new WeakMap<FileData, string>();
-
   constructor(
     private readonly db: Db,
     private readonly clock: Clock,
-    private readonly chores: Chores,
-  ) {
-    this.sweeping = blobSweep(db, clock);
-  }
+  ) {}
 
-  /**
-   * Writes the large ones in slices, so that adding these same objects then takes no time. Whichever has not been
-   * added goes again when the result is disposed of, or when the process `owner` has died.
-   */
-  async writeAhead(files: readonly FileData[], owner: string): Promise<AsyncDisposable> {
-    await using written = new AsyncDisposableStack();
-    for (const file of files.filter(isLarge)) {
-      requireRoom(this.db, file.bytes.length);
-      const id = await this.db.commit(() =>
-        this.#insert(NO_SESSION, { ...file, bytes: new Uint8Array() }, null, owner),
-      );
-      written.defer(() => this.#dropUnclaimed(id));
-      await this.chores.finish([writingParts(this.db, id, file.bytes)]);
-      this.#writtenAhead.set(file, id);
-    }
-    return written.move();
-  }
-
-  async #dropUnclaimed(id: string): Promise<void> {
-    const unclaimed = "FROM blobs WHERE id = ? AND session_id = ?";
-    await unlessPostponed(async () => {
-      if (!this.db.get(`SELECT 1 ${unclaimed}`, id, NO_SESSION)) return;
-      await this.db.commit(() => this.db.run(`DELETE ${unclaimed}`, id, NO_SESSION));
-      await this.sweep();
-    });
-  }
-
-  #insert(
-    sessionId: string,
-    { name, mime, bytes }: FileData,
-    expiresAt: number | null,
-    runId: string | null = null,
-  ): string {
+  #add(sessionId: string, { name, mime, bytes }: FileData, expiresAt: number | null): FileRef {
+    // Writing or erasing a file puts a second copy in the log, so one that filled the disk could never go.
+    if (bytes.length > LARGE_BYTES && freeBytes(this.db.sqlite.filename) < 2 * bytes.length + SPARE_BYTES)
+      throw new AthenaError("storage", "the disk is too full for this file; free some space");
     const id = this.clock.newId();
-    const sql =
-      "INSERT INTO blobs (id, session_id, run_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?, ?)";
-    this.db.run(sql, id, sessionId, runId, expiresAt, name, mime, bytes);
-    return id;
-  }
-
-  #add(sessionId: string, file: FileData, expiresAt: number | null): FileRef {
-    const claimed = this.db.get<{ id: string }>(
-      "UPDATE blobs SET session_id = ?, run_id = NULL, expires_at = ? WHERE id = ? AND session_id = ? RETURNING id",
-      sessionId,
-      expiresAt,
-      this.#writtenAhead.get(file) ?? null,
-      NO_SESSION,
-    );
-    const id = claimed?.id ?? this.#insert(sessionId, file, expiresAt);
-    return { id, name: file.name, mime: file.mime, size: file.bytes.length };
+    const sql = "INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?)";
+    this.db.run(sql, id, sessionId, expiresAt, name, mime, bytes);
+    return { id, name, mime, size: bytes.length };
   }
 
   get #keptUntil(): number {
@@ -117,13 +50,13 @@ export class Blobs {
     return this.#add(sessionId, file, NEVER);
   }
 
-  /** Its parts go in the next `sweep`. */
   remove(id: string | null): void {
     this.db.run("DELETE FROM blobs WHERE id = ?", id);
   }
 
-  sweep(): Promise<void> {
-    return unlessPostponed(() => this.chores.finish([this.sweeping]));
+  /** Drops the log's copies of the files that were removed. */
+  async sweep(): Promise<void> {
+    this.db.scrub();
   }
 
   tieToRun(files: readonly FileRef[], runId: string): void {
@@ -145,37 +78,27 @@ export class Blobs {
   }
 
   async loadAt(sessionId: string, address: string): Promise<FileData | undefined> {
-    const sql = "SELECT id FROM blobs WHERE session_id = ? AND address = ? AND expires_at > ?";
-    const kept = this.db.get<{ id: string }>(sql, sessionId, address, this.clock.now());
-    return kept && this.load(kept.id);
+    const sql = "SELECT name, mime, bytes FROM blobs WHERE session_id = ? AND address = ? AND expires_at > ?";
+    return this.db.get(sql, sessionId, address, this.clock.now());
   }
 
-  open(id: string): OpenFile | undefined {
-    const row = this.db.get<FileData & { sessionId: string; inParts: number }>(
-      `SELECT session_id AS sessionId, name, mime, bytes, ${BYTES_IN_PARTS} AS inParts FROM blobs WHERE id = ?`,
-      id,
-    );
-    if (!row) return undefined;
-    const { bytes, inParts, ...file } = row;
-    return { ...file, size: inParts + bytes.length, parts: inParts > 0 ? readParts(this.db, id, inParts) : [bytes] };
+  read(id: string): (FileData & { sessionId: string }) | undefined {
+    return this.db.get("SELECT session_id AS sessionId, name, mime, bytes FROM blobs WHERE id = ?", id);
   }
 
-  /** For a small file, or a process that serves nobody else. */
-  read(id: string): FileData | undefined {
-    const file = this.open(id);
-    return file && { name: file.name, mime: file.mime, bytes: Buffer.concat([...file.parts]) };
+  open(id: string): (FileData & { sessionId: string; parts: Iterable<Uint8Array> }) | undefined {
+    const file = this.read(id);
+    return file && { ...file, parts: [file.bytes] };
   }
 
-  /** Others are served as it goes. */
   async load(id: string): Promise<FileData | undefined> {
-    const file = this.open(id);
-    return file && { name: file.name, mime: file.mime, bytes: Buffer.concat([...file.parts]) };
+    return this.read(id);
   }
 
   /** The size of a user's files that wait for their turns, or are in one. */
   passingBytes(userId: number): number {
     return this.db.one<{ bytes: number }>(
-      `SELECT total(length(bytes) + ${BYTES_IN_PARTS}) AS bytes
+      `SELECT total(length(bytes)) AS bytes
        FROM blobs CROSS JOIN sessions ON sessions.id = session_id WHERE expires_at IS NULL AND user_id = ?`,
       userId,
     ).bytes;

@@ -38,14 +38,6 @@ export interface Tx extends Pick<Db, "all" | "get" | "one" | "run" | "insert" | 
   readonly isOpen: true;
 }
 
-/**
- * SQLite compiles a statement again at every run if a parameter's value could change its plan, as it can
- * beside a partial index or in a LIMIT. A unary plus hides the value, and makes such a query ten times quicker.
- */
-function withOpaqueParameters(sql: string): string {
-  return sql.replace(/'[^']*'|\?/g, (token) => (token === "?" ? "+?" : token));
-}
-
 interface Queued {
   /** Does the work, and returns how to report its success once that is on disk. */
   work(tx: Tx): () => void;
@@ -92,7 +84,7 @@ export class Db {
   }
 
   #prepared<Row>(sql: string): Statement<Row, SQLQueryBindings[]> {
-    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(withOpaqueParameters(sql)));
+    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(sql));
     // oxlint-disable-next-line typescript/consistent-type-assertions -- the edge: STRICT tables vouch for each column's type
     return statement as Statement<Row, SQLQueryBindings[]>;
   }
@@ -188,7 +180,7 @@ export class Db {
         return this.transaction((tx) => queued.work(tx));
       } catch (error) {
         // SQLite may have rolled the whole batch back.
-        if (isStorageFault(error)) throw error;
+        if (!this.sqlite.inTransaction) throw error;
         return () => queued.reject(error);
       }
     };
@@ -206,19 +198,6 @@ export class Db {
   afterCommit(callback: () => void): void {
     if (this.sqlite.inTransaction) this.#afterCommit.push(callback);
     else callback();
-  }
-
-  /** Copies the write-ahead log into the database if it has so many new pages, and says whether it tried. */
-  shortenLog(pages: number): boolean {
-    try {
-      const { log, checkpointed } = this.one<{ log: number; checkpointed: number }>("PRAGMA wal_checkpoint(NOOP)");
-      if (log - checkpointed < pages) return false;
-      this.sqlite.run("PRAGMA wal_checkpoint(PASSIVE)");
-    } catch (error) {
-      // As with SQLite's own checkpoints, the log just stays longer.
-      if (!isStorageFault(explainStorage(error))) throw error;
-    }
-    return true;
   }
 
   /** Deleted rows are zeroed in the file; this drops their copies from the write-ahead log too. */

@@ -4,7 +4,6 @@ import type { Clock } from "../base/clock.ts";
 import type { Config } from "../config.ts";
 import { Approvals } from "./approvals.ts";
 import { Blobs } from "./blobs.ts";
-import { Chores } from "./chores.ts";
 import type { Db } from "./db.ts";
 import { Habits } from "./habits.ts";
 import { Inbox } from "./inbox.ts";
@@ -15,6 +14,7 @@ import { Runs } from "./runs.ts";
 import { Sessions } from "./sessions.ts";
 import { Settings } from "./settings.ts";
 import { Spend } from "./spend.ts";
+import { Sweeper } from "./sweeper.ts";
 import { Tokens } from "./tokens.ts";
 import { Transcript } from "./transcript.ts";
 import { Users } from "./users.ts";
@@ -24,7 +24,6 @@ export interface Store {
   db: Db;
   approvals: Approvals;
   blobs: Blobs;
-  chores: Chores;
   habits: Habits;
   inbox: Inbox;
   outbox: Outbox;
@@ -33,6 +32,7 @@ export interface Store {
   sessions: Sessions;
   settings: Settings;
   spend: Spend;
+  sweeper: Sweeper;
   tokens: Tokens;
   transcript: Transcript;
   users: Users;
@@ -47,13 +47,11 @@ export function openStore(
   const db = openDatabase(config.database, join(config.home, "backups"), migrations);
   const users = new Users(db, clock, config.timezone);
   users.ensureOwner();
-  const chores = new Chores(db);
   const settings = new Settings(db);
   return {
     db,
     approvals: new Approvals(db, clock),
-    blobs: new Blobs(db, clock, chores),
-    chores,
+    blobs: new Blobs(db, clock),
     habits: new Habits(settings, clock),
     inbox: new Inbox(db),
     outbox: new Outbox(db, clock),
@@ -62,6 +60,7 @@ export function openStore(
     sessions: new Sessions(db, clock),
     settings,
     spend: new Spend(db, clock),
+    sweeper: new Sweeper(db, clock),
     tokens: new Tokens(db, clock),
     transcript: new Transcript(db, clock),
     users,

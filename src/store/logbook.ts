@@ -6,8 +6,6 @@ import { date, described, id, line, whole } from "../base/fields.ts";
 import type { Db } from "./db.ts";
 import type { User } from "./users.ts";
 
-const BATCH_SIZE = 200;
-
 export interface Bookkeeping {
   id: number;
   version: number;
@@ -156,21 +154,10 @@ export class Logbook<Fields extends Record<keyof Fields, string | number | null>
     );
   }
 
-  /** The whole log by date, without the removed entries, read a little at a time. */
-  *batches(user: User): Generator<Array<Fields & Bookkeeping>> {
-    const { table, dateField } = this.shape;
-    const after = (last?: Fields & Bookkeeping): Array<Fields & Bookkeeping> =>
-      this.db.all(
-        `SELECT ${this.columns} FROM ${table} WHERE user_id = ? AND deleted_at IS NULL AND (${dateField}, id) > (?, ?)
-         ORDER BY ${dateField}, id LIMIT ${BATCH_SIZE}`,
-        user.id,
-        last?.[dateField] ?? "",
-        last?.id ?? 0,
-      );
-    for (let batch = after(); batch.length > 0; batch = after(batch.at(-1))) yield batch;
-  }
-
+  /** The whole log by date, without the removed entries. */
   all(user: User): Array<Fields & Bookkeeping> {
-    return [...this.batches(user)].flat();
+    const { table, dateField } = this.shape;
+    const sql = `SELECT ${this.columns} FROM ${table} WHERE user_id = ? AND deleted_at IS NULL ORDER BY ${dateField}, id`;
+    return this.db.all(sql, user.id);
   }
 }

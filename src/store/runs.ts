@@ -141,6 +141,11 @@ export class Runs {
     return this.db.get(RECORD_BY_ID, id);
   }
 
+  /** All of a session's runs, oldest first. */
+  of(sessionId: string): Array<RunRecord & { purpose: string }> {
+    return this.db.all(`SELECT purpose, ${RUN_COLUMNS} FROM runs WHERE session_id = ? ORDER BY rowid`, sessionId);
+  }
+
   /** The session's newest turns, newest first. */
   turns(sessionId: string, limit: number): RunRecord[] {
     return this.db.all(
@@ -177,14 +182,13 @@ export class Runs {
     this.db.run("UPDATE runs SET reply_channel = ?, reply_address = ? WHERE run_id = ?", channel, address, id);
   }
 
-  /** `calls_json` grows as text, since the JSON functions would parse every earlier call again. */
   addCall(id: string, call: CallRecord): void {
     const { usage } = call;
     this.db.run(
       `UPDATE runs SET model = iif(?10, ?1, model), model_calls = model_calls + ?10, input_tokens = input_tokens + ?2, output_tokens = output_tokens + ?3,
          cached_input_tokens = cached_input_tokens + ?4, cache_write_tokens = cache_write_tokens + ?5, reasoning_tokens = reasoning_tokens + ?6,
          cost_usd = coalesce(cost_usd + ?7, cost_usd, ?7), estimated_usd = coalesce(estimated_usd + ?11, estimated_usd, ?11),
-         calls_json = rtrim(calls_json, ']') || iif(calls_json = '[]', '', ',') || '{"call_index":' || model_calls || ',' || substr(?8, 2) || ']'
+         calls_json = json_insert(calls_json, '$[#]', json_set(?8, '$.call_index', model_calls))
        WHERE run_id = ?9`,
       call.model,
       usage.input_tokens,

@@ -130,9 +130,7 @@ export class Sessions {
   }
 
   #refuseIfFull(user: User): void {
-    // Counting grows with the user's sessions, so it waits until the table could hold too many.
-    const sql = `SELECT iif((SELECT max(rowid) FROM sessions) < ${MAX_CHATS}, 0,
-      (SELECT count(*) FROM sessions WHERE user_id = ? AND name IS NOT NULL)) AS chats`;
+    const sql = "SELECT count(name) AS chats FROM sessions WHERE user_id = ?";
     if (this.db.one<{ chats: number }>(sql, user.id).chats >= MAX_CHATS)
       throw new AthenaError("limit", `you have ${MAX_CHATS} sessions, the most allowed; delete one first`);
   }
@@ -152,7 +150,7 @@ export class Sessions {
     });
   }
 
-  /** Takes everything under it, the bulk later (see remains.ts). `Engine.deleteSession` also stops its runs. */
+  /** Its messages, runs and files are left to the sweeper. `Deletion.session` also stops its runs. */
   delete(id: string): void {
     this.db.run("DELETE FROM sessions WHERE id = ?", id);
   }

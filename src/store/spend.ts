@@ -1,4 +1,4 @@
-import { type Clock, DAY, MINUTE } from "../base/clock.ts";
+import { type Clock, DAY } from "../base/clock.ts";
 import type { Db } from "./db.ts";
 
 export interface Charge {
@@ -11,13 +11,10 @@ export interface Charge {
   chargedUsd: number;
 }
 
-/** The ledger. Totals are kept in memory and topped up from new rows, so checking one does not grow with the day's traffic. */
-export class Spend {
-  #byUser = new Map<number, number>();
-  #all = 0;
-  #lastId = 0;
-  #summedAt = -Infinity;
+const EVERYONE = 0;
 
+/** The ledger. A trigger keeps `spend_totals`, so checking the budget does not grow with the day's traffic. */
+export class Spend {
   constructor(
     private readonly db: Db,
     private readonly clock: Clock,
@@ -38,37 +35,20 @@ export class Spend {
 
   /** Dollars charged in the last 24 hours. A charge leaves the total up to a minute late, never early. */
   lastDay(userId: number): { user: number; all: number } {
-    const now = this.clock.now();
-    if (Math.abs(now - this.#summedAt) >= MINUTE) this.#sumAfresh(now);
-    const added = this.db.all<{ id: number; user: number; usd: number }>(
-      "SELECT id, user_id AS user, charged_usd AS usd FROM spend WHERE id > ? ORDER BY id",
-      this.#lastId,
-    );
-    for (const { id, user, usd } of added) {
-      this.#count(user, usd);
-      this.#lastId = id;
-    }
-    return { user: this.#byUser.get(userId) ?? 0, all: this.#all };
+    return { user: this.#lastDayOf(userId), all: this.#lastDayOf(EVERYONE) };
   }
 
-  #sumAfresh(now: number): void {
-    this.#byUser.clear();
-    this.#all = 0;
-    this.#summedAt = now;
-    this.#lastId = this.db.one<{ id: number }>("SELECT coalesce(max(id), 0) AS id FROM spend").id;
-    const totals = this.db.all<{ user: number; usd: number }>(
-      "SELECT user_id AS user, total(charged_usd) AS usd FROM spend INDEXED BY spend_by_time WHERE at > ? AND at < ? AND id <= ? GROUP BY user_id",
-      now - DAY,
-      // What was charged while the clock was far ahead must not use up the budget until that date comes.
-      now + DAY,
-      this.#lastId,
-    );
-    for (const { user, usd } of totals) this.#count(user, usd);
+  /** It looks only a day ahead, so that a clock that was once far ahead does not use up the budget until that date. */
+  #lastDayOf(userId: number): number {
+    const totalAt = (time: string): string =>
+      `coalesce((SELECT total FROM spend_totals WHERE user_id = ?1 AND until <= ${time} ORDER BY until DESC LIMIT 1), 0)`;
+    const sql = `SELECT (${totalAt(`?2 + ${DAY}`)} - ${totalAt(`?2 - ${DAY}`)}) / 1e9 AS usd`;
+    return this.db.one<{ usd: number }>(sql, userId, this.clock.now()).usd;
   }
 
-  #count(userId: number, usd: number): void {
-    this.#byUser.set(userId, (this.#byUser.get(userId) ?? 0) + usd);
-    this.#all += usd;
+  /** Every charge of a user, oldest first. */
+  of(userId: number): object[] {
+    return this.db.all("SELECT kind, model, tokens, cost_usd, at FROM spend WHERE user_id = ? ORDER BY id", userId);
   }
 
   /** Whether any of the last day's charges, of one user or of all, is an estimate. */

@@ -81,13 +81,13 @@ describe.skipIf(NO_BUBBLEWRAP)("a job", () => {
     expect(app.leftInVolumes()).toEqual([]);
   });
 
-  test("keeps a long conversation in parts, and only its newest capture", async () => {
+  test("keeps a long conversation whole, and only its newest capture", async () => {
     const app = await startCoding();
     await app.code('head -c 2500000 /dev/urandom >"$transcript.more"');
     expect(await app.code('result "$(wc -c <"$transcript.more") bytes"')).toContain("2500000 bytes");
-    expect(app.store.db.all("SELECT part FROM blob_parts")).toEqual([{ part: 0 }, { part: 1 }, { part: 2 }]);
+    expect(app.store.db.all("SELECT length(bytes) > 2500000 AS whole FROM blobs")).toEqual([{ whole: 1 }]);
     await app.slash("/jobs reset site");
-    expect(app.store.db.all("SELECT part FROM blob_parts")).toEqual([]);
+    expect(app.store.db.all("SELECT id FROM blobs")).toEqual([]);
   });
 
   test("remembers its folder, and says when one does not exist", async () => {

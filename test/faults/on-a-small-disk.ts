@@ -54,7 +54,7 @@ test("serve refuses a file that would leave no room to erase it, and carries on"
   const files = [{ name: "a.bin", data: randomBytes(9 * 2 ** 20).toBase64() }];
   const { body } = await api.post(`/sessions/${id}/inputs`, { text: "see", files });
   expect(body.error.message).toContain("the disk is too full for this file");
-  expect(query("SELECT 1 FROM blobs UNION ALL SELECT 1 FROM blob_parts")).toEqual([]);
+  expect(query("SELECT 1 FROM blobs")).toEqual([]);
   expect((await api.say(id, "later")).body.reply).toBe("ok");
 });
 

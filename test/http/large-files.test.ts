@@ -10,10 +10,8 @@ import { until } from "../support/wait.ts";
 
 const MIB = 2 ** 20;
 
-function largestRow(query) {
-  return query(
-    "SELECT max(length(bytes)) AS size FROM (SELECT bytes FROM blobs UNION ALL SELECT bytes FROM blob_parts)",
-  )[0].size;
+function largestFile(query) {
+  return query("SELECT max(length(bytes)) AS size FROM blobs")[0].size;
 }
 
 test("a large text file is read to its last page, and is stored once", async () => {
@@ -35,16 +33,16 @@ test("a large text file is read to its last page, and is stored once", async () 
   expect(answer.status).toBe(202);
   await until(async () => (await api.messages(id)).at(-1)?.content === "Read.");
   expect(results()[1]).toContain("é a line of fifteen\nthe end");
-  expect(query("SELECT total(length(bytes)) AS size FROM blob_parts")).toEqual([{ size: bytes.length }]);
+  expect(query("SELECT total(length(bytes)) AS size FROM blobs")).toEqual([{ size: bytes.length }]);
 });
 
-test("a large file in a chat completion is kept in parts too", async () => {
+test("a large file in a chat completion is kept whole", async () => {
   const { serve, model, query } = installation();
   const { api } = await serve();
-  model.script(() => `${largestRow(query)}`);
+  model.script(() => `${largestFile(query)}`);
   const file = { filename: "a.bin", file_data: `data:application/zip;base64,${randomBytes(3 * MIB).toBase64()}` };
   const messages = [{ role: "user", content: [{ type: "file", file }] }];
-  expect((await api.post("/v1/chat/completions", { messages })).body.choices[0].message.content).toBe(`${MIB}`);
+  expect((await api.post("/v1/chat/completions", { messages })).body.choices[0].message.content).toBe(`${3 * MIB}`);
 });
 
 test("a large upload that is refused says why, and leaves nothing", async () => {
@@ -64,7 +62,7 @@ test("a large upload that is refused says why, and leaves nothing", async () => 
   const deep = `{"text":"a","b":${"[".repeat(MIB)}${"]".repeat(MIB)}}`;
   for (const body of [deep, JSON.stringify({ text: "a", b: Array(MIB).fill({}) })])
     expect(await post(id, body)).toBe("a body of over 2 MB may have 100000 values, nested 100 deep");
-  expect(query("SELECT 1 FROM blobs UNION ALL SELECT 1 FROM blob_parts")).toEqual([]);
+  expect(query("SELECT 1 FROM blobs")).toEqual([]);
 });
 
 test.skipIf(NO_BUBBLEWRAP)(
@@ -75,11 +73,11 @@ test.skipIf(NO_BUBBLEWRAP)(
     const sending = ({ text }) => call("send_file", { path: /\/workspace\/inbox\/[\w-]+\.bin/.exec(text)[0] });
     const answers = [tooMany(1), undefined, badRequest("no")];
     telegram.before.sendDocument = () => answers.shift();
-    model.script(sending, sending, () => `The largest row: ${largestRow(query)}`);
+    model.script(sending, sending, () => `The largest file: ${largestFile(query)}`);
     chat.send({ document: telegram.file(bytes, { file_name: "a.bin" }), caption: "Send it back twice." });
     await until(() => chat.received.length === 3);
     const [reply, sent, refused] = chat.received;
-    expect(reply.text).toBe(`The largest row: ${MIB}`);
+    expect(reply.text).toBe(`The largest file: ${bytes.length}`);
     expect(bytes.equals(sent.document.bytes)).toBe(true);
     expect(refused.text).toEndWith("a.bin: Telegram refused it.");
   },

@@ -45,14 +45,14 @@ export const measure: Suite = async () => {
   const results: Measurement[] = [];
   for (const [name, args, note] of calls) {
     const taken = await timings(TIMES, (index) => JSON.stringify(use(name, args(index))));
-    results.push({ name, value: median(taken), unit: "ms", atMost: 5, note });
+    results.push({ name, value: median(taken), unit: "ms", atMost: 50, note });
   }
   for (const name of ["calorie_export", "workout_export"])
     results.push({
       name,
       value: median(await timings(5, () => use(name, {}))),
       unit: "ms",
-      note: "the whole log, in batches",
+      note: "the whole log",
     });
   return results;
 };

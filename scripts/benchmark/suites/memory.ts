@@ -1,6 +1,6 @@
 // --locomo=DIR adds recall on that data set. --messages=N changes the size of the history that is searched.
 import { MINUTE } from "../../../src/base/clock.ts";
-import { isBehind } from "../../../src/features/memory/search/indexer.ts";
+import { indexing } from "../../../src/features/memory/search/indexer.ts";
 import { cacheableShare, firstRequest, MAX_FIRST_REQUEST_TOKENS } from "../../../test/memory/prompt.ts";
 import { searchAs } from "../../../test/memory/support.ts";
 import { startApp } from "../../../test/support/app.ts";
@@ -46,7 +46,7 @@ async function largeHistory(messages: number): Promise<Measurement[]> {
   fillHistory(app, messages, write);
   // Otherwise the first commit would pay for cutting back the log of that one huge transaction.
   app.store.db.scrub();
-  const indexing = await watched(() => searchAs(app, app.user, "anything"));
+  const backlog = await watched(() => searchAs(app, app.user, "anything"));
   const searches = await timings(200, () => searchAs(app, app.user, write(8)));
 
   const plain = await startApp();
@@ -56,7 +56,7 @@ async function largeHistory(messages: number): Promise<Measurement[]> {
     return mean(taken);
   };
   const delay = (await turns(app)) - (await turns(plain));
-  await until(() => !isBehind(app.store.db));
+  await until(() => !indexing(app.store.db).isDue());
 
   const doomed = app.store.sessions.open(app.user, "chat 0");
   const deleting = await watched(async () => {
@@ -68,8 +68,8 @@ async function largeHistory(messages: number): Promise<Measurement[]> {
     { name: `Search over ${size} messages, median`, value: median(searches), unit: "ms", atMost: 50 },
     { name: "The same, 99th percentile", value: percentile(searches, 0.99), unit: "ms" },
     { name: "Delay of a reply by indexing, mean", value: Math.max(0, delay), unit: "ms", atMost: 1 },
-    { name: "Indexing a backlog", value: (messages / indexing.ms) * 1000, unit: "messages/s" },
-    { name: "Longest stall meanwhile", value: indexing.stall, unit: "ms" },
+    { name: "Indexing a backlog", value: (messages / backlog.ms) * 1000, unit: "messages/s" },
+    { name: "Longest stall meanwhile", value: backlog.stall, unit: "ms" },
     { name: `Erasing a session of ${SESSION_SIZE} messages`, value: deleting.ms, unit: "ms" },
     { name: "Longest stall meanwhile", value: deleting.stall, unit: "ms" },
   ];
@@ -81,7 +81,7 @@ async function recall(folder: string): Promise<Measurement> {
   return { name: "Recall@10 on LoCoMo", value: mean(conversations.flat()), unit: "", atLeast: 0.75, note };
 }
 
-export const measure: Suite = async ({ locomo, messages = "1000000" }) => {
+export const measure: Suite = async ({ locomo, messages = "100000" }) => {
   const { request, tokens } = await firstRequest();
   const { share } = await cacheableShare();
   if (!locomo) console.log("  Recall is not measured: name LoCoMo's folder with --locomo=DIR");

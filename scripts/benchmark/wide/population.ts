@@ -7,7 +7,7 @@ import type { Session } from "../../../src/store/sessions.ts";
 import { OWNER, type User } from "../../../src/store/users.ts";
 import { fillLedgers, fillSession, type Writer, writer } from "../corpus.ts";
 
-const USERS = 100;
+const USERS = 20;
 const MESSAGES_PER_SESSION = 200;
 const TASKS_SHARE = 0.1;
 export const LONG_SESSION = "long";

@@ -82,7 +82,7 @@ export async function openSite(messages: number) {
       `SELECT 1 FROM runs INDEXED BY one_run_at_a_time WHERE status = 'running'
        UNION ALL SELECT 1 FROM outbox WHERE parked IS NULL UNION ALL SELECT 1 FROM forgotten_facts
        UNION ALL SELECT 1 FROM deleted_sessions UNION ALL SELECT 1 FROM passages WHERE session_id IS NULL
-       UNION ALL SELECT 1 FROM deleted_blobs UNION ALL SELECT 1 FROM claude_volumes
+       UNION ALL SELECT 1 FROM claude_volumes
        UNION ALL SELECT 1 FROM search_cursor WHERE rewrite IS NOT NULL LIMIT 1`,
     ).length === 0;
   const idle = (): Promise<unknown> => until(isIdle, "the installation to be idle", PATIENCE_MS);

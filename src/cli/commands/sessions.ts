@@ -43,7 +43,7 @@ export function sessions(host: Host): Command {
     async run({ name }) {
       const { deletion } = await host.app();
       const session = await existingSession(host, name);
-      await deletion.chats([session]);
+      deletion.session(await host.user(), session.id);
       print(`Deleted "${session.name}" and its ${count(session.messages, "message")}.`);
     },
   });

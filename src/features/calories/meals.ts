@@ -29,16 +29,14 @@ export function mealLog(db: Db, clock: Clock): Logbook<Meal> {
   return new Logbook<Meal>(db, clock, { table: "calorie_logs", noun: "meal", fields, dateField: "consumed_date" });
 }
 
-export function mealsCsv(meals: Logbook<Meal>, user: User): Promise<FileData> {
-  const header = ["id", "date", "meal_type", "description", ...NUTRIENTS, "source"];
-  return csvFile("meals.csv", header, meals.batches(user), (meal) => [
-    [
+export function mealsCsv(meals: Logbook<Meal>, user: User): FileData {
+  const rows = meals.all(user).map((meal) => [
       meal.id,
       meal.consumed_date,
       { text: meal.meal_type },
       { text: meal.description },
       ...NUTRIENTS.map((name) => meal[name]),
       meal.source,
-    ],
   ]);
+  return csvFile("meals.csv", [["id", "date", "meal_type", "description", ...NUTRIENTS, "source"], ...rows]);
 }

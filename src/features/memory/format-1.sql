@@ -1,5 +1,5 @@
 -- A cascade through a long session's messages, inbox, runs and blobs would hold the write lock for seconds. So only
--- what could still run goes with the session, and the rest is swept afterwards; see remains.ts.
+-- what could still run goes with the session, and the rest is swept afterwards; see store/sweeper.ts.
 CREATE TABLE deleted_sessions (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 CREATE TRIGGER leave_remains AFTER DELETE ON sessions BEGIN
   DELETE FROM runs WHERE session_id = old.id AND status = 'running';

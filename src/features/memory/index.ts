@@ -26,14 +26,13 @@ export function memoryFeature({ store, clock, log }: Pick<App, "store" | "clock"
       if (!standing.isErasing) return profileMarkers(facts, store.users, next, standing);
       toClean.add(next.session.id);
       const profile = (): Marker[] => profileMarkers(facts, store.users, next, facts.standing(next.user, next.session));
-      return upkeep.redact(next.user)?.then(profile) ?? profile();
+      return upkeep.redact(next.user).then(profile);
     },
-    onRunEnd(_tx, _run, session) {
-      if (toClean.delete(session.id)) setImmediate(() => upkeep.erase());
+    onRunEnd(tx, _run, session) {
+      if (toClean.delete(session.id)) tx.afterCommit(() => upkeep.erase());
       upkeep.schedule();
     },
     onSessionDeleted: () => upkeep.erase(),
-    onUserDeleted: async () => upkeep.erase(),
     background: async () => upkeep.schedule(),
     export: (user) => ({ facts: facts.list(user) }),
     close: () => upkeep.close(),

@@ -36,6 +36,6 @@ function rowsOf(workout: Stored): Cell[][] {
 }
 
 /** A row for each set and each rowing piece. Times are in seconds, which no spreadsheet takes for a time of day. */
-export function workoutsCsv(batches: Iterable<Stored[]>): Promise<FileData> {
-  return csvFile("workouts.csv", [...SESSION, ...SET, ...PIECE], batches, rowsOf);
+export function workoutsCsv(workouts: readonly Stored[]): FileData {
+  return csvFile("workouts.csv", [[...SESSION, ...SET, ...PIECE], ...workouts.flatMap(rowsOf)]);
 }

@@ -20,7 +20,7 @@ export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">):
     toolName: "workout_export",
     path: "/workouts/export.csv",
     contents: "every set and rowing piece as a CSV file",
-    make: (user) => workoutsCsv(training.book.batches(user)),
+    make: (user) => workoutsCsv(training.book.all(user)),
   });
   return {
     name: "workouts",

@@ -51,17 +51,11 @@ export class Lifts {
     }
   }
 
-  /** Most recently used first. It hops from one lift to the next, so its cost does not grow with the years. */
+  /** Most recently used first, each as it was last spelled. */
   names(user: User): string[] {
     const rows = this.db.all<{ exercise: string }>(
-      `WITH RECURSIVE lift(key) AS (
-         SELECT '' UNION ALL
-         SELECT (SELECT min(exercise_key) FROM workout_lifts WHERE user_id = ?1 AND exercise_key > key) FROM lift WHERE key IS NOT NULL
-       )
-       SELECT exercise FROM lift CROSS JOIN workout_lifts ON user_id = ?1 AND exercise_key = key AND (session_date, workout_id) = (
-         SELECT session_date, workout_id FROM workout_lifts WHERE user_id = ?1 AND exercise_key = key
-         ORDER BY session_date DESC, workout_id DESC LIMIT 1
-       ) ORDER BY session_date DESC, workout_id DESC, key`,
+      `SELECT exercise, max(format('%s %016d', session_date, workout_id)) AS last FROM workout_lifts
+       WHERE user_id = ? GROUP BY exercise_key ORDER BY last DESC, exercise_key`,
       user.id,
     );
     return rows.map(({ exercise }) => exercise);

@@ -17,15 +17,3 @@ ALTER TABLE blobs ADD COLUMN address TEXT;
 INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes, address)
 SELECT hex(randomblob(16)), session_id, expires_at, address, mime, bytes, address FROM documents;
 DROP TABLE documents;
-
--- A Claude Code job's saved conversation is a blob that never expires.
-ALTER TABLE claude_jobs ADD COLUMN blob_id TEXT;
-UPDATE claude_jobs SET blob_id = hex(randomblob(16)) WHERE hash IS NOT NULL;
-INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes)
-SELECT blob_id, session_id, 9007199254740991, 'projects.tar.zst', 'application/zstd', x'' FROM claude_jobs WHERE hash IS NOT NULL;
-INSERT INTO blob_parts
-SELECT blob_id, part, bytes FROM claude_jobs JOIN claude_transcripts AS saved ON job_id = id AND saved.hash = claude_jobs.hash;
-DROP TABLE claude_transcripts;
-
--- FTS5 merges 64 of its pages at a stretch. With a quarter of the usual size, that holds nobody up for long.
-INSERT INTO search_index (search_index, rank) VALUES ('pgsz', 1000);

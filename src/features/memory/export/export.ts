@@ -1,11 +1,10 @@
-// All of one user's data as files. One session at a time is in memory.
+// All of one user's data as files.
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { AthenaError } from "../../../base/errors.ts";
 import { appendDurably } from "../../../base/files.ts";
 import { head } from "../../../base/text.ts";
 import type { Store } from "../../../store/index.ts";
-import { RUN_COLUMNS } from "../../../store/runs.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { Row } from "../../../store/transcript.ts";
 import { formatIdentity, type User } from "../../../store/users.ts";
@@ -26,13 +25,12 @@ function fileNamer(): (wanted: string) => string {
   };
 }
 
-function sessionJson({ db }: Store, { id, name, kind, parentId, createdAt }: Session, rows: readonly Row[]): object {
+function sessionJson({ runs }: Store, { id, name, kind, parentId, createdAt }: Session, rows: readonly Row[]): object {
   const { markers = [], messages = [] } = Object.groupBy(
     rows.map(({ seq, runId, createdAt: at, entry }) => ({ seq, ...entry, run_id: runId, created_at: at })),
     ({ role }) => (role === "marker" ? "markers" : "messages"),
   );
-  const runs = db.all(`SELECT purpose, ${RUN_COLUMNS} FROM runs WHERE session_id = ? ORDER BY rowid`, id);
-  return { id, name, kind, parent_id: parentId, created_at: createdAt, messages, markers, runs };
+  return { id, name, kind, parent_id: parentId, created_at: createdAt, messages, markers, runs: runs.of(id) };
 }
 
 /** The files that were sent to the user and have not expired. */
@@ -65,26 +63,24 @@ export async function exportUser(
     data[feature.name] = exported;
     appendDurably(join(folder, `${feature.name}.md`), dataMarkdown(feature.name, exported, zone));
   }
-  const opening = {
-    exported_at: clock.now(),
-    user: { identities: store.users.identities(user).map(formatIdentity), timezone: zone },
-    features: data,
-    spend: store.db.all("SELECT kind, model, tokens, cost_usd, at FROM spend WHERE user_id = ? ORDER BY id", user.id),
-  };
-  const json = join(folder, "athena.json");
-  appendDurably(json, `${JSON.stringify(opening, null, 2).slice(0, -2)},\n  "sessions": [`);
 
   mkdirSync(join(folder, "sessions"), PRIVATE_FOLDER);
   const nameFile = fileNamer();
   const sessions = store.sessions.list(user).flatMap((chat) => [chat, ...store.sessions.children(chat.id)]);
-  for (const [index, session] of sessions.entries()) {
+  const written = sessions.map((session) => {
     const rows = store.transcript.range(session.id);
-    const text = JSON.stringify(sessionJson(store, session, rows), null, 2).replaceAll("\n", "\n    ");
-    appendDurably(json, `${index > 0 ? "," : ""}\n    ${text}`);
     const name = `${nameFile(session.kind === "chat" ? session.name : `${session.kind} ${session.name}`)}.md`;
     appendDurably(join(folder, "sessions", name), sessionMarkdown(session, rows, zone));
     writeFiles(store, rows, join(folder, "files"));
-  }
-  appendDurably(json, "\n  ]\n}\n");
+    return sessionJson(store, session, rows);
+  });
+  const everything = {
+    exported_at: clock.now(),
+    user: { identities: store.users.identities(user).map(formatIdentity), timezone: zone },
+    features: data,
+    spend: store.spend.of(user.id),
+    sessions: written,
+  };
+  appendDurably(join(folder, "athena.json"), `${JSON.stringify(everything, null, 2)}\n`);
   return { sessions: sessions.length, messages: sessions.reduce((total, { messages }) => total + messages, 0) };
 }
