@@ -21,11 +21,7 @@ const FLAGS = [
 ];
 
 /** A thread's entry point is found at run time, by its path under the root. */
-const THREADS = [
-  "src/base/bulk-thread.ts",
-  "src/base/documents/worker.ts",
-  "src/channels/telegram/upload-thread.ts",
-];
+const THREADS = ["src/base/bulk-thread.ts", "src/base/documents/worker.ts", "src/channels/telegram/upload-thread.ts"];
 
 const MODES = {
   /** Machine code: less CPU and much less memory, with no JIT at work. Bun makes it only for the machine that it runs on. */
@@ -48,7 +44,14 @@ export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts
     // Embedding them from node_modules would move the root by which threads are found.
     const maps = join(scratch, "cmaps");
     cpSync(characterMaps(), maps, { recursive: true });
-    const options = [...FLAGS, ...MODES[mode], ...flags, `--asset=${client}`, `--asset=${maps}`, `--outfile=${outfile}`];
+    const options = [
+      ...FLAGS,
+      ...MODES[mode],
+      ...flags,
+      `--asset=${client}`,
+      `--asset=${maps}`,
+      `--outfile=${outfile}`,
+    ];
     const { success, stderr } = Bun.spawnSync([process.execPath, "build", ...options, entry, ...THREADS]);
     if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
     // The binary holds its own copy of the source maps.

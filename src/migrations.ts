@@ -20,5 +20,5 @@ import engine3 from "./store/schema/format-3.sql" with { type: "text" };
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3].join("\n"),
+  [engine3, memory3].join("\n"),
 ];

@@ -15,7 +15,10 @@ test.each([
   ["2 eggs, toast", '"2 eggs, toast"'],
   ["crème brûlée", '"crème brûlée"'],
 ])("the text %s stays text in a spreadsheet", (text, written) => {
-  const { bytes } = csvFile("a.csv", [["text", "number"], [{ text }, -1.5]]);
+  const { bytes } = csvFile("a.csv", [
+    ["text", "number"],
+    [{ text }, -1.5],
+  ]);
   expect([...bytes.slice(0, 3)]).toEqual([0xef, 0xbb, 0xbf]);
   expect(lines(bytes)).toEqual(["text,number", `${written},-1.5`]);
 });

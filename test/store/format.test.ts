@@ -1,5 +1,5 @@
 // What users stored with a released build opens, whole, in every later one.
-// `format-1.db.gz` is frozen: it has rows in every table of the first format, and is never made again.
+// Each file in test/fixtures is frozen: a released build wrote it, with rows in every table, and it is never made again.
 
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
@@ -10,10 +10,12 @@ import { openDatabase } from "../../src/store/open.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { tempDir } from "../support/cleanup.ts";
 
-function thawed() {
+const FORMATS = [1, 2];
+
+function thawed(format) {
   const home = tempDir();
   const path = join(home, "agent.db");
-  writeFileSync(path, Bun.gunzipSync(readFileSync("test/fixtures/format-1.db.gz")));
+  writeFileSync(path, Bun.gunzipSync(readFileSync(`test/fixtures/format-${format}.db.gz`)));
   return { home, path };
 }
 
@@ -27,33 +29,76 @@ function schemaOf(path) {
 test("the schema changes only on purpose, and a migrated file has the same one as a new file", () => {
   const schema = schemaOf(join(tempDir(), "new.db"));
   expect(schema).toMatchSnapshot();
-  expect(schemaOf(thawed().path)).toBe(schema);
+  for (const format of FORMATS) expect(schemaOf(thawed(format).path)).toBe(schema);
 });
 
-test("every row of every table of the first format survives opening", () => {
-  using frozen = new Database(thawed().path);
-  const opened = openDatabase(thawed().path, tempDir(), MIGRATIONS);
+/** Each of a table's rows, with the bytes of its parts joined. */
+function joined(rows, keyOf) {
+  return [...Map.groupBy(rows, keyOf)].map(([id, parts]) => ({
+    id,
+    bytes: new Uint8Array(Buffer.concat(parts.sort((a, b) => a.part - b.part).map(({ bytes }) => bytes))),
+  }));
+}
+
+/** For a table that a migration changed: where its rows are now, and what they must be. */
+const MOVED = {
+  blobs: (rows) => [
+    `blobs WHERE id IN (${rows.map(({ id }) => `'${id}'`).join()}) ORDER BY rowid`,
+    rows
+      .filter(({ session_id }) => session_id !== "")
+      .map(({ bytes, ...row }) => (bytes.length > 0 ? { ...row, bytes } : row)),
+  ],
+  blob_parts: (rows, frozen) => {
+    const kept = frozen.query("SELECT id FROM blobs WHERE session_id <> ''").values().flat();
+    const files = joined(rows, ({ blob_id }) => blob_id).filter(({ id }) => kept.includes(id));
+    return ["blobs WHERE name IN ('projects.tar.zst', 'large.bin') ORDER BY rowid", files];
+  },
+  deleted_blobs: ([{ id }]) => [`blobs WHERE id = '${id}'`, []],
+  documents: (rows) => ["blobs WHERE address NOT NULL", rows],
+  claude_transcripts: (rows) => [
+    "(SELECT claude_jobs.id, bytes FROM claude_jobs JOIN blobs ON blobs.id = blob_id)",
+    joined(rows, ({ job_id }) => job_id),
+  ],
+  forgotten_facts: (rows) => ["forgotten_facts", rows.map(({ session_id: _session, next_seq: _seq, ...row }) => row)],
+  search_index_config: (rows) => [
+    "search_index_config WHERE k NOT IN ('pgsz', 'secure-delete')",
+    rows.filter(({ k }) => k !== "pgsz" && k !== "secure-delete"),
+  ],
+};
+
+test.each(FORMATS)("every row of every table of format %d survives opening", (format) => {
+  using frozen = new Database(thawed(format).path);
+  const opened = openDatabase(thawed(format).path, tempDir(), MIGRATIONS);
   const tables = frozen
     .query("SELECT name FROM pragma_table_list WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite_%'")
     .all();
   expect(tables.length).toBeGreaterThan(40);
-  const moved = {
-    blobs: "blobs WHERE name = 'chart.txt'",
-    documents: "blobs WHERE address NOT NULL",
-    claude_transcripts: "(SELECT id AS job_id, hash, part, bytes FROM claude_jobs JOIN blob_parts USING (blob_id))",
-    search_index_config: "search_index_config WHERE k <> 'pgsz'",
-  };
   for (const { name } of tables) {
     const rows = frozen.query(`SELECT * FROM ${name}`).all();
     expect([name, rows.length > 0]).toEqual([name, true]);
-    expect(opened.all(`SELECT * FROM ${moved[name] ?? name}`)).toMatchObject(rows);
+    const [place, expected] = MOVED[name]?.(rows, frozen) ?? [name, rows];
+    expect(opened.all(`SELECT * FROM ${place}`)).toMatchObject(expected);
   }
   expect(opened.all("PRAGMA foreign_key_check")).toEqual([]);
   opened.close();
 });
 
-test("Athena carries on from a database of the first format", async () => {
-  const app = await startApp({ home: thawed().home, clock: manualClock() });
+test("a file that was kept in parts is whole, and what was spent still counts", async () => {
+  const { store, user } = await startApp({ home: thawed(2).home, clock: manualClock() });
+  const { bytes } = store.db.one("SELECT bytes FROM blobs WHERE name = 'large.bin'");
+  expect(
+    Bun.deepEquals(
+      bytes,
+      Uint8Array.from({ length: 2.5 * 2 ** 20 }, (_, index) => index % 257),
+    ),
+  ).toBe(true);
+  const { usd } = store.db.one("SELECT total(charged_usd) AS usd FROM spend");
+  expect(usd).toBeGreaterThan(0);
+  expect(store.spend.lastDay(user.id).all).toBeCloseTo(usd, 8);
+});
+
+test.each(FORMATS)("Athena carries on from a database of format %d", async (format) => {
+  const app = await startApp({ home: thawed(format).home, clock: manualClock() });
   const { engine, store, model, user, use, as, guest } = app;
   await engine.runner.idle();
   expect(
@@ -83,6 +128,6 @@ test("Athena carries on from a database of the first format", async () => {
   ];
   for (const [tool, args, kept] of reads) expect((await use(tool, args)).content).toContain(kept);
   expect((await guest("alice").use("web_fetch", { url: "attachment:7a1b6d-list.txt" })).content).toContain("eggs");
-  await store.blobs.sweep();
+  await store.sweeper.sweep();
   expect(store.blobs.read(store.db.one("SELECT blob_id FROM claude_jobs").blob_id).bytes).toHaveLength(8);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { DAY, MINUTE } from "../../src/base/clock.ts";
 import { manualClock, startApp } from "../support/app.ts";
 

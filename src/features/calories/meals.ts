@@ -30,13 +30,15 @@ export function mealLog(db: Db, clock: Clock): Logbook<Meal> {
 }
 
 export function mealsCsv(meals: Logbook<Meal>, user: User): FileData {
-  const rows = meals.all(user).map((meal) => [
+  const rows = meals
+    .all(user)
+    .map((meal) => [
       meal.id,
       meal.consumed_date,
       { text: meal.meal_type },
       { text: meal.description },
       ...NUTRIENTS.map((name) => meal[name]),
       meal.source,
-  ]);
+    ]);
   return csvFile("meals.csv", [["id", "date", "meal_type", "description", ...NUTRIENTS, "source"], ...rows]);
 }

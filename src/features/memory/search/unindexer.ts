@@ -12,7 +12,10 @@ export function unindexing(db: Db): Chore {
       const passage = deleted();
       tx.run("UPDATE search_cursor SET rewrite = ?", passage ? "due" : null);
       if (!passage) return void tx.run("INSERT INTO search_index (search_index) VALUES ('optimize')");
-      tx.run("DELETE FROM search_index WHERE rowid BETWEEN ? AND ?", ...rowidRange(passage.userId, passage.id, passage.id));
+      tx.run(
+        "DELETE FROM search_index WHERE rowid BETWEEN ? AND ?",
+        ...rowidRange(passage.userId, passage.id, passage.id),
+      );
       tx.run("DELETE FROM passages WHERE id = ?", passage.id);
     },
     erases: true,
