@@ -2,8 +2,6 @@ import { appendFileSync, closeSync, copyFileSync, fsyncSync, openSync, renameSyn
 import { homedir } from "node:os";
 import { dirname } from "node:path";
 
-const SYNC_BYTES = 2 * 1024 * 1024;
-
 export function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, homedir);
 }
@@ -24,14 +22,11 @@ export function flushToDisk(path: string): void {
   }
 }
 
-/** Adds to a private file, and sends that to disk a piece at a time. Much unsent data, or one large sync, holds up others' commits. */
+/** Adds to a file that only this user can read. */
 export function appendDurably(path: string, content: string | Uint8Array): void {
-  const bytes = typeof content === "string" ? Buffer.from(content) : content;
-  for (let at = 0; at === 0 || at < bytes.length; at += SYNC_BYTES) {
-    appendFileSync(path, bytes.subarray(at, at + SYNC_BYTES), { mode: 0o600 });
-    // Bun ignores the `flush` option.
-    flushToDisk(path);
-  }
+  appendFileSync(path, content, { mode: 0o600 });
+  // Bun ignores the `flush` option.
+  flushToDisk(path);
 }
 
 /** After a power cut, `destination` is its old self or the whole of `source`. */

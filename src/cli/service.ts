@@ -2,10 +2,10 @@
 import { isAbsolute } from "node:path";
 import { MINUTE, pause } from "../base/clock.ts";
 import { invalid, messageOf } from "../base/errors.ts";
+import { Link } from "../base/link.ts";
 import type { App } from "../features/app.ts";
 import { requireModel } from "../model/endpoint.ts";
 import { backUpDaily } from "../ops/backups.ts";
-import type { Line } from "../ops/line.ts";
 import type { Service } from "../ops/running.ts";
 import type { Role } from "../telemetry/index.ts";
 import type { Host } from "./host.ts";
@@ -33,12 +33,12 @@ function shutdownSignal(): AbortSignal {
 }
 
 /** Resolves when it is time to stop: to the line to `athena upgrade` if that is who asks. */
-function stopRequest({ peers }: App, shutdown: AbortSignal): Promise<Line | undefined> {
+function stopRequest({ peers }: App, shutdown: AbortSignal): Promise<Link | undefined> {
   return new Promise((resolve) => {
     if (shutdown.aborted) resolve(undefined);
     shutdown.addEventListener("abort", () => resolve(undefined));
     peers.offer("upgrade", async (socket) => {
-      const upgrader = await (await import("../ops/line.ts")).Line.dial(String(socket));
+      const upgrader = await Link.dial(String(socket));
       if (upgrader) resolve(upgrader);
     });
   });

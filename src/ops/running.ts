@@ -1,14 +1,14 @@
-// Who is running on a database, found without opening it for writing, so that it works for any format and for a damaged file.
+// Finds the processes that run on a database. It only reads the file, so it works with any format and with a damaged one.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { SECOND, unlessAborted } from "../base/clock.ts";
 import { AthenaError } from "../base/errors.ts";
+import { Link } from "../base/link.ts";
 import type { Config } from "../config.ts";
 import { readDatabase } from "../store/backup.ts";
 import { isOutdated } from "../store/open.ts";
 import { Processes } from "../store/processes.ts";
-import { Line } from "./line.ts";
 
 const ANSWER_WAIT_MS = 5 * SECOND;
 
@@ -43,10 +43,10 @@ function knownSockets({ home, database }: Place): string[] {
 
 /** Calls a method that the process offers to its peers. Undefined if it is dead; `data` is undefined if it gave no answer. */
 export async function ask(socket: string, method: string, request?: unknown): Promise<{ data?: unknown } | undefined> {
-  using line = await Line.dial(socket);
-  if (!line) return undefined;
-  line.say({ type: "request", id: 1, method, data: request });
-  const response = await unlessAborted(line.hear(), AbortSignal.timeout(ANSWER_WAIT_MS)).catch(() => undefined);
+  using link = await Link.dial(socket);
+  if (!link) return undefined;
+  link.send({ type: "request", id: 1, method, data: request });
+  const response = await unlessAborted(link.hear(), AbortSignal.timeout(ANSWER_WAIT_MS)).catch(() => undefined);
   return v.is(v.object({ data: v.unknown() }), response) ? response : {};
 }
 
@@ -74,7 +74,7 @@ export function describeRunning({ service }: Running): string {
 /** A build that is still running would go on with tables that have changed under it. */
 export async function refuseToMigrateUnderOthers(place: Place, format: number): Promise<void> {
   const others = await running(place);
-  // In this order, since they may be of this build and have just migrated it.
+  // The format is read last, since the others may be of this build and have just migrated it.
   if (others.length > 0 && isOutdated(place.database, format)) {
     const who = others.map(describeRunning).join(" and ");
     throw new AthenaError(

@@ -1,4 +1,5 @@
 // A sandbox for each session, over its user's workspace. It lives in the process that first needed it, and any other can use it.
+
 import * as v from "valibot";
 import { SECOND } from "../base/clock.ts";
 import type { Config } from "../config.ts";
@@ -7,13 +8,12 @@ import type { Session } from "../store/sessions.ts";
 import { type User, userWithId } from "../store/users.ts";
 import type { Log } from "../telemetry/log.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
-import { chooseBackend, type NoBackend } from "./backend.ts";
-import { browserFiles } from "./browser-program.ts";
+import { chooseBackend } from "./backend.ts";
 import { Computer } from "./computer.ts";
 import type { Keeper } from "./keeper.ts";
 import { CANCEL, type Operation, Reply, STOP, Stop, USE, Use } from "./protocol.ts";
 import { lossNote, Registry } from "./registry.ts";
-import type { Backend, SandboxSpec } from "./sandbox.ts";
+import type { Backend, NoBackend, Shown } from "./sandbox.ts";
 import { WorkspaceTaint } from "./taint.ts";
 
 /** No user has this id, so its pseudonym stands for the installation. */
@@ -69,23 +69,17 @@ export class Computers {
     peers.on(CANCEL, (id) => this.#calls.get(id)?.abort());
   }
 
-  async #shown(userId: number | undefined): Promise<SandboxSpec["shown"]> {
-    const browser = browserFiles(this.backend, this.needs.config);
+  /** With no user, it is for a clean sandbox, which gets no skills. */
+  async #shown(userId: number | undefined): Promise<Shown> {
+    const browser = this.backend.hostBrowser?.files() ?? [];
     if (userId === undefined) return browser;
     return [...browser, { host: await this.needs.skillsFolder(userWithId(userId)), at: "/skills" }];
   }
 
   async #loadKeeper(): Promise<Keeper> {
-    const { config, store, log } = this.needs;
-    return new (await import("./keeper.ts")).Keeper({
-      backend: this.backend,
-      registry: this.#registry,
-      taint: this.taint,
-      log,
-      idleSeconds: config.ATHENA_SANDBOX_TIMEOUT_SECS,
-      userOf: (sessionId) => store.sessions.find(sessionId)?.userId,
-      shown: (userId) => this.#shown(userId),
-    });
+    const { Keeper } = await import("./keeper.ts");
+    const { backend, taint } = this;
+    return new Keeper({ ...this.needs, backend, taint, registry: this.#registry, shown: (id) => this.#shown(id) });
   }
 
   async #serve(use: Use): Promise<Reply> {
@@ -129,7 +123,7 @@ export class Computers {
     return reason && lossNote(reason);
   }
 
-  /** Has a sandbox stopped once the open transaction is on disk, wherever it is. No model is told. */
+  /** Stops a sandbox, whichever process holds it, without waiting. No model is told. */
   discard(key: string): void {
     this.needs.peers.wake(STOP, { key });
   }
@@ -156,5 +150,5 @@ export class Computers {
 /** The computers that the settings ask for and the machine allows, or why there are none. */
 export function openComputers(needs: Needs): Computers | NoBackend {
   const backend = chooseBackend(needs.config, () => needs.store.settings.pseudonym(NOBODY).slice(0, 12));
-  return backend.name === "off" ? backend : new Computers(backend, needs);
+  return "start" in backend ? new Computers(backend, needs) : backend;
 }

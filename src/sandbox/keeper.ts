@@ -1,25 +1,27 @@
 // The sandboxes that this process holds: started on first use, and stopped when idle.
+
 import { SECOND } from "../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../base/errors.ts";
+import type { Config } from "../config.ts";
+import type { Store } from "../store/index.ts";
 import type { Log } from "../telemetry/log.ts";
 import { operate } from "./operations.ts";
 import type { Reply, Use } from "./protocol.ts";
 import { lossNote, type Registry } from "./registry.ts";
-import { type Backend, type NetworkGuard, type Sandbox, type SandboxSpec, workspaceOf } from "./sandbox.ts";
+import { type Backend, type NetworkGuard, type Sandbox, type Shown, workspaceOf } from "./sandbox.ts";
 import type { WorkspaceTaint } from "./taint.ts";
 
-/** Past this, the one that has been idle longest makes way. */
+/** When a user needs one more sandbox than this, their longest idle one is stopped. */
 const MAX_PER_USER = 4;
 
-export interface KeeperNeeds {
+interface KeeperNeeds {
   backend: Backend;
   registry: Registry;
   taint: WorkspaceTaint;
   log: Log;
-  idleSeconds: number;
-  userOf(sessionId: string): number | undefined;
-  /** With no user, for a clean sandbox. */
-  shown(userId: number | undefined): Promise<SandboxSpec["shown"]>;
+  config: Pick<Config, "ATHENA_SANDBOX_TIMEOUT_SECS">;
+  store: Pick<Store, "sessions">;
+  shown(userId: number | undefined): Promise<Shown>;
 }
 
 class Held {
@@ -27,8 +29,9 @@ class Held {
   /** Operations run one at a time, so a command never meets the interruption of the last. */
   queue: Promise<unknown> = Promise.resolve();
   sandbox: Sandbox | undefined;
-  /** The operation now running began while its session was online. */
-  leased = false;
+  /** The operation now running began while its session was online, so it keeps the network until it ends. */
+  keepsNetwork = false;
+  /** A connection has been refused since the last command ended. */
   refused = false;
   /** Notes of a cancelled operation, whose reply nobody read. */
   untold: string[] = [];
@@ -40,6 +43,7 @@ class Held {
     readonly userId: number,
   ) {}
 
+  /** It has no workspace, and belongs to no session's commands. */
   get clean(): boolean {
     return this.key !== this.sessionId;
   }
@@ -52,7 +56,7 @@ export class Keeper {
   constructor(private readonly needs: KeeperNeeds) {}
 
   #online(held: Held): boolean {
-    return held.clean || held.leased || this.needs.taint.online(held.sessionId);
+    return held.clean || held.keepsNetwork || this.needs.taint.online(held.sessionId);
   }
 
   #guard(held: Held): NetworkGuard {
@@ -69,7 +73,7 @@ export class Keeper {
   }
 
   #hold({ key, sessionId }: Use): Held {
-    const userId = this.needs.userOf(sessionId);
+    const userId = this.needs.store.sessions.find(sessionId)?.userId;
     if (userId === undefined) throw notFound("no such session");
     const held = this.#held.get(key) ?? new Held(key, sessionId, userId);
     this.#held.delete(key);
@@ -107,7 +111,7 @@ export class Keeper {
     const isCommand = "timeoutMs" in operation;
     // Where downloads cannot be seen, any command may have made one.
     if (isCommand && !backend.guardsNetwork) this.#guard(held).onConnect();
-    held.leased = online;
+    held.keepsNetwork = online;
     try {
       if (!this.#online(held)) sandbox.disconnect();
       const reply = await operate(sandbox, operation, signal);
@@ -121,7 +125,7 @@ export class Keeper {
       held.sandbox = undefined;
       throw new AthenaError("unavailable", lossNote(sandbox.ended));
     } finally {
-      held.leased = false;
+      held.keepsNetwork = false;
       if (!sandbox.ended && !this.#online(held)) sandbox.disconnect();
       const handle = sandbox.handle();
       if (handle && !sandbox.ended && handle !== registry.find(held.key)?.handle) registry.setHandle(held.key, handle);
@@ -129,6 +133,7 @@ export class Keeper {
   }
 
   async use(use: Use, signal: AbortSignal): Promise<Reply> {
+    const idleMs = this.needs.config.ATHENA_SANDBOX_TIMEOUT_SECS * SECOND;
     const held = this.#hold(use);
     clearTimeout(held.idle);
     held.calls.add(use);
@@ -139,7 +144,7 @@ export class Keeper {
     } finally {
       held.calls.delete(use);
       if (held.calls.size === 0 && this.#held.get(held.key) === held)
-        held.idle = setTimeout(() => void this.stop(held.key, "it was idle"), this.needs.idleSeconds * SECOND).unref();
+        held.idle = setTimeout(() => void this.stop(held.key, "it was idle"), idleMs).unref();
     }
   }
 

@@ -6,7 +6,7 @@ export const USE = "sandbox-use";
 export const CANCEL = "sandbox-cancel";
 export const STOP = "sandbox-stop";
 
-/** Files move in parts of this size, so that no message holds up the others. */
+/** Files move in parts, since the largest would overflow the backlog of a link between two processes. */
 export const PART_BYTES = MIB;
 
 const limits = { timeoutMs: v.number(), maxBytes: v.number() };
@@ -22,7 +22,7 @@ export type Command = Extract<Operation, { timeoutMs: number }>;
 
 export const Use = v.object({
   id: v.string(),
-  /** Other than `sessionId`, it names a clean sandbox: no workspace, and no taint in either direction. */
+  /** Names the sandbox. Any key but the session's id names a clean one, with no workspace and no taint. */
   key: v.string(),
   sessionId: v.string(),
   /** The session was online when the tool call began. The call keeps the network, though what it downloads taints. */

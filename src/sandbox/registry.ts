@@ -55,13 +55,13 @@ export class Registry {
     this.#write("UPDATE sandboxes SET handle = ? WHERE key = ?", handle, key);
   }
 
-  /** With no reason, nobody is told. */
+  /** Records that the sandbox has stopped. A reason is kept until the model has been told it. */
   release(key: string, reason: string | undefined): void {
     if (reason === undefined) this.#write("DELETE FROM sandboxes WHERE key = ?", key);
     else this.#write("UPDATE sandboxes SET owner = NULL, handle = NULL, lost = ? WHERE key = ?", reason, key);
   }
 
-  /** Why the sandbox was lost, once. */
+  /** Why the sandbox was lost. Only the first caller is told. */
   takeLoss(key: string): string | undefined {
     const row = this.find(key);
     const reason = this.#lossOf(row);
@@ -72,11 +72,7 @@ export class Registry {
 
   /** The sessions of this user that may have a sandbox running. */
   keysOf(userId: number): string[] {
-    return this.store.db
-      .all<{ key: string }>(
-        "SELECT key FROM sandboxes JOIN sessions ON sessions.id = key WHERE user_id = ? AND owner IS NOT NULL",
-        userId,
-      )
-      .map(({ key }) => key);
+    const held = this.store.db.all<{ key: string }>("SELECT key FROM sandboxes WHERE owner IS NOT NULL");
+    return held.map(({ key }) => key).filter((key) => this.store.sessions.find(key)?.userId === userId);
   }
 }

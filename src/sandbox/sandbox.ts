@@ -1,6 +1,8 @@
 // The one interface to a computer that is not the host. Both back ends pass test/sandbox/contract.ts.
 
 export const WORKSPACE = "/workspace";
+export const BROWSER_PROGRAM = "/opt/agent-browser/agent-browser";
+export const BROWSER_GUIDES = "/opt/agent-browser/skill-data";
 export const MIB = 1024 * 1024;
 
 /** A folder that outlasts every sandbox. The host never looks inside it. */
@@ -22,14 +24,17 @@ export interface NetworkGuard {
   onConnect(): void;
 }
 
+/** Host files and folders to show read-only. A remote back end gets a copy. */
+export type Shown = ReadonlyArray<{ host: string; at: string }>;
+
 export interface SandboxSpec {
   /** Without one at `/workspace`, that folder is empty and goes with the sandbox. */
-  volumes: readonly Volume[];
-  /** Host files and folders to show read-only. A remote back end gets a copy. */
-  shown?: ReadonlyArray<{ host: string; at: string }>;
+  volumes?: readonly Volume[];
+  shown?: Shown;
   /** Host unix sockets, already listening, to offer on loopback ports inside. Only where the back end `guardsNetwork`. */
   forwards?: ReadonlyArray<{ socket: string; port: number }>;
-  network: NetworkGuard;
+  /** Without one, the network is closed. */
+  network?: NetworkGuard;
 }
 
 /** Takes output as it comes. No more is read until its promise settles, so a flood costs no memory. */
@@ -88,13 +93,31 @@ export interface Sandbox {
   stop(): Promise<void>;
 }
 
-export interface Backend {
-  readonly name: "bubblewrap" | "opensandbox";
-  /** Its only ways out are Athena's proxy and the `forwards`. */
-  readonly guardsNetwork: boolean;
+/** The part of a back end that is loaded only when a sandbox is first wanted. */
+export interface Driver {
   start(spec: SandboxSpec): Promise<Sandbox>;
   /** Takes over a sandbox that another process started, if it still runs. */
   resume(handle: string): Promise<Sandbox | undefined>;
   /** Deletes all that a volume holds. */
   erase(volume: string): Promise<void>;
+}
+
+export interface Backend extends Driver {
+  readonly name: string;
+  /** Its only ways out are Athena's proxy and the `forwards`. */
+  readonly guardsNetwork: boolean;
+  /** What the doctor adds when it works. */
+  readonly caveat?: string;
+  /** What the doctor says when a sandbox did not start. Without a `detail`, the error speaks for itself. */
+  diagnose(): { detail?: string; fix: string };
+  /** Present if the browser comes from the host: the command that installs what is missing, and the files to show. */
+  readonly hostBrowser?: { missing(): string | undefined; files(): Shown };
+}
+
+export interface NoBackend extends Pick<Driver, "erase"> {
+  name: "off";
+  /** One line on how to get a sandbox. Absent when the operator turned it off. */
+  fix?: string;
+  /** Installed but not working, for the doctor to look into. */
+  broken?: Backend;
 }

@@ -1,8 +1,15 @@
 // A workspace is shared by all of a user's sessions, so it carries taint between them: a tainted session that uses it
 // taints it, and it taints each session that uses it from then on. Any command may read any file, so nothing finer would hold.
+
 import type { Config } from "../config.ts";
+import type { Tx } from "../store/db.ts";
 import type { Store } from "../store/index.ts";
 import type { Session } from "../store/sessions.ts";
+
+/** Records that files from outside are now within reach of the user's sandboxes. */
+export function taintWorkspace(tx: Tx, userId: number): void {
+  tx.run("INSERT OR IGNORE INTO tainted_workspaces VALUES (?)", userId);
+}
 
 export class WorkspaceTaint {
   constructor(
@@ -14,16 +21,11 @@ export class WorkspaceTaint {
     return this.store.db.get("SELECT 1 FROM tainted_workspaces WHERE user_id = ?", userId) !== undefined;
   }
 
-  /** Inside a transaction. Files from outside are now within reach of the user's sandboxes. */
-  mark(userId: number): void {
-    this.store.db.run("INSERT OR IGNORE INTO tainted_workspaces VALUES (?)", userId);
-  }
-
   #spread({ id, userId, tainted }: Session): void {
     if (tainted && this.isTainted(userId)) return;
-    this.store.db.transaction(() => {
+    this.store.db.transaction((tx) => {
       this.store.sessions.taint(id);
-      this.mark(userId);
+      taintWorkspace(tx, userId);
     });
   }
 
@@ -51,6 +53,6 @@ export class WorkspaceTaint {
   }
 
   clear(userId: number): void {
-    this.store.db.transaction(() => this.store.db.run("DELETE FROM tainted_workspaces WHERE user_id = ?", userId));
+    this.store.db.transaction((tx) => tx.run("DELETE FROM tainted_workspaces WHERE user_id = ?", userId));
   }
 }

@@ -107,7 +107,7 @@ export async function login(needs: BrowserNeeds, args: LoginArgs, context: ToolC
   const site = siteOf(url.hostname);
   const saved = needs.signIns.unused(user.id, site, session.id);
   if (saved !== undefined && approved?.payload === saved) {
-    needs.signIns.allow(session.id, saved);
+    needs.store.db.transaction((tx) => needs.signIns.allow(tx, session.id, saved));
     const { text, options } = await browse(needs, ["open", url.href], context);
     return new ToolResult(
       `${text}\n[The saved sign-in is in use. If the site still asks for one, call this tool again.]`,

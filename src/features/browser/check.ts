@@ -1,8 +1,7 @@
 import { MINUTE } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
-import type { Config } from "../../config.ts";
-import { browserFiles } from "../../sandbox/browser-program.ts";
+import { inSandbox } from "../../sandbox/driver.ts";
 import type { Backend } from "../../sandbox/sandbox.ts";
 import type { Finding } from "../feature.ts";
 import { browserCommand } from "./driver.ts";
@@ -11,13 +10,11 @@ const name = "browser";
 const fix = "It needs a working sandbox, Chromium at /usr/bin/chromium (not a snap), and agent-browser.";
 
 /** Opens a blank page in a real sandbox. */
-export async function checkBrowser(backend: Backend, config: Config): Promise<Finding[]> {
+export async function checkBrowser(backend: Backend): Promise<Finding[]> {
   try {
-    const network = { allows: () => false, onConnect() {} };
-    const sandbox = await backend.start({ volumes: [], shown: browserFiles(backend, config), network });
-    const { exitCode, stderr } = await sandbox
-      .exec(browserCommand(["open", "about:blank"]), { signal: AbortSignal.timeout(MINUTE) })
-      .finally(() => sandbox.stop());
+    const { exitCode, stderr } = await inSandbox(backend, { shown: backend.hostBrowser?.files() }, (sandbox) =>
+      sandbox.exec(browserCommand(["open", "about:blank"]), { signal: AbortSignal.timeout(MINUTE) }),
+    );
     if (exitCode === 0) return [{ name, status: "ok", detail: "Chromium opens a page in the sandbox" }];
     return [{ name, status: "failed", detail: excerpt(stderr, 300), fix }];
   } catch (error) {

@@ -4,9 +4,8 @@ import { SECOND } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { tryJson } from "../../base/parse.ts";
 import { excerpt } from "../../base/text.ts";
-import { BROWSER_GUIDES, BROWSER_PROGRAM } from "../../sandbox/browser-program.ts";
 import type { Computer, Ran } from "../../sandbox/computer.ts";
-import { MIB } from "../../sandbox/sandbox.ts";
+import { BROWSER_GUIDES, BROWSER_PROGRAM, MIB } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
 
 const timeoutMs = 90 * SECOND;

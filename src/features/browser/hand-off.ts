@@ -140,9 +140,9 @@ export class HandOff {
     if (state === undefined) throw invalid("this site has stored nothing in the browser, so you are not signed in yet");
     const { session } = this;
     const sealed = await seal(config.home, labelOf(session.userId, site), state);
-    store.db.transaction(() => {
-      if (!signIns.useUp(this.link)) throw notFound("this link has been used");
-      signIns.allow(session.id, signIns.save(session.userId, site, sealed));
+    store.db.transaction((tx) => {
+      if (!signIns.useUp(tx, this.link)) throw notFound("this link has been used");
+      signIns.allow(tx, session.id, signIns.save(tx, session.userId, site, sealed));
       delivery.post(session, {
         text: `Your sign-in to ${site} is saved, and this chat can use it. Tell me when to carry on.`,
       });

@@ -2,9 +2,8 @@ import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { described, line } from "../../base/fields.ts";
 import { defineTool, type Tool } from "../../engine/tools/tool.ts";
-import { type NoBackend, systemProgram } from "../../sandbox/backend.ts";
-import { findBrowserProgram } from "../../sandbox/browser-program.ts";
 import { Computers } from "../../sandbox/computers.ts";
+import type { NoBackend } from "../../sandbox/sandbox.ts";
 import type { Feature } from "../feature.ts";
 import { cue } from "./cue.ts";
 import type { BrowserNeeds } from "./needs.ts";
@@ -46,16 +45,6 @@ function tools(needs: BrowserNeeds): Tool[] {
   ];
 }
 
-/** How to get a browser, if there is none. OpenSandbox's image has its own. */
-function lack({ backend }: Computers, config: BrowserNeeds["config"]): string | undefined {
-  if (backend.name === "opensandbox") return undefined;
-  const fixes = [
-    !systemProgram("chromium") && "sudo apt install chromium",
-    !findBrowserProgram(config) && "npm install -g agent-browser (or set ATHENA_BROWSER_PATH)",
-  ];
-  return fixes.filter(Boolean).join(" && ") || undefined;
-}
-
 export function browserFeature(
   services: Omit<BrowserNeeds, "computers" | "signIns">,
   computers: Computers | NoBackend,
@@ -71,7 +60,7 @@ export function browserFeature(
     check: async () => [{ name, status: "off", detail, fix }],
   });
   if (!(computers instanceof Computers)) return off("it needs a sandbox");
-  const fix = lack(computers, services.config);
+  const fix = computers.backend.hostBrowser?.missing();
   if (fix) return off("not installed", fix);
   const needs = { ...services, computers, signIns };
   return {
@@ -81,6 +70,6 @@ export function browserFeature(
     tools: tools(needs),
     ...saved,
     routes: [...saved.routes, ...handOffRoutes(needs)],
-    check: async () => (await import("./check.ts")).checkBrowser(computers.backend, services.config),
+    check: async () => (await import("./check.ts")).checkBrowser(computers.backend),
   };
 }

@@ -1,7 +1,7 @@
 // Saved sign-ins, the sessions that may use them, and the links that make them.
 import { type Clock, HOUR } from "../../base/clock.ts";
 import { hashSecret, randomSecret } from "../../base/random.ts";
-import type { Db } from "../../store/db.ts";
+import type { Db, Tx } from "../../store/db.ts";
 
 export interface SignIn {
   id: number;
@@ -15,6 +15,7 @@ export interface Link {
   url: string;
 }
 
+/** Whose sign-in it is. It is sealed with this, so that it opens for no other user or site. */
 export function labelOf(userId: number, site: string): string {
   return `${userId} ${site}`;
 }
@@ -46,8 +47,8 @@ export class SignIns {
     );
   }
 
-  allow(sessionId: string, signInId: number): void {
-    this.db.transaction(() => this.db.run("INSERT OR IGNORE INTO sign_in_uses VALUES (?, ?)", sessionId, signInId));
+  allow(tx: Tx, sessionId: string, signInId: number): void {
+    tx.run("INSERT OR IGNORE INTO sign_in_uses VALUES (?, ?)", sessionId, signInId);
   }
 
   /** Gives the sessions that could use it, or undefined if there was none to forget. */
@@ -64,16 +65,11 @@ export class SignIns {
     });
   }
 
-  /** It may be another account than the one that it replaces, so other sessions must ask again. */
-  save(userId: number, site: string, sealed: Uint8Array): number {
-    this.db.run("DELETE FROM sign_ins WHERE user_id = ? AND site = ?", userId, site);
-    return this.db.insert(
-      "INSERT INTO sign_ins (user_id, site, saved_at, sealed) VALUES (?, ?, ?, ?)",
-      userId,
-      site,
-      this.clock.now(),
-      sealed,
-    );
+  /** Replaces an earlier sign-in under a new id. It may be for another account, so other sessions must ask again. */
+  save(tx: Tx, userId: number, site: string, sealed: Uint8Array): number {
+    tx.run("DELETE FROM sign_ins WHERE user_id = ? AND site = ?", userId, site);
+    const sql = "INSERT INTO sign_ins (user_id, site, saved_at, sealed) VALUES (?, ?, ?, ?)";
+    return tx.insert(sql, userId, site, this.clock.now(), sealed);
   }
 
   /** Gives its token. */
@@ -96,7 +92,7 @@ export class SignIns {
   }
 
   /** False if it was already used. */
-  useUp({ hash }: Link): boolean {
-    return this.db.run("DELETE FROM browser_links WHERE hash = ?", hash) > 0;
+  useUp(tx: Tx, { hash }: Link): boolean {
+    return tx.run("DELETE FROM browser_links WHERE hash = ?", hash) > 0;
   }
 }

@@ -1,17 +1,12 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
+import { inSandbox } from "../../sandbox/driver.ts";
 import type { Backend } from "../../sandbox/sandbox.ts";
 import type { Finding } from "../feature.ts";
 import { credentialsOf } from "./credentials.ts";
 import { programFile, versionIn } from "./program.ts";
-import { NO_NETWORK } from "./volumes.ts";
 
 const name = "Claude Code";
-
-async function installedVersion(config: Config, backend: Backend): Promise<string> {
-  const sandbox = await backend.start({ volumes: [], shown: [programFile(config)], network: NO_NETWORK });
-  return versionIn(sandbox).finally(() => sandbox.stop());
-}
 
 /** Runs the program in a sandbox, and spends nothing. */
 export async function checkProgram(config: Config, backend: Backend): Promise<Finding> {
@@ -21,7 +16,7 @@ export async function checkProgram(config: Config, backend: Backend): Promise<Fi
     return { name, status: "failed", detail: "no credential is set", fix };
   }
   try {
-    const version = await installedVersion(config, backend);
+    const version = await inSandbox(backend, { shown: [programFile(config)] }, versionIn);
     const where = backend.guardsNetwork ? "kept outside" : "shared with";
     return { name, status: "ok", detail: `${version}; ${credentials.join(", ")} ${where} the sandbox` };
   } catch (error) {

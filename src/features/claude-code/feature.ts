@@ -18,8 +18,8 @@ export function workingParts(
   services: Needs,
   computers: Pick<Computers, "backend" | "taint">,
 ): Omit<Feature, "name" | "summary"> {
-  const { config, store, clock, delivery, log } = services;
-  const jobs = new Jobs(store.db, clock);
+  const { config, store, delivery, log } = services;
+  const jobs = new Jobs(services);
   const volumes = new Volumes(services, computers.backend);
   const needs = { ...services, computers, jobs, volumes };
 
@@ -45,7 +45,7 @@ export function workingParts(
     onRunEnd(tx, { status }, { kind, name, parentId, tainted }) {
       const chat = kind === "job" && parentId !== null && store.sessions.find(parentId);
       if (!chat) return;
-      // Even with no result to carry it: the chat's next launch resumes what this one read.
+      // A launch that gave no result taints its chat too, since the next launch resumes what this one read.
       if (tainted) store.sessions.taint(chat.id);
       // Otherwise the model would go on believing that it runs.
       if (status === "stopped") delivery.post(chat, { text: `${name} was stopped. What it did so far stays done.` });

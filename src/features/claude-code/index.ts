@@ -1,7 +1,7 @@
 import type { Ending } from "../../engine/hooks.ts";
 import { results } from "../../engine/run/progress.ts";
-import type { NoBackend } from "../../sandbox/backend.ts";
 import type { Computers } from "../../sandbox/computers.ts";
+import type { NoBackend } from "../../sandbox/sandbox.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import type { Feature, Finding } from "../feature.ts";

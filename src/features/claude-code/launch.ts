@@ -17,7 +17,7 @@ import { CONFIG_DIR } from "./transcripts.ts";
 import { authenticationFault, judgeExit, judgeResult, limit, report, type Verdict } from "./verdict.ts";
 import { type Volumes, volumeOf } from "./volumes.ts";
 
-/** It goes with the sandbox. */
+/** A fresh launch keeps its conversation here, so that it is gone with the sandbox. */
 const FRESH_CONFIG_DIR = "/tmp/claude";
 const OFFLINE =
   "It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to open it, then send the job on.";
@@ -36,7 +36,7 @@ export class Launch {
   #halted: Verdict | undefined;
   #began = false;
   #result: Result | undefined;
-  /** Without a forwarder, the answer that the program is echoing. */
+  /** With no forwarder, costs are counted from the API events that the program prints. This meters the current answer. */
   #echo: ResponseMeter | undefined;
 
   /** A fresh launch has no `job`. */
@@ -49,9 +49,9 @@ export class Launch {
     const { store, budget, jobs } = needs;
     const { user } = context;
     const pay = (model: string, usd: number, tokens: number): void =>
-      store.db.transaction(() => {
+      store.db.transaction((tx) => {
         budget.charge(user, { kind: "claude_code", model, tokens, costUsd: null, estimatedUsd: usd });
-        if (job) jobs.addCost(job, usd);
+        if (job) jobs.addCost(tx, job, usd);
       });
     this.#id = job ? conversationId(job) : context.session.id;
     this.#meter = new Meter({ left: () => budget.left(user), pay }, order.max_budget_usd ?? Infinity);
@@ -144,9 +144,9 @@ export class Launch {
       );
     }
     if (job.hash) await volumes.transcripts.restore(sandbox, job);
-    store.db.transaction(() => {
-      jobs.launched(job, version, workdir);
-      volumes.markAhead(this.#id, job);
+    store.db.transaction((tx) => {
+      jobs.launched(tx, job, version, workdir);
+      volumes.markAhead(tx, this.#id, job);
     });
     return workdir;
   }

@@ -29,12 +29,12 @@ export function managing(
     });
 
   const reset = (job: Job): Promise<void> => {
-    store.db.transaction(() => {
+    store.db.transaction((tx) => {
       if (job.task_id) turns.stop(job.task_id);
       store.blobs.remove(jobs.reread(job).blob_id);
-      jobs.reset(job);
-      store.db.scrub();
-      store.db.afterCommit(tidy);
+      jobs.reset(tx, job);
+      tx.scrub();
+      tx.afterCommit(tidy);
     });
     return store.blobs.sweep();
   };
@@ -69,7 +69,7 @@ export function managing(
       const job = jobs.named(session.id, name);
       if (!job) throw notFound(`this chat has no job "${excerpt(name, 60)}"; /jobs lists them`);
       if (verb.toLowerCase() === "upgrade") {
-        store.db.transaction(() => jobs.upgrade(job));
+        store.db.transaction((tx) => jobs.upgrade(tx, job));
         return { text: `${job.name} will carry on with the Claude Code that is installed.` };
       }
       await reset(job);

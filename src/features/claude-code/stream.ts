@@ -1,5 +1,7 @@
 // What the program prints: a JSON object a line. Kinds that Athena has no use for are skipped.
+
 import * as v from "valibot";
+import { lineSplitter } from "../../base/lines.ts";
 import { isRecord, tryJson } from "../../base/parse.ts";
 import { MIB, type Sink } from "../../sandbox/sandbox.ts";
 
@@ -32,16 +34,11 @@ const ProgramEvent = v.variant("type", [
 export type ProgramEvent = v.InferOutput<typeof ProgramEvent>;
 
 export function eventReader(onEvent: (event: ProgramEvent) => void): Sink {
-  const decoder = new TextDecoder();
-  let line = "";
+  const split = lineSplitter(MAX_LINE_LENGTH);
   return (chunk) => {
-    for (const [index, piece] of decoder.decode(chunk, { stream: true }).split("\n").entries()) {
-      if (index > 0) {
-        const parsed = v.safeParse(ProgramEvent, tryJson(line));
-        line = "";
-        if (parsed.success) onEvent(parsed.output);
-      }
-      if (line.length < MAX_LINE_LENGTH) line += piece;
+    for (const line of split(chunk)) {
+      const parsed = v.safeParse(ProgramEvent, tryJson(line));
+      if (parsed.success) onEvent(parsed.output);
     }
   };
 }

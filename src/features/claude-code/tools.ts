@@ -1,9 +1,11 @@
 // `claude_code` only starts a task. That task's one call, which no model can make, is the launch.
+
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Computers } from "../../sandbox/computers.ts";
+import { countRunningJobs } from "../../store/job-runs.ts";
 import { shortId } from "../../store/tasks.ts";
 import type { App } from "../app.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
@@ -28,7 +30,7 @@ export function startTool({ config, store, tasks, computers, jobs }: Needs): Too
       const ways = `Wait for its result, or stop task ${shortId(taskId)} first.`;
       throw new AthenaError("conflict", `the job "${order.job}" is still running. ${ways}`);
     }
-    if (jobs.running(user) >= MAX_RUNNING)
+    if (countRunningJobs(store.db, user) >= MAX_RUNNING)
       throw new AthenaError("limit", `${MAX_RUNNING} jobs are already running; wait for one, or stop one`);
   };
 
@@ -55,7 +57,7 @@ export function startTool({ config, store, tasks, computers, jobs }: Needs): Too
       const title = `Claude Code: ${job?.name ?? order.job}${order.fresh ? " (fresh)" : ""}`;
       const work = { tool: LAUNCH, arguments: order };
       const task = tasks.start({ parent: session, kind: "job", title, work, traceparent });
-      if (!order.fresh) jobs.assign(session.id, order.job, task.id);
+      if (!order.fresh) jobs.assign(context.tx, session.id, order.job, task.id);
       return { id: shortId(task.id), status: "running", conversation: job?.launches ? "continued" : "new" };
     },
   });

@@ -4,17 +4,25 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import type { Backend, NetworkGuard, Sandbox, Volume } from "../../sandbox/sandbox.ts";
-import type { Db } from "../../store/db.ts";
+import { inSandbox } from "../../sandbox/driver.ts";
+import type { Backend, Sandbox, Volume } from "../../sandbox/sandbox.ts";
+import type { Db, Tx } from "../../store/db.ts";
 import type { App } from "../app.ts";
 import type { Job } from "./jobs.ts";
 import { CONFIG_DIR, Transcripts } from "./transcripts.ts";
 
 /** Only a launch that follows a stop or a crash ever waits, and only for the saving. */
 const RETRY_MS = 50;
-const UNOWNED = "(owner IS NULL OR owner NOT IN (SELECT id FROM processes))";
 
-export const NO_NETWORK: NetworkGuard = { allows: () => false, onConnect() {} };
+interface VolumeRow {
+  name: string;
+  /** The process that holds it. */
+  owner: string | null;
+  handle: string | null;
+  fresh: 0 | 1;
+  /** Set while it holds a newer conversation than the database does. */
+  job_id: number | null;
+}
 
 /** `id` is the conversation's. */
 export function volumeOf(id: string): Volume {
@@ -47,10 +55,14 @@ export class Volumes {
     }
   }
 
+  /** False if a live process holds it. */
   #takeOver(id: string): boolean {
-    return (
-      this.#write(`UPDATE claude_volumes SET owner = ? WHERE name = ? AND ${UNOWNED}`, this.services.peers.id, id) > 0
-    );
+    const { store, peers } = this.services;
+    return this.#db.transaction((tx) => {
+      const owner = tx.get<VolumeRow>("SELECT * FROM claude_volumes WHERE name = ?", id)?.owner;
+      if (owner && store.processes.has(owner)) return false;
+      return tx.run("UPDATE claude_volumes SET owner = ? WHERE name = ?", peers.id, id) > 0;
+    });
   }
 
   /** Where the forwarder of the launch that holds it listens. */
@@ -63,30 +75,19 @@ export class Volumes {
     this.#write("UPDATE claude_volumes SET handle = ? WHERE name = ?", sandbox.handle() ?? null, id);
   }
 
-  /** From here on the volume is newer than the database. Until then it may hold half of a restore. */
-  markAhead(id: string, job: Job): void {
-    this.#write(
-      "UPDATE claude_volumes SET job_id = (SELECT id FROM claude_jobs WHERE id = ? AND generation = ?) WHERE name = ?",
-      job.id,
-      job.generation,
-      id,
-    );
+  /** Marks the volume as worth saving. Before this it may hold only half of a restored conversation. */
+  markAhead(tx: Tx, id: string, job: Job): void {
+    const current = "SELECT id FROM claude_jobs WHERE id = ? AND generation = ?";
+    tx.run(`UPDATE claude_volumes SET job_id = (${current}) WHERE name = ?`, job.id, job.generation, id);
   }
 
   /** Saves and erases a volume, and says whether it held a conversation. One that cannot be saved is kept for a later try. */
   async release(id: string): Promise<boolean> {
     try {
-      const {
-        handle,
-        fresh,
-        job_id: jobId,
-      } = this.#db.one<{ handle: string | null; fresh: 0 | 1; job_id: number | null }>(
-        "SELECT handle, fresh, job_id FROM claude_volumes WHERE name = ?",
-        id,
-      );
+      const { handle, fresh, job_id } = this.#db.one<VolumeRow>("SELECT * FROM claude_volumes WHERE name = ?", id);
       rmSync(this.socketOf(id), { force: true });
       if (handle) await (await this.backend.resume(handle))?.stop();
-      const saved = jobId !== null && (await this.#capture(id));
+      const saved = job_id !== null && (await this.#capture(id));
       this.#write("UPDATE claude_volumes SET job_id = NULL, handle = NULL WHERE name = ?", id);
       if (!fresh) await this.backend.erase(volumeOf(id).name);
       this.#write("DELETE FROM claude_volumes WHERE name = ?", id);
@@ -98,18 +99,13 @@ export class Volumes {
   }
 
   /** In a sandbox of its own: the launch's may have been killed, and here nothing is still writing. */
-  async #capture(id: string): Promise<boolean> {
-    const sandbox = await this.backend.start({ volumes: [volumeOf(id)], network: NO_NETWORK });
-    try {
-      return await this.transcripts.capture(sandbox, id);
-    } finally {
-      await sandbox.stop();
-    }
+  #capture(id: string): Promise<boolean> {
+    return inSandbox(this.backend, { volumes: [volumeOf(id)] }, (sandbox) => this.transcripts.capture(sandbox, id));
   }
 
   /** Releases what dead processes and failed saves have left. */
   async tidy(): Promise<void> {
-    for (const { name } of this.#db.all<{ name: string }>(`SELECT name FROM claude_volumes WHERE ${UNOWNED}`)) {
+    for (const { name } of this.#db.all<VolumeRow>("SELECT * FROM claude_volumes")) {
       if (!this.#takeOver(name)) continue;
       await this.release(name).catch((error: unknown) =>
         this.services.log.warn(`cannot save a Claude Code conversation yet: ${messageOf(error)}`),

@@ -1,11 +1,10 @@
-import { rmSync } from "node:fs";
 import { attachmentsSince } from "../../engine/context/attachments.ts";
-import { type NoBackend, volumeFolder } from "../../sandbox/backend.ts";
 import { Computers } from "../../sandbox/computers.ts";
-import { type Backend, workspaceOf } from "../../sandbox/sandbox.ts";
+import { type NoBackend, workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Marker } from "../../store/entries.ts";
 import type { App } from "../app.ts";
 import type { Feature, Finding } from "../feature.ts";
+import { checkSandbox } from "./check.ts";
 import { commandTools } from "./commands.ts";
 import { cue } from "./cue.ts";
 import { fileTools } from "./files.ts";
@@ -18,9 +17,7 @@ const INBOX = "inbox";
 
 const note = (topic: string, content: string): Marker => ({ role: "marker", type: "note", topic, content });
 
-const check = async (backend: Backend): Promise<Finding[]> => (await import("./check.ts")).checkSandbox(backend);
-
-function withoutSandbox({ fix, broken }: NoBackend, { log, config }: Pick<App, "log" | "config">): Feature {
+function withoutSandbox({ fix, broken, erase }: NoBackend, { log }: Pick<App, "log">): Feature {
   const line = fix && `There is no sandbox, so no shell, files or browser. ${fix}`;
   return {
     name,
@@ -28,20 +25,15 @@ function withoutSandbox({ fix, broken }: NoBackend, { log, config }: Pick<App, "
     tools: [],
     prompt: () => line ?? "",
     check: async () =>
-      broken ? check(broken) : [{ name: "sandbox", status: "off", detail: "no shell, files or browser", fix }],
-    // It may be left from when there was a sandbox.
-    onUserDeleted: async (user) =>
-      rmSync(volumeFolder(config, workspaceOf(user).name), { recursive: true, force: true }),
+      broken ? checkSandbox(broken) : [{ name: "sandbox", status: "off", detail: "no shell, files or browser", fix }],
+    onUserDeleted: (user) => erase(workspaceOf(user).name),
     async background() {
       if (line) log.info(line);
     },
   };
 }
 
-export function computerFeature(
-  services: Pick<App, "store" | "log" | "config">,
-  computers: Computers | NoBackend,
-): Feature {
+export function computerFeature(services: Pick<App, "store" | "log">, computers: Computers | NoBackend): Feature {
   if (!(computers instanceof Computers)) return withoutSandbox(computers, services);
   return {
     name,
@@ -57,15 +49,15 @@ export function computerFeature(
       if (files.length === 0) return notes;
       return saveToInbox(computers, services.store.blobs, files, next).then((saved) => [...notes, note(INBOX, saved)]);
     },
-    onRunEnd(_tx, { status }, session) {
+    onRunEnd(tx, { status }, session) {
       const awaitsAnswer = (): boolean =>
         status === "ok" &&
         services.store.approvals.open(session.userId).some(({ sessionId }) => sessionId === session.id);
-      if (session.parentId !== null && !awaitsAnswer()) computers.discard(session.id);
+      if (session.parentId !== null && !awaitsAnswer()) tx.afterCommit(() => computers.discard(session.id));
     },
     onSessionDeleted: ({ id }) => computers.discard(id),
     onUserDeleted: (user) => computers.backend.erase(workspaceOf(user).name),
-    check: () => check(computers.backend),
+    check: () => checkSandbox(computers.backend),
     close: () => computers.close(),
   };
 }

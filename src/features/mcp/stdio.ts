@@ -1,9 +1,11 @@
 // A server that is a child process. The SDK's own transport passes on more of the environment, and ends only the first
 // process, which leaves the real server behind an `npx` running.
+
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 import { pause, SECOND } from "../../base/clock.ts";
 import { invalid, messageOf, systemCode } from "../../base/errors.ts";
+import { linesOf } from "../../base/lines.ts";
 import { tryJson } from "../../base/parse.ts";
 import type { Variables } from "../../config.ts";
 import type { Program } from "./entry.ts";
@@ -13,16 +15,9 @@ const MAX_LINE_LENGTH = 32 * 1024 * 1024;
 const GRACE_MS = SECOND;
 const LAST_LINES = 5;
 
-async function eachLine(stream: ReadableStream<Bun.BufferSource>, onLine: (line: string) => void): Promise<void> {
-  let partial = "";
-  for await (const text of stream.pipeThrough(new TextDecoderStream())) {
-    const lines = text.split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? "";
-    for (const line of lines) onLine(line);
-    if (partial.length > MAX_LINE_LENGTH) throw invalid("it sent a message of over 32 MiB");
-  }
-  if (partial !== "") onLine(partial);
+async function eachLine(stream: ReadableStream<Uint8Array>, onLine: (line: string) => void): Promise<void> {
+  const tooLong = (): Error => invalid("it sent a message of over 32 MiB");
+  for await (const line of linesOf(stream, MAX_LINE_LENGTH, tooLong)) onLine(line);
 }
 
 export class ProgramTransport implements Transport {

@@ -3,7 +3,7 @@ import { MINUTE } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
-import { WorkspaceTaint } from "../../sandbox/taint.ts";
+import { taintWorkspace } from "../../sandbox/taint.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { creationCard, installationCard } from "./cards.ts";
@@ -106,7 +106,7 @@ export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "confi
       },
       run(_request, { tx, user, approved }) {
         // Any command can read its files under /skills, so it taints the workspace as a download does.
-        new WorkspaceTaint(store, config).mark(user.id);
+        taintWorkspace(tx, user.id);
         return shelf.publish(tx, user, v.parse(v.number(), approved?.payload));
       },
     }),

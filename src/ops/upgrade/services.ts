@@ -1,12 +1,10 @@
-import { once } from "node:events";
 import { mkdirSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
-import { SECOND } from "../../base/clock.ts";
+import { SECOND, unlessAborted } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
+import { Link } from "../../base/link.ts";
 import type { Config } from "../../config.ts";
-import { Line } from "../line.ts";
 import { ask, awaitServices, describeRunning, running } from "../running.ts";
 import { runTrial, type Trial } from "./trial.ts";
 
@@ -15,9 +13,10 @@ const Verdict = v.object({ fault: v.nullable(v.string()) });
 
 /** The upgrader's hold on the running services. They start again when it lets go, or dies. */
 export class HeldServices implements Disposable {
-  readonly #lines: Line[] = [];
-  readonly #server = createServer((socket) => this.#lines.push(new Line(socket)));
-  #standing: Line[] = [];
+  readonly #links: Link[] = [];
+  #server: Bun.UnixSocketListener<Link> | undefined;
+  /** Those that have drained and wait for the outcome. */
+  #standing: Link[] = [];
 
   constructor(private readonly config: Config) {}
 
@@ -38,25 +37,29 @@ export class HeldServices implements Disposable {
     const path = join(this.config.home, "run", "upgrade");
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     rmSync(path, { force: true });
-    await once(this.#server.listen(path), "listening");
+    let connected = Promise.withResolvers<void>();
+    const onOpen = (link: Link): void => {
+      this.#links.push(link);
+      connected.resolve();
+    };
+    this.#server = Bun.listen({ unix: path, socket: Link.handlers({ onOpen }) });
     for (const each of all) {
       say(`Waiting for ${describeRunning(each)} to finish its turns`);
-      await Promise.all([
-        once(this.#server, "connection", { signal: AbortSignal.timeout(10 * SECOND) }),
-        ask(each.socket, "upgrade", path),
-      ]).catch(() => {
+      connected = Promise.withResolvers();
+      const answered = Promise.all([connected.promise, ask(each.socket, "upgrade", path)]);
+      await unlessAborted(answered, AbortSignal.timeout(10 * SECOND)).catch(() => {
         throw new AthenaError("unavailable", `${describeRunning(each)} does not answer`);
       });
     }
-    const drained = await Promise.all(this.#lines.map((line) => line.hear()));
-    this.#standing = this.#lines.filter((_, index) => drained[index] !== undefined);
+    const drained = await Promise.all(this.#links.map((link) => link.hear()));
+    this.#standing = this.#links.filter((_, index) => drained[index] !== undefined);
   }
 
   /** Why the new build failed, or undefined if it passed. */
   async try(trial: Trial): Promise<string | undefined> {
     const [service] = this.#standing;
     if (!service) return runTrial(this.config, trial);
-    service.say(trial);
+    service.send(trial);
     const verdict = await service.hear();
     return v.is(Verdict, verdict) ? (verdict.fault ?? undefined) : "the service was stopped during the trial";
   }
@@ -67,7 +70,7 @@ export class HeldServices implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#server.close();
-    for (const line of this.#lines) line[Symbol.dispose]();
+    this.#server?.stop();
+    for (const link of this.#links) link[Symbol.dispose]();
   }
 }

@@ -1,144 +1,54 @@
 // The embedded back end: one bubblewrap process for each sandbox, with no network of its own.
-import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readdirSync, rmSync } from "node:fs";
-import { rmdir } from "node:fs/promises";
-import { join } from "node:path";
-import { Destinations } from "../../base/destinations.ts";
-import { AthenaError, messageOf } from "../../base/errors.ts";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { SECOND } from "../../base/clock.ts";
 import type { Config } from "../../config.ts";
-import { proofFile, systemProgram, volumeFolder } from "../backend.ts";
-import { MIB, type Sandbox, type SandboxSpec, WORKSPACE } from "../sandbox.ts";
-import { Box } from "./box.ts";
-import initScript from "./init.sh" with { type: "text" };
-import { Init } from "./init.ts";
-import { furnishings, isolation, PROXY_PORT, tmpfs } from "./layout.ts";
-import type { ProcessTable } from "./process-table.ts";
-import { startProxy } from "./proxy.ts";
-import { MAX_TASKS, overuse, VolumeMeter, WATCH_MS } from "./watchdog.ts";
+import { lazily } from "../driver.ts";
+import type { Backend, NoBackend } from "../sandbox.ts";
+import { browserFiles, missingForBrowser } from "./browser.ts";
+import { proofFile, systemProgram, volumeFolder } from "./paths.ts";
 
-/** The largest file that a sandbox over a full volume can write: enough to look around and delete. */
-const FULL_FILE_BYTES = 64 * 1024;
-const ERASE_ATTEMPTS = 20;
+/** Each program that it needs, and its Debian package. */
+const NEEDED = { bwrap: "bubblewrap", socat: "socat", prlimit: "util-linux" };
+const UBUNTU_SWITCH = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+const APPARMOR_FIX = `echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap
+sudo apparmor_parser -r /etc/apparmor.d/bwrap`;
+const GENERAL_FIX =
+  "Allow unprivileged user namespaces for /usr/bin/bwrap (see docs/computer.md), or set OPEN_SANDBOX_URL, or set ATHENA_SANDBOX=off.";
 
-export class Bubblewrap {
-  readonly #bwrap = systemProgram("bwrap") ?? "/usr/bin/bwrap";
-  readonly #meters = new Map<string, VolumeMeter>();
-  readonly #destinations: Destinations;
-  readonly #runFolder: string;
+/** Only a failure is tried again, so an installation that works pays for this once. */
+function works(bwrap: string, config: Config): boolean {
+  if (existsSync(proofFile(config))) return true;
+  const trial = "--unshare-all --unshare-user --ro-bind / / --proc /proc --dev /dev /bin/true".split(" ");
+  const { success } = Bun.spawnSync([bwrap, ...trial], { env: {}, stderr: "ignore", timeout: 5 * SECOND });
+  if (success && existsSync(config.home)) writeFileSync(proofFile(config), "");
+  return success;
+}
 
-  constructor(private readonly config: Config) {
-    this.#destinations = new Destinations(config);
-    this.#runFolder = join(config.home, "run", "boxes");
-    mkdirSync(this.#runFolder, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(this.#runFolder)) {
-      const leftByCrash = !existsSync(`/proc/${Number.parseInt(name, 10)}`);
-      if (leftByCrash) rmSync(join(this.#runFolder, name), { recursive: true, force: true });
-    }
-  }
+/** Workspaces may be left from when it ran, and must still be deleted with their users. */
+export function withoutBubblewrap(config: Config, fix?: string, broken?: Backend): NoBackend {
+  const erase = async (volume: string): Promise<void> =>
+    rmSync(volumeFolder(config, volume), { recursive: true, force: true });
+  return { name: "off", fix, broken, erase };
+}
 
-  #folderOf(volume: string): string {
-    const folder = volumeFolder(this.config, volume);
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return folder;
-  }
-
-  /** Runs a program over a volume, in a sandbox of its own where no file's mode can hide anything from it. */
-  #overVolume(volume: string, ...argv: string[]): Promise<string> {
-    const access = ["--cap-add", "CAP_DAC_OVERRIDE", "--bind", this.#folderOf(volume), WORKSPACE];
-    const command = [
-      this.#bwrap,
-      ...isolation(this.config),
-      ...access,
-      "--setenv",
-      "PATH",
-      "/usr/bin:/bin",
-      "--",
-      ...argv,
-    ];
-    return Bun.spawn(command, { env: {}, cwd: "/", stderr: "ignore" }).stdout.text();
-  }
-
-  #meterOf(volume: string): VolumeMeter {
-    const size = async (): Promise<number> =>
-      Number.parseInt(await this.#overVolume(volume, "du", "-sB1", WORKSPACE), 10) || 0;
-    // Another process may have erased it since.
-    const folder = this.#folderOf(volume);
-    return this.#meters.getOrInsertComputed(
-      volume,
-      () => new VolumeMeter(folder, this.config.ATHENA_WORKSPACE_MB, size),
+export function bubblewrap(config: Config, which = systemProgram): Backend | NoBackend {
+  const absent = Object.entries(NEEDED).flatMap(([program, source]) => (which(program) ? [] : [source]));
+  if (absent.length > 0)
+    return withoutBubblewrap(
+      config,
+      `On Linux, run: sudo apt install ${absent.join(" ")}. Elsewhere, set OPEN_SANDBOX_URL.`,
     );
-  }
-
-  #command({ volumes, shown = [], forwards = [] }: SandboxSpec, folder: string, full: boolean): string[] {
-    const { ATHENA_SANDBOX_MEMORY_MB: memoryMb, ATHENA_WORKSPACE_MB: volumeMb } = this.config;
-    const ways = [{ socket: join(folder, "proxy"), port: PROXY_PORT }, ...forwards];
-    return [
-      this.#bwrap,
-      ...isolation(this.config),
-      ...furnishings(folder),
-      ...(volumes.some(({ at }) => at === WORKSPACE) ? [] : tmpfs(WORKSPACE, 64)),
-      ...volumes.flatMap(({ name, at }) => ["--bind", this.#folderOf(name), at]),
-      ...shown.flatMap(({ host, at }) => ["--ro-bind", host, at]),
-      ...ways.flatMap(({ socket, port }) => ["--ro-bind", socket, `/run/forward/${port}`]),
-      ..."--remount-ro /dev --remount-ro / --chdir / --as-pid-1 --info-fd 3 --".split(" "),
-      ...["prlimit", `--nproc=${MAX_TASKS}`, "--core=0", `--fsize=${full ? FULL_FILE_BYTES : volumeMb * MIB}`],
-      // Runtimes reserve far more than they use, so this only stops one huge allocation from outrunning the watchdog.
-      `--data=${Math.max(2 * memoryMb, 4096) * MIB}`,
-      ...["bash", "--norc", "-c", initScript, "init", ...ways.map(({ port }) => String(port))],
-    ];
-  }
-
-  #watch(init: Init, processes: ProcessTable, meters: readonly VolumeMeter[], beganFull: boolean): void {
-    const { ATHENA_SANDBOX_MEMORY_MB: memoryMb, ATHENA_WORKSPACE_MB: volumeMb } = this.config;
-    const look = async (): Promise<void> => {
-      const reason = overuse(processes, memoryMb);
-      if (reason) return init.stop(reason);
-      await Promise.all(meters.map((meter) => meter.update()));
-      if (meters.some(({ full }) => full) === beganFull) return;
-      init.stop(
-        beganFull
-          ? "the workspace has room again, so files can be written"
-          : `the workspace grew past ${volumeMb} MB. Delete files: until then, no file over 64 KB can be written`,
-      );
-    };
-    const timer = setInterval(() => {
-      look().catch((error: unknown) => init.stop(`its watchdog failed (${messageOf(error)})`));
-    }, WATCH_MS);
-    void init.gone.then(() => clearInterval(timer));
-  }
-
-  async start(spec: SandboxSpec): Promise<Sandbox> {
-    const meters = spec.volumes.map(({ name }) => this.#meterOf(name));
-    await Promise.all(meters.filter(({ full }) => full).map((meter) => meter.update()));
-    const full = meters.some((meter) => meter.full);
-    const folder = mkdtempSync(join(this.#runFolder, `${process.pid}-`));
-    const proxy = await startProxy(join(folder, "proxy"), this.#destinations, spec.network);
-    const info = openSync(join(folder, "info"), "w");
-    const init = new Init(this.#command(spec, folder, full), folder, info);
-    closeSync(info);
-    const cleared = init.gone.then(() => {
-      proxy.close();
-      rmSync(folder, { recursive: true, force: true });
-    });
-    const processes = await init.processes.catch((error: unknown) => {
-      rmSync(proofFile(this.config), { force: true });
-      throw error;
-    });
-    this.#watch(init, processes, meters, full);
-    return new Box(init, proxy, cleared);
-  }
-
-  /** A sandbox ends with the process that started it. */
-  async resume(): Promise<undefined> {}
-
-  /** The folder goes too, so a sandbox that is still on its way out can write no more. */
-  async erase(volume: string): Promise<void> {
-    this.#meters.delete(volume);
-    for (let attempt = 1; existsSync(volumeFolder(this.config, volume)); attempt++) {
-      await this.#overVolume(volume, "find", WORKSPACE, "-mindepth", "1", "-delete");
-      await rmdir(volumeFolder(this.config, volume)).catch((error: unknown) => {
-        if (attempt === ERASE_ATTEMPTS)
-          throw new AthenaError("unavailable", `some files could not be deleted: ${messageOf(error)}`);
-      });
-    }
-  }
+  const backend: Backend = {
+    name: "bubblewrap",
+    guardsNetwork: true,
+    caveat: process.getuid?.() === 0 ? "an ordinary user would confine them better than root does" : undefined,
+    diagnose: () =>
+      existsSync(UBUNTU_SWITCH) && readFileSync(UBUNTU_SWITCH, "utf8").trim() === "1"
+        ? { detail: "AppArmor keeps bubblewrap from making user namespaces", fix: APPARMOR_FIX }
+        : { fix: GENERAL_FIX },
+    hostBrowser: { missing: () => missingForBrowser(config), files: () => browserFiles(config) },
+    ...lazily(async () => new (await import("./driver.ts")).Bubblewrap(config)),
+  };
+  if (config.ATHENA_SANDBOX === "bubblewrap" || works(which("bwrap") ?? "bwrap", config)) return backend;
+  return withoutBubblewrap(config, "bubblewrap is installed but cannot start: `athena doctor` says why.", backend);
 }

@@ -1,10 +1,12 @@
 // The host's end of init.sh: one bubblewrap process, and the programs that it starts on request.
+
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Subprocess } from "bun";
 import * as v from "valibot";
 import { unlessAborted } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
+import { linesOf } from "../../base/lines.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Exit } from "../sandbox.ts";
 import { hasEnded } from "../scripts.ts";
@@ -61,12 +63,9 @@ export class Init {
   }
 
   async #readReports(): Promise<void> {
-    let partial = "";
-    for await (const text of this.#bwrap.stdout.pipeThrough(new TextDecoderStream())) {
-      const lines = (partial + text).split("\n");
-      partial = lines.pop()?.slice(0, MAX_REPORT_CHARS) ?? "";
-      for (const [subject, event, ...words] of lines.map((line) => line.split(" ")))
-        this.#awaited.get(`${subject} ${event}`)?.(words);
+    for await (const line of linesOf(this.#bwrap.stdout, MAX_REPORT_CHARS)) {
+      const [subject, event, ...words] = line.split(" ");
+      this.#awaited.get(`${subject} ${event}`)?.(words);
     }
   }
 

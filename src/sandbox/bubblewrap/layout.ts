@@ -2,8 +2,8 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config.ts";
-import { SYSTEM_PATH } from "../backend.ts";
 import { MIB, WORKSPACE } from "../sandbox.ts";
+import { SYSTEM_PATH } from "./paths.ts";
 
 export const PROXY_PORT = 3128;
 const PROXY = `http://127.0.0.1:${PROXY_PORT}`;

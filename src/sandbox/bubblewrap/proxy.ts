@@ -19,13 +19,10 @@ function answering(addresses: readonly string[]): LookupFunction {
     process.nextTick(() => (all ? callback(null, found) : callback(null, found[0]?.address ?? "", found[0]?.family)));
 }
 
-export async function startProxy(socket: string, destinations: Destinations, guard: NetworkGuard): Promise<Proxy> {
-  const refuseIfClosed = (): void => {
-    if (!guard.allows()) throw new RequestError("Athena: the network is closed for this session.\n", 403);
-  };
+export async function startProxy(socket: string, destinations: Destinations, guard?: NetworkGuard): Promise<Proxy> {
   const proxy = new Server({
     async prepareRequestFunction({ hostname, port }) {
-      refuseIfClosed();
+      if (!guard?.allows()) throw new RequestError("Athena: the network is closed for this session.\n", 403);
       const addresses = await destinations.addresses(hostname, port).catch((error: unknown) => {
         throw new RequestError(`Athena: ${messageOf(error)}\n`, 403);
       });

@@ -24,9 +24,8 @@ export function isStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof Refusal && statuses.includes(error.status);
 }
 
-/** The start of a body. The rest is not read. */
-export async function bytesOf(response: Response, maxBytes: number): Promise<Buffer> {
-  return (await readUpTo(response, maxBytes)).bytes;
+async function textOf(response: Response): Promise<string> {
+  return (await readUpTo(response, MAX_ANSWER_BYTES)).bytes.toString();
 }
 
 export class Api {
@@ -53,15 +52,12 @@ export class Api {
     }).catch((error: unknown) => {
       throw new AthenaError("unavailable", `OpenSandbox could not be reached: ${messageOf(error)}`);
     });
-    if (!response.ok) throw new Refusal(response.status, (await bytesOf(response, MAX_ANSWER_BYTES)).toString());
+    if (!response.ok) throw new Refusal(response.status, await textOf(response));
     return response;
   }
 
   async ask<Answer>(schema: v.GenericSchema<unknown, Answer>, route: string, body?: object): Promise<Answer> {
-    const answer = v.safeParse(
-      schema,
-      tryJson((await bytesOf(await this.send(route, body), MAX_ANSWER_BYTES)).toString()),
-    );
+    const answer = v.safeParse(schema, tryJson(await textOf(await this.send(route, body))));
     if (!answer.success) throw new AthenaError("unavailable", `OpenSandbox's answer to ${route} was not understood.`);
     return answer.output;
   }

@@ -1,7 +1,7 @@
 // Host files that a remote sandbox is shown are copies, brought up to date before each use.
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { SandboxSpec } from "../sandbox.ts";
+import type { Shown } from "../sandbox.ts";
 import type { Api } from "./api.ts";
 
 export function upload(execd: Api, path: string, content: Blob, mode: number): Promise<Response> {
@@ -13,7 +13,7 @@ export function upload(execd: Api, path: string, content: Blob, mode: number): P
 }
 
 /** Each file's place on the host, by its place in the sandbox. */
-function filesOf(shown: NonNullable<SandboxSpec["shown"]>): Map<string, string> {
+function filesOf(shown: Shown): Map<string, string> {
   return new Map(
     shown.flatMap(({ host, at }) => {
       const names = statSync(host).isDirectory() ? [...new Bun.Glob("**").scanSync({ cwd: host, dot: true })] : [""];
@@ -25,7 +25,7 @@ function filesOf(shown: NonNullable<SandboxSpec["shown"]>): Map<string, string> 
 export class Copies {
   readonly #versions = new Map<string, string>();
 
-  constructor(private readonly shown: NonNullable<SandboxSpec["shown"]>) {}
+  constructor(private readonly shown: Shown) {}
 
   /** Uploads what is new or changed, and gives the paths of the copies that are no longer wanted. */
   async refresh(execd: Api): Promise<string[]> {

@@ -1,6 +1,8 @@
 // execd's streams: one JSON object a line, in the old dialect or that of 1.2.
+
 import * as v from "valibot";
 import { AthenaError } from "../../base/errors.ts";
+import { linesOf } from "../../base/lines.ts";
 import { tryJson } from "../../base/parse.ts";
 
 /** execd runs inside the sandbox, so nothing that it sends is trusted to be small. */
@@ -24,24 +26,12 @@ const Event = v.object({
 });
 export type Event = v.InferOutput<typeof Event>;
 
-function parsed(lines: readonly string[]): Event[] {
-  return lines.flatMap((line) => {
-    const event = v.safeParse(Event, tryJson(line.replace(/^data:/, "")));
-    return event.success ? [event.output] : [];
-  });
-}
-
 export async function* eventsOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<Event> {
-  const decoder = new TextDecoder();
-  let partial = "";
-  for await (const chunk of body) {
-    const lines = decoder.decode(chunk, { stream: true }).split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? "";
-    if (partial.length > MAX_LINE_CHARS) throw new AthenaError("too_large", "a line of output was over 16 MB.");
-    yield* parsed(lines);
+  const tooLong = (): Error => new AthenaError("too_large", "a line of output was over 16 MB.");
+  for await (const line of linesOf(body, MAX_LINE_CHARS, tooLong)) {
+    const event = v.safeParse(Event, tryJson(line.replace(/^data:/, "")));
+    if (event.success) yield event.output;
   }
-  yield* parsed([partial]);
 }
 
 /** A command's exit code, if this event ends it. */

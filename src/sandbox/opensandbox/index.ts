@@ -1,81 +1,13 @@
-// The remote back end: a container for each sandbox, on an OpenSandbox server.
-import * as v from "valibot";
-import { SECOND } from "../../base/clock.ts";
-import { AthenaError } from "../../base/errors.ts";
-import { randomSecret } from "../../base/random.ts";
+// The remote back end: a container for each sandbox, on an OpenSandbox server. Its image has the browser.
 import type { Config } from "../../config.ts";
-import { type Sandbox, type SandboxSpec, WORKSPACE } from "../sandbox.ts";
-import { Api } from "./api.ts";
-import { Lifecycle } from "./lifecycle.ts";
-import { Handle, Remote } from "./remote.ts";
+import { lazily } from "../driver.ts";
+import type { Backend } from "../sandbox.ts";
 
-const JUPYTER_PORT = 44_771;
-/** execd runs Python through a Jupyter server that the container must start. The container ends with its entry point. */
-const ENTRYPOINT = `jupyter server --ip=127.0.0.1 --port=${JUPYTER_PORT} --allow-root --no-browser >/tmp/jupyter.log 2>&1 & exec tail -f /dev/null`;
-
-export class OpenSandbox {
-  readonly #server: Api;
-
-  /** `installation` keeps apart the volumes of two Athenas that share a server. */
-  constructor(
-    private readonly config: Config,
-    url: string,
-    private readonly installation: string,
-  ) {
-    const key = config.OPEN_SANDBOX_API_KEY;
-    this.#server = new Api(url, key ? { "open-sandbox-api-key": key } : {});
-  }
-
-  #lifecycle(id: string): Lifecycle {
-    return new Lifecycle(this.#server, id, this.config.ATHENA_SANDBOX_TIMEOUT_SECS * SECOND);
-  }
-
-  async start({ volumes, shown = [], forwards = [] }: Omit<SandboxSpec, "network">): Promise<Sandbox> {
-    if (forwards.length > 0) throw new AthenaError("unavailable", "OpenSandbox cannot forward a socket of the host's.");
-    const { config, installation } = this;
-    // The server's key does not guard a running sandbox, so each gets a token of its own.
-    const token = randomSecret();
-    const { id } = await this.#server.ask(v.object({ id: v.string() }), "POST /v1/sandboxes", {
-      image: { uri: config.ATHENA_SANDBOX_IMAGE },
-      entrypoint: ["bash", "-c", ENTRYPOINT],
-      timeout: config.ATHENA_SANDBOX_TIMEOUT_SECS,
-      resourceLimits: { cpu: "1", memory: `${config.ATHENA_SANDBOX_MEMORY_MB}Mi` },
-      env: {
-        EXECD_ACCESS_TOKEN: token,
-        JUPYTER_HOST: `http://127.0.0.1:${JUPYTER_PORT}`,
-        JUPYTER_TOKEN: randomSecret(),
-      },
-      metadata: { app: "athena", installation },
-      volumes: volumes.map(({ name, at }, index) => ({
-        name: `volume-${index}`,
-        pvc: { claimName: `athena-${installation}-${name}`, storage: `${config.ATHENA_WORKSPACE_MB}Mi` },
-        mountPath: at,
-      })),
-    });
-    const lifecycle = this.#lifecycle(id);
-    try {
-      const sandbox = new Remote(lifecycle, await lifecycle.ready(token), { id, token, shown: [...shown] });
-      await sandbox.keepAlive();
-      return sandbox;
-    } catch (error) {
-      await lifecycle.delete();
-      throw error;
-    }
-  }
-
-  async resume(handle: string): Promise<Sandbox | undefined> {
-    const state = v.parse(Handle, JSON.parse(handle));
-    const lifecycle = this.#lifecycle(state.id);
-    return (await lifecycle.state()) === "running"
-      ? new Remote(lifecycle, await lifecycle.execd(state.token), state)
-      : undefined;
-  }
-
-  async erase(volume: string): Promise<void> {
-    const sandbox = await this.start({ volumes: [{ name: volume, at: WORKSPACE }] });
-    const { exitCode, stderr } = await sandbox
-      .exec(["find", WORKSPACE, "-mindepth", "1", "-delete"])
-      .finally(() => sandbox.stop());
-    if (exitCode !== 0) throw new AthenaError("unavailable", `some files could not be deleted: ${stderr}`);
-  }
+export function openSandbox(config: Config, url: string, installation: () => string): Backend {
+  return {
+    name: "opensandbox",
+    guardsNetwork: false,
+    diagnose: () => ({ fix: "Check OPEN_SANDBOX_URL, OPEN_SANDBOX_API_KEY and ATHENA_SANDBOX_IMAGE." }),
+    ...lazily(async () => new (await import("./driver.ts")).OpenSandbox(config, url, installation())),
+  };
 }

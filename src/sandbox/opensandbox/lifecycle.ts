@@ -43,12 +43,7 @@ export class Lifecycle {
     const base = endpoint.includes("://") ? endpoint : `${server.protocol}//${endpoint}`;
     const key = new URL(base).origin === server.origin ? this.server.headers : {};
     // A server that guards execd with a token of its own hands that over among the headers.
-    return new Api(
-      base,
-      Object.fromEntries(
-        new Headers({ ...key, "x-execd-access-token": token, ...Object.fromEntries(new Headers(headers)) }),
-      ),
-    );
+    return new Api(base, { ...key, "x-execd-access-token": token, ...Object.fromEntries(new Headers(headers)) });
   }
 
   /** Waits for the container, and then for execd inside it. */

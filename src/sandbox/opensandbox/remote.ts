@@ -1,5 +1,7 @@
 // A running sandbox on an OpenSandbox server.
+
 import * as v from "valibot";
+import { readUpTo } from "../../base/body.ts";
 import { AthenaError } from "../../base/errors.ts";
 import {
   type Evaluation,
@@ -12,7 +14,7 @@ import {
   WORKSPACE,
 } from "../sandbox.ts";
 import { absolute, bash, execScript, hasEnded, noSuchFile, writeThrough } from "../scripts.ts";
-import { type Api, bytesOf, isStatus, Refusal } from "./api.ts";
+import { type Api, isStatus, Refusal } from "./api.ts";
 import { Copies, upload } from "./copies.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { runPython, runShell } from "./runs.ts";
@@ -45,7 +47,7 @@ export class Remote implements Sandbox {
   /** Keeps the sandbox from expiring under long work, and finds out whether a failure means that it is gone. */
   async #using<T>(work: () => Promise<T>): Promise<T> {
     if (this.ended) throw hasEnded(this.ended);
-    // A renewal that fails is followed by two more before the expiry.
+    // Renewing four times in a lifetime leaves room for two renewals to fail.
     const renewing = setInterval(() => void this.lifecycle.renew().catch(() => {}), this.lifecycle.lifetimeMs / 4);
     try {
       return await work();
@@ -65,13 +67,8 @@ export class Remote implements Sandbox {
       const command = (stdin?.length ? `exec <${input} && rm ${input} && ` : "") + execScript(argv, { cwd });
       let stderr = Buffer.alloc(0);
       const onStderr: Sink = (chunk) => void (stderr = Buffer.concat([stderr, chunk]).subarray(-STDERR_BYTES));
-      const exitCode = await runShell(
-        this.execd,
-        "/command",
-        { command, envs: env },
-        { stdout: onStdout, stderr: onStderr },
-        signal,
-      );
+      const sinks = { stdout: onStdout, stderr: onStderr };
+      const exitCode = await runShell(this.execd, "/command", { command, envs: env }, sinks, signal);
       if (exitCode === undefined) throw signal?.reason;
       return { exitCode, stderr: stderr.toString() };
     });
@@ -91,7 +88,7 @@ export class Remote implements Sandbox {
     const context = { language: "python", cwd: WORKSPACE };
     this.state.python ??= (await this.execd.ask(v.object({ id: v.string() }), "POST /code/context", context)).id;
     const evaluation = await runPython(this.execd, this.state.python, code, onOutput, signal);
-    // A kernel that ignored the interruption would run on. One that died is not found.
+    // Deleting ends a kernel that ignored the interruption. It fails, harmlessly, for one that has died.
     if (evaluation.stateLost)
       await this.execd.send(`DELETE /code/contexts/${encodeURIComponent(this.state.python)}`).catch(() => {});
     return evaluation;
@@ -123,10 +120,10 @@ export class Remote implements Sandbox {
     if (offset >= size) return { bytes: new Uint8Array(), size };
     const headers = { range: `bytes=${offset}-${Math.min(size, offset + maxBytes) - 1}` };
     const route = `GET /files/download?path=${encodeURIComponent(absolute(path))}`;
-    return this.#using(async () => ({
-      bytes: await bytesOf(await this.execd.send(route, undefined, { headers }), maxBytes),
-      size,
-    }));
+    const { bytes } = await this.#using(async () =>
+      readUpTo(await this.execd.send(route, undefined, { headers }), maxBytes),
+    );
+    return { bytes, size };
   }
 
   writeFile(path: string, content: string | Uint8Array, { append = false } = {}): Promise<void> {

@@ -72,12 +72,8 @@ export async function runPython(
 ): Promise<Evaluation> {
   let exitCode: number | undefined;
   let kernelDied = false;
-  for await (const { type, text, results, error } of run(
-    execd,
-    "/code",
-    { context: { id: context, language: "python" }, code },
-    signal,
-  )) {
+  const request = { context: { id: context, language: "python" }, code };
+  for await (const { type, text, results, error } of run(execd, "/code", request, signal)) {
     if (type === "stdout" || type === "stderr") await onOutput(Buffer.from(text));
     else if (results?.text) await onOutput(Buffer.from(`${results.text}\n`));
     else if (type === "execution_complete") exitCode ??= 0;

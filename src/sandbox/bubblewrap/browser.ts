@@ -1,22 +1,20 @@
-// Finds agent-browser on the host, to show it inside a bubblewrap sandbox. OpenSandbox's image has its own.
+// Finds agent-browser on the host, to show it inside a sandbox.
 import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { copyDurably } from "../base/files.ts";
-import type { Config } from "../config.ts";
-import type { Backend, SandboxSpec } from "./sandbox.ts";
-
-export const BROWSER_PROGRAM = "/opt/agent-browser/agent-browser";
-export const BROWSER_GUIDES = "/opt/agent-browser/skill-data";
+import { copyDurably } from "../../base/files.ts";
+import type { Config } from "../../config.ts";
+import { BROWSER_GUIDES, BROWSER_PROGRAM, type Shown } from "../sandbox.ts";
+import { systemProgram } from "./paths.ts";
 
 /** The native program. npm's command is a Node script that stands beside it. */
-export function findBrowserProgram({ ATHENA_BROWSER_PATH, variables }: Config): string | undefined {
+function findBrowserProgram({ ATHENA_BROWSER_PATH, variables }: Config): string | undefined {
   const named = ATHENA_BROWSER_PATH ?? Bun.which("agent-browser", { PATH: variables.PATH ?? "" });
   if (!named || !existsSync(named)) return undefined;
   const program = realpathSync(named).replace(/\.js$/, `-linux-${process.arch}`);
   return existsSync(program) ? program : undefined;
 }
 
-/** Installed without its scripts, npm's program is not executable, and it may not be Athena's to change. */
+/** npm leaves the program unexecutable if it skips install scripts. The file may not be ours to change, so it is copied. */
 function runnable(program: string, home: string): string {
   const { mode, size, mtimeMs } = statSync(program);
   if (mode & 0o001) return program;
@@ -27,8 +25,16 @@ function runnable(program: string, home: string): string {
   return copy;
 }
 
-export function browserFiles(backend: Backend, config: Config): NonNullable<SandboxSpec["shown"]> {
-  const program = backend.name === "bubblewrap" && findBrowserProgram(config);
+export function missingForBrowser(config: Config): string | undefined {
+  const fixes = [
+    !systemProgram("chromium") && "sudo apt install chromium",
+    !findBrowserProgram(config) && "npm install -g agent-browser (or set ATHENA_BROWSER_PATH)",
+  ];
+  return fixes.filter(Boolean).join(" && ") || undefined;
+}
+
+export function browserFiles(config: Config): Shown {
+  const program = findBrowserProgram(config);
   if (!program) return [];
   return [
     { host: runnable(program, config.home), at: BROWSER_PROGRAM },
