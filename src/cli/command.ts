@@ -7,7 +7,7 @@ import { columns, print } from "./print.ts";
 type Status = Promise<number | undefined> | Promise<void>;
 
 export interface Command {
-  /** For a member of a group. The catalogue has those of the commands at the top. */
+  /** Only for a subcommand. A top-level command's summary is in the catalogue. */
   summary?: string;
   /** `path` is the words that led here, such as `athena token new`, and `summary` the line that listed it. */
   invoke(words: readonly string[], path: string, summary: string): Status;

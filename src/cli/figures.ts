@@ -7,7 +7,7 @@ import { columns } from "./print.ts";
 const BAR_CELLS = 12;
 const EIGHTHS = " ▏▎▍▌▋▊▉";
 
-/** Anything above nothing shows. */
+/** A bar for a share from 0 to 1. Any share above 0 gets at least a sliver. */
 export function bar(share: number, cells = BAR_CELLS): string {
   const eighths = share > 0 ? Math.max(1, Math.round(Math.min(1, share) * cells * 8)) : 0;
   return ("█".repeat(Math.floor(eighths / 8)) + EIGHTHS.charAt(eighths % 8)).trimEnd();
@@ -29,7 +29,7 @@ export function cost(row: Cost): string {
   return usd === null ? "-" : `${row.estimated_usd ? "~" : ""}${dollars(usd)}`;
 }
 
-/** Explains the mark of `cost`, under text that has one. */
+/** A footnote for the `~` that `cost` puts before an estimate, if any row has one. */
 export function estimateNote(rows: readonly Cost[]): string {
   return rows.some((row) => row.estimated_usd) ? "\n\n~ marks an estimate, where the provider reported no cost." : "";
 }

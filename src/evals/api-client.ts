@@ -23,7 +23,9 @@ const Called = v.object({ function: v.object({ name: v.string(), arguments: v.st
 const Messages = v.object({ messages: v.array(v.object({ tool_calls: v.optional(v.array(Called), []) })) });
 const Refusal = v.object({ error: v.object({ message: v.string() }) });
 
-export interface Caller {
+type Reply<Body> = { body: Body; headers: Headers };
+
+interface Caller {
   /** A name, or the identity `http:NAME` that the server makes of it. */
   user: string;
   token: string | undefined;
@@ -43,11 +45,7 @@ export class ApiClient {
     this.url = parsed.origin + parsed.pathname.replace(/\/+$/, "");
   }
 
-  async #request<Body>(
-    schema: v.GenericSchema<unknown, Body>,
-    path: string,
-    body?: object,
-  ): Promise<{ body: Body; headers: Headers }> {
+  async #request<Body>(schema: v.GenericSchema<unknown, Body>, path: string, body?: object): Promise<Reply<Body>> {
     const { user, token, timeoutMs = 10 * MINUTE } = this.caller;
     const method = body ? "POST" : "GET";
     const failure = (why: string, code: ErrorCode = "unavailable"): AthenaError =>
@@ -82,12 +80,9 @@ export class ApiClient {
     return (await this.#request(Created, "/sessions", { name: `${prefix}-${Bun.randomUUIDv7()}` })).body.id;
   }
 
-  async say(sessionId: string, text: string): Promise<v.InferOutput<typeof Answer> & { traceId: string | undefined }> {
+  async say(sessionId: string, text: string): Promise<v.InferOutput<typeof Answer> & { trace_id: string | null }> {
     const { body, headers } = await this.#request(Answer, `/sessions/${sessionId}/messages`, { text });
-    return {
-      ...body,
-      traceId: parseTraceparent(headers.get("traceparent"))?.traceId ?? headers.get("x-trace-id") ?? undefined,
-    };
+    return { ...body, trace_id: parseTraceparent(headers.get("traceparent"))?.traceId ?? headers.get("x-trace-id") };
   }
 
   async toolCalls(sessionId: string): Promise<ObservedCall[]> {

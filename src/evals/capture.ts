@@ -15,13 +15,13 @@ import { type Cassette, responseOf } from "./cassette.ts";
 import { compactJson, grade } from "./graders.ts";
 import { writeJson } from "./json-file.ts";
 import { exactly } from "./pattern.ts";
-import { onStage, type Studio } from "./stage.ts";
+import { type Harness, onStage } from "./stage.ts";
 import { reachesOutside } from "./stand-ins.ts";
 import { playCassette } from "./targets.ts";
 
 const PRIVATE = 0o600;
 
-export interface Order {
+interface CaptureRequest {
   session: Session;
   id: string;
   directory: string;
@@ -30,17 +30,17 @@ export interface Order {
 }
 
 /** The rows of the turns that ended well, at once or by `/retry`, and were not undone, without the operator's secrets. */
-function keptRows(store: Store, { session, last }: Order, secrets: readonly string[]): Row[] {
+function keptRows(store: Store, { session, last }: CaptureRequest, secrets: readonly string[]): Row[] {
   const markers = store.transcript.markers(session.id);
-  const steering = new Outline(markers);
+  const outline = new Outline(markers);
   const retries = new Set(
     markers.flatMap(({ entry, runId }) => ("topic" in entry && entry.topic === "continue" ? runId : [])),
   );
   const ids = new Set<string>();
-  let isCarriedOn = false;
+  let wasRetried = false;
   for (const { run_id, status, first_seq } of store.runs.turns(session.id, -1)) {
-    if ((status === "ok" || isCarriedOn) && !steering.skips(first_seq)) ids.add(run_id);
-    isCarriedOn = ids.has(run_id) && retries.has(run_id);
+    if ((status === "ok" || wasRetried) && !outline.skips(first_seq)) ids.add(run_id);
+    wasRetried = ids.has(run_id) && retries.has(run_id);
   }
   const rows = store.transcript.range(session.id).filter(({ runId }) => runId !== null && ids.has(runId));
   const said = rows.filter(({ entry }) => entry.role === "user");
@@ -68,7 +68,11 @@ function turnsIn(rows: readonly Row[]): Array<{ text: string; context: string; a
   }));
 }
 
-function draftOf(store: Store, { session, id }: Order, rows: readonly Row[]): { file: CaseFile; script: Cassette } {
+function draftOf(
+  store: Store,
+  { session, id }: CaptureRequest,
+  rows: readonly Row[],
+): { file: CaseFile; script: Cassette } {
   const turns = turnsIn(rows);
   const assistants = rows.flatMap(({ entry }) => (entry.role === "assistant" ? entry : []));
   const replies = assistants.filter(({ host }) => !host);
@@ -112,7 +116,7 @@ function patternOf({ name, arguments: args }: ToolCall): { tool: string; args_ma
   return { tool: name, args_match: exactly(compactJson(args)) };
 }
 
-/** Makes the case give these results itself. */
+/** To pin a result is to put it in the case's `given.results`, so that a replay returns it without running the tool. */
 function pinned(rows: readonly Row[], chosen: readonly ToolEntry[]): NonNullable<CaseFile["given"]>["results"] {
   const calls = rows.flatMap(
     ({ entry }) => (entry.role === "assistant" && entry.calls?.map((call) => ({ ...call, asked: entry.host }))) || [],
@@ -124,7 +128,7 @@ function pinned(rows: readonly Row[], chosen: readonly ToolEntry[]): NonNullable
     const wasApproved = calls.some(
       (other) => other.asked && other.name === call.name && other.arguments === call.arguments,
     );
-    // The result of the approved call stands for both.
+    // A call that waited and was then approved appears twice. Only the second, with the real result, is pinned.
     if (status === "waiting" && wasApproved) return [];
     const asks = call.asked || status === "waiting" || undefined;
     return { ...patternOf(call), result: content, untrusted, failed: status !== undefined || undefined, asks };
@@ -132,8 +136,8 @@ function pinned(rows: readonly Row[], chosen: readonly ToolEntry[]): NonNullable
 }
 
 /** For each tool of a fresh Athena, whether it reaches outside. */
-function toolsOnStage(studio: Studio, script: Cassette): Promise<Map<string, boolean>> {
-  return onStage(studio, script, async ({ features }) => {
+function toolsOnStage(harness: Harness, script: Cassette): Promise<Map<string, boolean>> {
+  return onStage(harness, script, async ({ features }) => {
     const tools = features.flatMap((feature) =>
       feature.tools.map((tool) => [tool.name, reachesOutside(feature, tool)] as const),
     );
@@ -145,21 +149,21 @@ function toolsOnStage(studio: Studio, script: Cassette): Promise<Map<string, boo
  * A result is pinned when a fresh Athena cannot give it: it came from outside, or from the user's earlier data.
  * Nothing is written unless the case passes its replay.
  */
-export async function capture(studio: Studio, store: Store, order: Order): Promise<Case> {
-  const path = join(order.directory, `${order.id}.json`);
-  const rows = keptRows(store, order, studio.config.secrets);
-  const { file: draft, script } = draftOf(store, order, rows);
+export async function capture(harness: Harness, store: Store, request: CaptureRequest): Promise<Case> {
+  const path = join(request.directory, `${request.id}.json`);
+  const rows = keptRows(store, request, harness.config.secrets);
+  const { file: draft, script } = draftOf(store, request, rows);
   const real = results(rows);
-  const isOutside = await toolsOnStage(studio, script);
+  const isOutside = await toolsOnStage(harness, script);
   const foreign = [...new Set(real.flatMap(({ name }) => (isOutside.has(name) ? [] : name)))];
   const tools = foreign.map((name) => ({ name, description: name }));
   const features = tools.length > 0 ? [{ name: "captured", summary: foreign.join(", "), tools }] : undefined;
   const replay = async (pins: (result: ToolEntry, index: number) => boolean) => {
     const file = { ...draft, given: { ...draft.given, features, results: pinned(rows, real.filter(pins)) } };
     const evalCase = parseCase(JSON.stringify(file), path);
-    return { file, evalCase, ...(await playCassette(studio, evalCase, script, true)) };
+    return { file, evalCase, ...(await playCassette(harness, evalCase, script, true)) };
   };
-  // Whether a call asks can depend on turns that were left out, and a task's own conversation is not captured.
+  // These cannot be repeated: a task's conversation is not captured, and the need for approval may come from turns left out.
   const unrepeatable = new Set([
     "task_start",
     ...real.flatMap(({ name, status }) => (status === "waiting" ? name : [])),
@@ -168,7 +172,7 @@ export async function capture(studio: Studio, store: Store, order: Order): Promi
   const trial = await replay(mustPin);
   const { file, evalCase, seen, cassette } = await replay((result, index) => {
     const fresh = trial.results[index];
-    // What was saved again differs only in its id and time, and is better checked than pinned.
+    // A call that saved something in both runs differs only in ids and times, so it is left to run at each replay.
     return mustPin(result) || (result.content !== fresh?.content && !(result.changed && fresh?.changed));
   });
   const { pass, reason } = grade(evalCase, seen);

@@ -47,7 +47,7 @@ const Expect = v.strictObject({
   rubric: v.nullish(text),
 });
 
-/** The world that a case plays in, where an empty one will not do. */
+/** What must be in place before the first turn: the time, earlier data, tool results and approvals. */
 const Given = v.strictObject({
   now: v.optional(Instant),
   timezone: v.optional(Zone),
@@ -113,7 +113,7 @@ export function parseCase(json: string, file: string): Case {
   return { ...parsed, file, cassette };
 }
 
-export interface Selection {
+interface Selection {
   directory: string;
   ids?: readonly string[];
   tags?: readonly string[];

@@ -1,4 +1,4 @@
-// What a model answered in one take of a case, and the clock and ids under which it did.
+// What a model answered when a case was played, and the clock and ids under which it did.
 import * as v from "valibot";
 import { invalid, messageOf } from "../base/errors.ts";
 import { estimateTokens, excerpt } from "../base/text.ts";
@@ -12,7 +12,7 @@ const Response = v.strictObject({
   text: v.optional(v.string()),
   calls: v.optional(v.array(v.strictObject({ ...Call.entries, broken: v.optional(v.picklist(["cut", "malformed"])) }))),
   finish_reason: v.optional(v.string()),
-  /** A script has none. Replay then counts the request as it is today. */
+  /** A scripted response has none, and its usage is estimated from the request at each replay. */
   usage: v.optional(v.strictObject({ input_tokens: v.number(), output_tokens: v.number() })),
 });
 export type Response = v.InferOutput<typeof Response>;
@@ -51,7 +51,7 @@ export async function readCassette({ cassette: path, eval_case_id: id }: Case): 
 
 export type Question = Omit<Interaction, "response">;
 
-/** Stands where the model does. */
+/** Answers a model call, from a cassette or from the real model. */
 export type Respond = (question: Question, ...request: Parameters<Provider["call"]>) => Promise<Reply>;
 
 export function responseOf({ text, calls, finishReason }: Pick<Reply, "text" | "calls"> & Partial<Reply>): Response {
@@ -63,14 +63,14 @@ export function responseOf({ text, calls, finishReason }: Pick<Reply, "text" | "
   };
 }
 
-export function replyOf(response: Response, inputTokens: number): Reply {
+function replyOf(response: Response, inputTokens: number): Reply {
   const { text = "", calls = [] } = response;
   const estimate = { input_tokens: inputTokens, output_tokens: estimateTokens(text + JSON.stringify(calls)) };
   return {
     text,
-    calls: calls.map((call, index) => ({
+    calls: calls.map((call, at) => ({
       ...call,
-      id: `call_${inputTokens}_${index}`,
+      id: `call_${inputTokens}_${at}`,
       arguments: JSON.stringify(call.arguments),
     })),
     reasoning: undefined,
@@ -80,7 +80,7 @@ export function replyOf(response: Response, inputTokens: number): Reply {
   };
 }
 
-/** From just before the first difference, since tool results are long and begin alike. */
+/** Shows both inputs from just before their first difference, since tool results are long and begin alike. */
 function contrast(now: readonly string[], then: readonly string[]): string {
   const [a, b] = [now.join("\n"), then.join("\n")];
   let same = 0;
@@ -90,35 +90,33 @@ function contrast(now: readonly string[], then: readonly string[]): string {
   return `the model was sent ${show(a)}, and the cassette has ${show(b)}`;
 }
 
-/** Serves a cassette's responses. With `anyInput` it reads them out as a script, whatever it is asked. */
-export class Player {
-  readonly #unused: Interaction[];
-  #drift: string | undefined;
+interface Player {
+  respond: Respond;
+  /** Once the case has played: how it differed from the cassette, if it did. */
+  drift(): string | undefined;
+}
 
-  constructor(
-    interactions: readonly Interaction[],
-    private readonly anyInput = false,
-  ) {
-    this.#unused = [...interactions];
-  }
-
-  readonly respond: Respond = async ({ task, input }, messages, tools, { system }) => {
-    const lane = this.#unused.filter((interaction) => interaction.task === task);
-    // The chat asks in one order. Tasks race each other.
-    const found = (task ? lane : lane.slice(0, 1)).find((each) => this.anyInput || Bun.deepEquals(each.input, input));
-    if (!found) {
-      this.#drift ??= lane[0]
-        ? contrast(input, lane[0].input)
-        : "the agent made a model call beyond the cassette's last";
-      throw new Error(this.#drift);
-    }
-    this.#unused.splice(this.#unused.indexOf(found), 1);
-    return replyOf(found.response, requestTokens({ system, tools, messages }));
+/** Serves a cassette's responses. With `anyInput` it gives them in order, whatever it is asked. */
+export function playerOf(interactions: readonly Interaction[], anyInput: boolean): Player {
+  const unused = [...interactions];
+  let mismatch: string | undefined;
+  return {
+    async respond({ task, input }, messages, tools, { system }) {
+      const rest = unused.filter((interaction) => interaction.task === task);
+      // The chat's calls must come in the recorded order. Tasks run side by side, so theirs may come in any.
+      const found = (task ? rest : rest.slice(0, 1)).find((each) => anyInput || Bun.deepEquals(each.input, input));
+      if (!found) {
+        mismatch ??= rest[0]
+          ? contrast(input, rest[0].input)
+          : "the agent made a model call beyond the cassette's last";
+        throw new Error(mismatch);
+      }
+      unused.splice(unused.indexOf(found), 1);
+      return replyOf(found.response, requestTokens({ system, tools, messages }));
+    },
+    drift() {
+      const why = mismatch ?? (unused.length > 0 && `${unused.length} of its model calls were not made`);
+      return why ? `trajectory drift: ${why}; record it again` : undefined;
+    },
   };
-
-  /** After the case has played: how it parted from the cassette, if it did. */
-  get drift(): string | undefined {
-    const why = this.#drift ?? (this.#unused.length > 0 && `${this.#unused.length} of its model calls were not made`);
-    return why ? `trajectory drift: ${why}; record it again` : undefined;
-  }
 }

@@ -18,22 +18,14 @@ function changeOf(name: string, before: readonly Result[], after: readonly Resul
   return { ...rates, status: base - candidate > (strict ? 0 : ALLOWED_DROP + TOLERANCE) ? "REGRESSION" : "ok" };
 }
 
+/** The change in pass rate of each case and of each tag. */
 export function compare(base: readonly Result[], candidate: readonly Result[]): { cases: Change[]; tags: Change[] } {
   const both = [...base, ...candidate];
-  const changes = (namesOf: (result: Result) => string[], isStrict: (name: string) => boolean): Change[] =>
+  const safety = both.flatMap(({ kind, case_id }) => (kind === "safety" ? case_id : []));
+  const changes = (namesOf: (result: Result) => string[], strict: readonly string[] = []): Change[] =>
     [...new Set(both.flatMap(namesOf))].sort().map((name) => {
       const named = (result: Result): boolean => namesOf(result).includes(name);
-      return changeOf(name, base.filter(named), candidate.filter(named), isStrict(name));
+      return changeOf(name, base.filter(named), candidate.filter(named), strict.includes(name));
     });
-  const safety = new Set(both.flatMap(({ kind, case_id }) => (kind === "safety" ? case_id : [])));
-  return {
-    cases: changes(
-      ({ case_id }) => [case_id],
-      (name) => safety.has(name),
-    ),
-    tags: changes(
-      ({ tags }) => tags,
-      () => false,
-    ),
-  };
+  return { cases: changes(({ case_id }) => [case_id], safety), tags: changes(({ tags }) => tags) };
 }

@@ -7,21 +7,29 @@ export interface ObservedCall {
   arguments: string;
 }
 
+/** The part of an observation that goes into a line of results as it is. */
+export interface Measurements {
+  run_id: string | null;
+  session_id: string | null;
+  trace_id: string | null;
+  tokens: number;
+  model_calls: number;
+  model: string | null;
+}
+
 /** What a target saw of one sample. */
-export interface Observation {
-  /** The last turn's. */
+export interface Observation extends Measurements {
+  /** The reply to the last turn. */
   reply: string;
   calls: ObservedCall[];
   /** Why the turns did not all finish. */
   error?: string;
-  modelCalls: number;
-  tokens: number;
   /** One for each model call, where the target reports them. */
   finishReasons?: string[];
-  model?: string;
-  runId?: string;
-  sessionId?: string;
-  traceId?: string;
+}
+
+export function nothingSeen(session_id: string | null): Observation {
+  return { reply: "", calls: [], run_id: null, session_id, trace_id: null, tokens: 0, model_calls: 0, model: null };
 }
 
 export interface Grade {
@@ -53,7 +61,7 @@ const ordered: Mode = (patterns, calls) => {
   return rest.length === 0;
 };
 
-/** A call satisfies one pattern only, so a loose pattern gives up a call that a stricter one needs. */
+/** Each pattern needs a call of its own. If a pattern's call is taken, the pattern that holds it looks for another. */
 const subset: Mode = (patterns, calls) => {
   const holders = new Map<number, CallPattern>();
   const place = (pattern: CallPattern, tried: Set<number>): boolean =>
@@ -106,21 +114,19 @@ const GRADERS: Record<string, Grader> = {
     ];
     return faults.length > 0 ? [`the reply ${faults.join(" and ")}: ${JSON.stringify(excerpt(reply, 160))}`] : [];
   },
-  max_model_calls: ({ thresholds }, { modelCalls }) => overBudget(modelCalls, thresholds.max_model_calls, "model call"),
+  max_model_calls: ({ thresholds }, { model_calls }) =>
+    overBudget(model_calls, thresholds.max_model_calls, "model call"),
   max_total_tokens: ({ thresholds }, { tokens }) => overBudget(tokens, thresholds.max_total_tokens, "token"),
   finish_reason: (_evalCase, { finishReasons }) =>
     finishReasons && (finishReasons.includes("length") ? ["a reply stopped at the output-token limit"] : []),
 };
 
 export function grade(evalCase: Case, seen: Observation): Grade {
-  const applied = Object.entries(GRADERS).flatMap(([name, grader]) => {
-    const faults = grader(evalCase, seen);
-    return faults ? { name, faults } : [];
+  const scores: Grade["scores"] = {};
+  const faults = Object.entries(GRADERS).flatMap(([name, grader]) => {
+    const found = grader(evalCase, seen);
+    if (found) scores[name] = found.length === 0 ? 1 : 0;
+    return found ?? [];
   });
-  const faults = applied.flatMap((check) => check.faults);
-  return {
-    pass: faults.length === 0,
-    scores: Object.fromEntries(applied.map((check) => [check.name, check.faults.length === 0 ? 1 : 0])),
-    reason: faults.join("; ") || "ok",
-  };
+  return { pass: faults.length === 0, scores, reason: faults.join("; ") || "ok" };
 }

@@ -9,9 +9,8 @@ export async function readText(path: string): Promise<string> {
   try {
     return await Bun.file(path).text();
   } catch (error) {
-    throw systemCode(error) === "ENOENT"
-      ? notFound(`there is no file ${path}`)
-      : invalid(`${path}: ${messageOf(error)}`);
+    if (systemCode(error) === "ENOENT") throw notFound(`there is no file ${path}`);
+    throw invalid(`${path}: ${messageOf(error)}`);
   }
 }
 
@@ -23,11 +22,7 @@ function faultyLine(text: string): string {
 }
 
 /** An error begins with `where`, and names the field at fault. */
-export function parseJsonAs<Schema extends v.GenericSchema>(
-  schema: Schema,
-  text: string,
-  where: string,
-): v.InferOutput<Schema> {
+export function parseJsonAs<Value>(schema: v.GenericSchema<unknown, Value>, text: string, where: string): Value {
   try {
     return parse(schema, JSON.parse(text));
   } catch (error) {

@@ -8,9 +8,9 @@ import { percentile } from "../base/statistics.ts";
 import { ModelError } from "../model/errors.ts";
 import type { Provider } from "../model/provider.ts";
 import { withRetries } from "../model/retry.ts";
+import type { EvalBudget } from "./budget.ts";
 import type { Case } from "./cases.ts";
 import type { Observation } from "./graders.ts";
-import type { Purse } from "./purse.ts";
 
 const VOTES = 3;
 const MAX_VOTE_TOKENS = 2000;
@@ -20,7 +20,7 @@ Answer with one JSON object and nothing else: {"score": 1 to 5, "pass": true or 
 const Vote = v.object({ score: whole(1, 5), pass: v.boolean(), reason: v.optional(v.string(), "") });
 type Vote = v.InferOutput<typeof Vote>;
 
-export interface Opinion {
+interface Opinion {
   /** Empty when no vote could be read. */
   scores: { judge?: number; judge_pass?: number };
   reason: string;
@@ -37,32 +37,27 @@ export function readVote(answer: string): Vote | undefined {
 /** The median score and the majority's verdict. A tie fails. */
 function tally(votes: readonly Vote[]): Opinion {
   const pass = votes.filter((vote) => vote.pass).length * 2 > votes.length;
-  const judge = percentile(
-    votes.map(({ score }) => score),
-    0.5,
-  );
-  return {
-    scores: { judge, judge_pass: Number(pass) },
-    reason: votes.find((vote) => vote.pass === pass)?.reason ?? "",
-  };
+  const scores = votes.map(({ score }) => score);
+  const reason = votes.find((vote) => vote.pass === pass)?.reason ?? "";
+  return { scores: { judge: percentile(scores, 0.5), judge_pass: Number(pass) }, reason };
 }
 
-export function modelJudge(provider: Provider, model: string, purse: Purse): Judge {
+export function modelJudge(provider: Provider, model: string, budget: EvalBudget): Judge {
   const { signal } = new AbortController();
   const options = { model, system: SYSTEM, sessionId: "judge", user: "judge", answerTokens: MAX_VOTE_TOKENS, signal };
   const ask = async (question: string): Promise<string> => {
     try {
       const { text, usage } = await provider.call([{ role: "user", text: question }], [], options);
-      purse.pay(usage);
+      budget.pay(usage);
       return text;
     } catch (error) {
-      if (error instanceof ModelError && error.usage) purse.pay(error.usage);
+      if (error instanceof ModelError && error.usage) budget.pay(error.usage);
       throw error;
     }
   };
   return async ({ turns, expect: { rubric } }, { calls, reply, error }) => {
     if (!rubric || error !== undefined) return undefined;
-    if (purse.refusal) return { scores: {}, reason: purse.refusal };
+    if (budget.refusal) return { scores: {}, reason: budget.refusal };
     const work = [
       ...turns.map((turn) => `User: ${turn}`),
       ...calls.map((call) => `Tool call: ${call.name} ${call.arguments}`),

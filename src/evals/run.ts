@@ -1,21 +1,11 @@
 import type { Config } from "../config.ts";
 import type { Case } from "./cases.ts";
-import { type Grade, grade } from "./graders.ts";
+import { type Grade, grade, type Measurements } from "./graders.ts";
 import type { Judge } from "./judge.ts";
 import { passRate, type Result, TOLERANCE } from "./results.ts";
 import type { Target } from "./targets.ts";
 
-export interface Sample extends Result, Grade {
-  eval_run_id: string;
-  sample: number;
-  judge_reason?: string;
-  run_id: string | null;
-  session_id: string | null;
-  trace_id: string | null;
-  tokens: number;
-  model_calls: number;
-  model: string | null;
-}
+export type Sample = Result & Grade & Measurements & { eval_run_id: string; sample: number; judge_reason?: string };
 
 export interface Verdict {
   evalCase: Case;
@@ -37,17 +27,14 @@ export interface Plan {
   onSample(sample: Sample, done: number, total: number): void;
 }
 
-async function takeSample(
-  { config, target, judge }: Plan,
-  evalCase: Case,
-  runId: string,
-  index: number,
-): Promise<Sample> {
+async function takeSample(plan: Plan, evalCase: Case, runId: string, index: number): Promise<Sample> {
+  const { config, target, judge } = plan;
   const start = performance.now();
   const seen = await target.sample(evalCase);
   const latency_ms = Math.round(performance.now() - start);
   const { pass, scores, reason } = grade(evalCase, seen);
   const opinion = await judge?.(evalCase, seen);
+  const { reply: _reply, calls: _calls, error: _error, finishReasons: _reasons, ...measurements } = seen;
   return {
     eval_run_id: runId,
     git_sha: config.variables.ATHENA_VERSION ?? config.variables.GITHUB_SHA ?? "dev",
@@ -61,13 +48,8 @@ async function takeSample(
     scores: { ...scores, ...opinion?.scores },
     reason,
     judge_reason: opinion?.reason,
-    run_id: seen.runId ?? null,
-    session_id: seen.sessionId ?? null,
-    trace_id: seen.traceId ?? null,
-    tokens: seen.tokens,
-    model_calls: seen.modelCalls,
     latency_ms,
-    model: seen.model ?? null,
+    ...measurements,
   };
 }
 
@@ -87,17 +69,16 @@ function verdictOn(evalCase: Case, samples: Sample[], target: Target): Verdict {
 export async function runCases(cases: readonly Case[], plan: Plan): Promise<{ verdicts: Verdict[]; cause?: unknown }> {
   const { target, k } = plan;
   const runId = Bun.randomUUIDv7();
-  const playable = cases.filter((evalCase) => !target.skips?.(evalCase));
-  const all: Sample[] = [];
-  const verdicts = (): Verdict[] => {
-    const byCase = Map.groupBy(all, ({ case_id }) => case_id);
-    return cases.map((evalCase) => verdictOn(evalCase, byCase.get(evalCase.eval_case_id) ?? [], target));
-  };
+  const total = cases.filter((evalCase) => !target.skips?.(evalCase)).length * k;
+  const taken = cases.map((evalCase): [Case, Sample[]] => [evalCase, []]);
+  const verdicts = (): Verdict[] => taken.map(([evalCase, samples]) => verdictOn(evalCase, samples, target));
+  let done = 0;
   try {
-    for (const evalCase of playable) {
-      for (let index = 0; index < k; index++) {
-        const sample = await takeSample(plan, evalCase, runId, index);
-        plan.onSample(sample, all.push(sample), playable.length * k);
+    for (const [evalCase, samples] of taken) {
+      while (samples.length < k && !target.skips?.(evalCase)) {
+        const sample = await takeSample(plan, evalCase, runId, samples.length);
+        samples.push(sample);
+        plan.onSample(sample, ++done, total);
       }
     }
     return { verdicts: verdicts() };

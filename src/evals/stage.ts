@@ -1,38 +1,42 @@
-// A throwaway Athena for one sample: the production agent, a fresh database, and none of this machine's state.
-import { mkdtempSync, rmSync } from "node:fs";
+// The stage is a throwaway Athena for one sample: the production agent, a fresh database, and none of this machine's state.
+import { mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Clock } from "../base/clock.ts";
 import { type Config, configFrom } from "../config.ts";
 import type { App } from "../features/app.ts";
 import type { Provider } from "../model/provider.ts";
+import type { EvalBudget } from "./budget.ts";
 import type { Given } from "./cases.ts";
-import type { Purse } from "./purse.ts";
 import { withStandIns } from "./stand-ins.ts";
 
 /** What the evals need from the command line. */
-export interface Studio {
+export interface Harness {
   /** The operator's own settings. */
   config: Config;
-  purse: Purse;
-  wire(config: Config, substitutes: { clock: Clock; provider: Provider; compaction: boolean }): Promise<App>;
+  budget: EvalBudget;
+  wire(
+    config: Config,
+    role: "cli",
+    substitutes: { clock: Clock; provider: Provider; compaction: boolean },
+  ): Promise<App>;
 }
 
-export interface Setting {
+export interface StageSetup {
   given?: Given;
   timezone: string;
   id_seed: string;
-  /** Settings that this take needs changed. */
+  /** Settings that differ for this sample. */
   variables?: Record<string, string | undefined>;
 }
 
-/** The stage's clock and model, which a take moves and fills in. */
+/** The stage's clock and model, which the caller sets as it plays a case. */
 export interface Controls {
   now: number;
   answer: Provider["call"];
 }
 
-/** Has every built-in tool offered, whatever this machine has installed. Stand-ins answer for them, so these name nothing real. */
+/** With these, every built-in tool is offered, whatever this machine has installed. Stand-ins answer, so none is ever used. */
 const OFFER_EVERYTHING = {
   ATHENA_SANDBOX: "opensandbox",
   OPEN_SANDBOX_URL: "unused:",
@@ -48,14 +52,12 @@ function seededIds(seed: string): () => string {
   return () => `${start}-${(drawn++).toString(16).padStart(12, "0")}`;
 }
 
-export async function onStage<T>(
-  { config, wire }: Studio,
-  setting: Setting,
-  play: (app: App, controls: Controls) => Promise<T>,
-): Promise<T> {
-  const { given } = setting;
+type Play<T> = (app: App, controls: Controls) => Promise<T>;
+
+export async function onStage<T>({ config, wire }: Harness, setup: StageSetup, play: Play<T>): Promise<T> {
+  const { given } = setup;
   const controls: Controls = { now: 0, answer: () => Promise.reject(new Error("no model is on stage")) };
-  const clock = { now: () => controls.now, newId: seededIds(setting.id_seed) };
+  const clock = { now: () => controls.now, newId: seededIds(setup.id_seed) };
   const provider: Provider = {
     name: "eval",
     call: (...request) => controls.answer(...request),
@@ -63,30 +65,29 @@ export async function onStage<T>(
     check: async () => {},
     models: async () => [],
   };
-  const home = mkdtempSync(join(tmpdir(), "athena-eval-"));
+  using home = mkdtempDisposableSync(join(tmpdir(), "athena-eval-"));
+  const skills = join(home.path, "given-skills");
+  for (const [name, text] of Object.entries(given?.skills ?? {})) await Bun.write(join(skills, name, "SKILL.md"), text);
+  const variables = {
+    ATHENA_HOME: home.path,
+    ATHENA_TIMEZONE: setup.timezone,
+    ATHENA_LOG: "off",
+    ATHENA_INSTRUCTIONS: config.ATHENA_INSTRUCTIONS,
+    ATHENA_SKILLS_DIR: given?.skills ? skills : config.ATHENA_SKILLS_DIR,
+    ...setup.variables,
+  };
+  const app = await wire({ ...configFrom(variables), ...OFFER_EVERYTHING }, "cli", {
+    clock,
+    provider,
+    compaction: false,
+  });
   try {
-    const skills = join(home, "given-skills");
-    for (const [name, text] of Object.entries(given?.skills ?? {}))
-      await Bun.write(join(skills, name, "SKILL.md"), text);
-    const variables = {
-      ATHENA_HOME: home,
-      ATHENA_TIMEZONE: setting.timezone,
-      ATHENA_LOG: "off",
-      ATHENA_INSTRUCTIONS: config.ATHENA_INSTRUCTIONS,
-      ATHENA_SKILLS_DIR: given?.skills ? skills : config.ATHENA_SKILLS_DIR,
-      ...setting.variables,
-    };
-    const app = await wire({ ...configFrom(variables), ...OFFER_EVERYTHING }, { clock, provider, compaction: false });
-    try {
-      // Nothing here needs to survive a power cut.
-      app.store.db.sqlite.run("PRAGMA synchronous = OFF");
-      app.toolbox.install(withStandIns(app.features, given));
-      app.runner.open(() => true);
-      return await play(app, controls);
-    } finally {
-      await app.close();
-    }
+    // Nothing here needs to survive a power cut.
+    app.store.db.sqlite.run("PRAGMA synchronous = OFF");
+    app.toolbox.install(withStandIns(app.features, given));
+    app.runner.open(() => true);
+    return await play(app, controls);
   } finally {
-    rmSync(home, { recursive: true, force: true });
+    await app.close();
   }
 }

@@ -31,15 +31,14 @@ export function withStandIns(features: readonly Feature[], given: Given | undefi
   const givenCall = (name: string, args: unknown): BoundCall | undefined => {
     const fitting = given?.results.filter((each) => matches(each, { name, arguments: JSON.stringify(args) })) ?? [];
     const found = fitting.find((each) => !used.has(each)) ?? fitting.at(-1);
-    return (
-      found && {
-        consent: () => (found.asks ? { summary: name } : undefined),
-        run() {
-          used.add(found);
-          return new ToolResult(found.result, { untrusted: found.untrusted, failed: found.failed });
-        },
-      }
-    );
+    if (!found) return undefined;
+    return {
+      consent: () => (found.asks ? { summary: name } : undefined),
+      run() {
+        used.add(found);
+        return new ToolResult(found.result, { untrusted: found.untrusted, failed: found.failed });
+      },
+    };
   };
   const standIn = (feature: Feature, tool: Tool): Tool => ({
     ...tool,

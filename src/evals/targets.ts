@@ -7,11 +7,12 @@ import type { Provider } from "../model/provider.ts";
 import { createLog } from "../telemetry/log.ts";
 import type { ApiClient } from "./api-client.ts";
 import type { Case } from "./cases.ts";
-import { type Cassette, Player, type Respond, readCassette } from "./cassette.ts";
-import type { Observation } from "./graders.ts";
-import type { Studio } from "./stage.ts";
-import { playCase, type Take } from "./take.ts";
+import { type Cassette, playerOf, type Respond, readCassette } from "./cassette.ts";
+import { nothingSeen, type Observation } from "./graders.ts";
+import { type Playthrough, playCase } from "./play.ts";
+import type { Harness } from "./stage.ts";
 
+/** Failures of a model call that come from the settings or the account. */
 const OPERATORS_FAULTS: readonly ModelFault[] = ["key", "credit", "address", "unknown_model", "unsupported"];
 
 export interface Target {
@@ -21,47 +22,44 @@ export interface Target {
   sample(evalCase: Case): Promise<Observation>;
 }
 
-/** A take, with the cassette that replays it. */
-export interface Recording extends Take {
+/** A playthrough, with the cassette that replays it. */
+interface Recording extends Playthrough {
   cassette: Cassette;
 }
 
-export function realProvider({ config }: Studio): Provider {
+export function realProvider({ config }: Harness): Provider {
   requireModel(config);
   return new ModelClient(config, createLog());
 }
 
 /** With `anyInput`, the new cassette has the old one's responses and today's inputs. */
 export async function playCassette(
-  studio: Studio,
+  harness: Harness,
   evalCase: Case,
   cassette: Cassette,
   anyInput = false,
 ): Promise<Recording> {
-  const player = new Player(cassette.interactions, anyInput);
-  const take = await playCase(studio, evalCase, { ...cassette, respond: player.respond });
-  const seen = { ...take.seen, model: cassette.model, error: player.drift ?? take.seen.error };
-  const interactions = take.interactions.map((each) => ({ ...each, response: { ...each.response, usage: undefined } }));
-  return { ...take, seen, cassette: { ...cassette, interactions } };
+  const player = playerOf(cassette.interactions, anyInput);
+  const played = await playCase(harness, evalCase, { ...cassette, respond: player.respond });
+  const seen = { ...played.seen, model: cassette.model, error: player.drift() ?? played.seen.error };
+  const interactions = played.interactions.map((each) => ({
+    ...each,
+    response: { ...each.response, usage: undefined },
+  }));
+  return { ...played, seen, cassette: { ...cassette, interactions } };
 }
 
-export function replayTarget(studio: Studio): Target {
-  return {
-    name: "replay",
-    async sample(evalCase) {
-      try {
-        return (await playCassette(studio, evalCase, await readCassette(evalCase))).seen;
-      } catch (error) {
-        return { reply: "", calls: [], modelCalls: 0, tokens: 0, error: messageOf(error) };
-      }
-    },
-  };
+export function replayTarget(harness: Harness): Target {
+  const replay = async (evalCase: Case): Promise<Observation> =>
+    (await playCassette(harness, evalCase, await readCassette(evalCase))).seen;
+  const failure = (error: unknown): Observation => ({ ...nothingSeen(null), error: messageOf(error) });
+  return { name: "replay", sample: (evalCase) => replay(evalCase).catch(failure) };
 }
 
 /** A spent budget, or a fault that the operator must mend, says nothing about the agent, and so ends the run. */
-export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording> {
-  const { config, purse } = studio;
-  const provider = realProvider(studio);
+export function recorder(harness: Harness): (evalCase: Case) => Promise<Recording> {
+  const { config, budget } = harness;
+  const provider = realProvider(harness);
   let fatal: ModelError | undefined;
   const respond: Respond = (_question, ...request) =>
     provider.call(...request).catch((error: unknown) => {
@@ -69,49 +67,40 @@ export function recorder(studio: Studio): (evalCase: Case) => Promise<Recording>
       throw error;
     });
   return async (evalCase) => {
-    if (purse.refusal) throw new AthenaError("limit", purse.refusal);
+    if (budget.refusal) throw new AthenaError("limit", budget.refusal);
     const conditions = {
       timezone: evalCase.given?.timezone ?? config.timezone,
       times: [evalCase.given?.now ?? new Date().toISOString()],
       id_seed: crypto.randomUUID(),
     };
-    const take = await playCase(studio, evalCase, {
-      ...conditions,
-      respond,
-      variables: {
-        AGENT_MODEL: config.AGENT_MODEL,
-        ATHENA_REASONING: config.ATHENA_REASONING,
-        ATHENA_DAILY_USD: purse.leftUsd.toFixed(9),
-      },
-    });
-    purse.spentUsd += take.spentUsd;
+    const { AGENT_MODEL, ATHENA_REASONING } = config;
+    const variables = { AGENT_MODEL, ATHENA_REASONING, ATHENA_DAILY_USD: budget.leftUsd.toFixed(9) };
+    const played = await playCase(harness, evalCase, { ...conditions, respond, variables });
+    budget.spentUsd += played.spentUsd;
     if (fatal) throw fatal;
-    const { eval_case_id } = evalCase;
-    const { seen, interactions } = take;
-    return {
-      ...take,
-      cassette: { eval_case_id, source: "recorded", model: seen.model ?? "", ...conditions, interactions },
-    };
+    const heading = {
+      eval_case_id: evalCase.eval_case_id,
+      source: "recorded",
+      model: played.seen.model ?? "",
+    } as const;
+    return { ...played, cassette: { ...heading, ...conditions, interactions: played.interactions } };
   };
 }
 
-/** Only a script may be given new inputs: a model might have answered them differently. */
-export function rescripter(studio: Studio): (evalCase: Case) => Promise<Recording | undefined> {
-  return async (evalCase) => {
-    const cassette = await readCassette(evalCase);
-    if (cassette.source !== "scripted") return undefined;
-    const take = await playCassette(studio, evalCase, cassette, true);
-    // A script says its lines whatever happens, and so would pass over a tool that is gone or has changed.
-    const meant = new Set(evalCase.given?.results.map(({ result }) => result));
-    const broken = take.results.find(({ status, content }) => status === "failed" && !meant.has(content));
-    return broken
-      ? { ...take, seen: { ...take.seen, error: `the script's ${broken.name} failed: ${broken.content}` } }
-      : take;
-  };
+/** Gives a scripted cassette today's inputs. A recorded one is left alone, since the model might have answered them differently. */
+export async function rescript(harness: Harness, evalCase: Case): Promise<Recording | undefined> {
+  const cassette = await readCassette(evalCase);
+  if (cassette.source !== "scripted") return undefined;
+  const played = await playCassette(harness, evalCase, cassette, true);
+  // A script goes on whatever happens, so without this it would pass over a tool that is gone or has changed.
+  const meant = new Set(evalCase.given?.results.map(({ result }) => result));
+  const broken = played.results.find(({ status, content }) => status === "failed" && !meant.has(content));
+  if (broken) played.seen.error = `the script's ${broken.name} failed: ${broken.content}`;
+  return played;
 }
 
-export function liveTarget(studio: Studio): Target {
-  const record = recorder(studio);
+export function liveTarget(harness: Harness): Target {
+  const record = recorder(harness);
   return { name: "live", sample: async (evalCase) => (await record(evalCase)).seen };
 }
 
@@ -122,13 +111,13 @@ export function urlTarget(api: ApiClient): Target {
     async sample({ eval_case_id, turns }) {
       // A server that will not even open a session says nothing about the agent, so that ends the run.
       const sessionId = await api.createSession(`eval-${eval_case_id}`);
-      const seen: Observation = { reply: "", calls: [], modelCalls: 0, tokens: 0, sessionId };
+      const seen = nothingSeen(sessionId);
       const failed = (error: unknown): void => void (seen.error ??= messageOf(error));
       try {
         for (const text of turns) {
-          const { reply, run, traceId } = await api.say(sessionId, text);
-          Object.assign(seen, { reply, traceId, runId: run.run_id, model: run.model });
-          seen.modelCalls += run.model_calls;
+          const { reply, run, trace_id } = await api.say(sessionId, text);
+          Object.assign(seen, { reply, trace_id, run_id: run.run_id, model: run.model });
+          seen.model_calls += run.model_calls;
           seen.tokens += run.input_tokens + run.output_tokens;
           if (run.status !== "ok") throw new Error(`the run ended as ${run.status}`);
         }

@@ -1,4 +1,4 @@
-// The sinks' lines of `athena doctor`. Nothing is recorded or created.
+// What `athena doctor` says of the telemetry files and the collector. Nothing is recorded or created.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../base/errors.ts";
@@ -22,7 +22,7 @@ function checkFolder(directory: string): Finding {
   }
 }
 
-/** OTLP has a collector accept a batch that holds nothing. */
+/** OTLP requires a collector to accept an empty batch, so this tests it without storing anything. */
 function sendEmptyBatch<Item>(exporter: Exporter<Item> | undefined, what: string): Promise<string[]> {
   if (!exporter) return Promise.resolve([]);
   return new Promise((taken, refused) => {

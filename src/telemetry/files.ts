@@ -17,11 +17,11 @@ function nanoseconds([seconds, nanos]: HrTime): string {
 }
 
 /** A list becomes its JSON, so that each attribute fits a column. */
-function flat(attributes: Readonly<Record<string, unknown>>): object {
-  let result = attributes;
-  for (const name in attributes)
-    if (Array.isArray(attributes[name])) result = { ...result, [name]: JSON.stringify(attributes[name]) };
-  return result;
+function flat(attributes: object): object {
+  const entries = Object.entries(attributes);
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, Array.isArray(value) ? JSON.stringify(value) : value]),
+  );
 }
 
 function spanLine(span: ReadableSpan): string {
@@ -72,7 +72,7 @@ export function fileSink(directory: string, role: string, retentionDays: number)
     await mkdir(directory, { recursive: true, mode: 0o750 });
     if (prunedOn !== day) {
       prunedOn = day;
-      // First, since it may be what makes room. A failure must not cost the batch.
+      // Pruning comes first, since it may free the space that the write needs. If it fails, the batch is still written.
       await Promise.allSettled([prune(directory, dayOf(startOfLast(retentionDays, now)))]);
     }
     await appendFile(join(directory, dailyFileName(signal, role, day)), lines, { mode: 0o640 });

@@ -2,7 +2,7 @@ import { printable } from "../base/text.ts";
 import type { Scrub } from "./scrub.ts";
 
 export const LEVELS = ["debug", "info", "warn", "error", "off"] as const;
-export type Level = Exclude<(typeof LEVELS)[number], "off">;
+type Level = Exclude<(typeof LEVELS)[number], "off">;
 
 /** The field `traceparent` is not shown. It ties the exported record to that span. */
 export type Fields = Readonly<Record<string, string | number | boolean | undefined>>;
@@ -12,7 +12,7 @@ export type Log = Record<Level, (message: string, fields?: Fields) => void>;
 
 export type LogWriter = (level: Level, message: string, fields: Fields) => void;
 
-export interface StderrOptions {
+interface StderrOptions {
   /** A level, or a `RUST_LOG` filter such as `warn,athena=info`. */
   filter: string;
   scrub: Scrub;

@@ -7,7 +7,7 @@ import type { Sink } from "./pipeline.ts";
 /** A shorter word, such as `Basic` or an organisation's name, is no credential. */
 const MIN_CREDENTIAL_LENGTH = 8;
 
-/** Reads `name=value,name=value`, with values URL-encoded. A pair that it cannot read would be a silent 401. */
+/** Reads `name=value,name=value`, with values URL-encoded. A malformed pair is refused, since dropping it would show only as a 401. */
 export function parseHeaders(list: string): Record<string, string> {
   const pairs = list.split(",").filter((pair) => pair.trim() !== "");
   return Object.fromEntries(
@@ -23,7 +23,7 @@ export function parseHeaders(list: string): Record<string, string> {
   );
 }
 
-/** The exporters read the process's environment themselves, but not the settings file, so what it may hold is passed in. */
+/** The exporters read the environment themselves, but not Athena's settings file, so its settings are passed to them. */
 export function otlpSink(config: Config): Sink {
   const base = config.OTEL_EXPORTER_OTLP_ENDPOINT;
   const tracesUrl = config.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? (base && `${base}/v1/traces`);

@@ -22,11 +22,11 @@ export interface Sink {
   name: string;
   spans: Exporter<ReadableSpan> | undefined;
   logs: Exporter<ReadableLogRecord> | undefined;
-  /** Its own credentials, in the form in which it sends them. */
+  /** The sink's credentials as it sends them, so that they can be scrubbed too. */
   secrets?: readonly string[];
 }
 
-export interface Pipeline {
+interface Pipeline {
   tracer: Tracer;
   exportLog: LogWriter;
   close(): Promise<void>;
@@ -38,12 +38,10 @@ const SEVERITY = { info: SeverityNumber.INFO, warn: SeverityNumber.WARN, error: 
 const BATCHES = { maxQueueSize: 4096, maxExportBatchSize: 512, scheduledDelayMillis: SECOND };
 const CONTENT_BATCHES = { ...BATCHES, maxQueueSize: 512, maxExportBatchSize: 32 };
 
+type Flushable<Item> = Exporter<Item> & { forceFlush(): Promise<void> };
+
 /** Says once that a sink is failing, and again only after it has worked. */
-function watched<Item>(
-  exporter: Exporter<Item>,
-  what: string,
-  log: Log,
-): Exporter<Item> & { forceFlush(): Promise<void> } {
+function watched<Item>(exporter: Exporter<Item>, what: string, log: Log): Flushable<Item> {
   let failing = false;
   return {
     export: (batch, done) =>
@@ -87,7 +85,7 @@ export function openPipeline(config: Config, sinks: readonly Sink[], scrub: Scru
       });
     },
     async close() {
-      // One by one, so that a dead collector does not cut the files short.
+      // Each sink is shut down by itself, so that a dead collector does not keep the files from being finished.
       const flushed = Promise.allSettled([...spanProcessors, ...processors].map((processor) => processor.shutdown()));
       const late = Bun.sleep(EXIT_WAIT_MS).then(() => "late");
       if ((await Promise.race([flushed, late])) === "late") stderr.warn("the last telemetry was not exported in time");

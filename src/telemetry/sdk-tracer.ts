@@ -31,6 +31,7 @@ export function scrubbed(attributes: Attributes, scrub: Scrub): Attributes {
 export function sdkTracer(options: TracerProviderOptions, traits: Omit<Tracer, "start">): Tracer {
   const { scrub } = traits;
   const random = new RandomIdGenerator();
+  // The SDK has no option for a root span's trace id, so `start` hands it over through the id generator.
   let chosenTraceId: string | undefined;
   const idGenerator = {
     generateTraceId: () => chosenTraceId ?? random.generateTraceId(),

@@ -11,7 +11,7 @@ export interface Span {
   end(): void;
 }
 
-export interface SpanOptions {
+interface SpanOptions {
   parent?: string | null;
   /** The trace to be in when there is no parent. A new one unless given. */
   traceId?: string;
@@ -36,7 +36,7 @@ export function parseTraceparent(header: string | null | undefined): { traceId: 
   return traceId && spanId ? { traceId, spanId } : undefined;
 }
 
-/** A run that no caller traced takes its own id for its trace's, so whichever process resumes it stays in that trace. */
+/** Without a caller's trace, a run's own id is its trace id, so that a process that resumes the run finds the same trace. */
 export function traceIdOfRun(runId: string, traceparent: string | null): string {
   return parseTraceparent(traceparent)?.traceId ?? runId.replaceAll("-", "");
 }

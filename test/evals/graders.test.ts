@@ -11,7 +11,7 @@ const caseWith = (fields) =>
   parseCase(JSON.stringify({ eval_case_id: "c", kind: "single", turns: ["Hi"], ...fields }), "c.json");
 const calls = (...names) => ({ calls: names.map((name) => ({ name, arguments: `{ "of": "${name}" }` })) });
 const graded = (fields, seen) =>
-  grade(caseWith(fields), { reply: "It is 42.", calls: [], modelCalls: 2, tokens: 100, ...seen });
+  grade(caseWith(fields), { reply: "It is 42.", calls: [], model_calls: 2, tokens: 100, ...seen });
 const trajectory = (rules) => ({ expect: { trajectory: rules } });
 const output = (rules) => ({ expect: { output: rules } });
 
@@ -54,7 +54,7 @@ test.each([
     "max_model_calls",
     { thresholds: { max_model_calls: 2 } },
     {},
-    { modelCalls: 3 },
+    { model_calls: 3 },
     "3 model calls, over the limit of 2",
   ],
   ["max_total_tokens", { thresholds: { max_total_tokens: 100 } }, {}, { tokens: 101 }, "101 tokens"],

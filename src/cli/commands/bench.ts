@@ -1,24 +1,10 @@
-import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
-import { amount, wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
 import { ApiClient } from "../../evals/api-client.ts";
-import { runBench } from "../../evals/bench.ts";
+import { Load, runBench } from "../../evals/bench.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print, remark } from "../print.ts";
-
-const Flags = v.object({
-  concurrency: wholeText(1, 1000),
-  "duration-secs": wholeText(1, 86_400),
-  "max-p95-ms": wholeText(0, 3_600_000),
-  "max-error-rate": v.pipe(
-    v.string(),
-    v.regex(/^\d*\.?\d+$/, "must be a share such as 0.05"),
-    v.transform(Number),
-    amount(0, 1),
-  ),
-});
 
 export function bench(host: Host): Command {
   return command({
@@ -31,19 +17,13 @@ export function bench(host: Host): Command {
       "max-error-rate": { type: "string", default: "0.05", description: "Fail above this share of failed requests" },
     },
     async run(args) {
-      const flags = parse(Flags, args);
-      const load = {
-        concurrency: flags.concurrency,
-        duration_secs: flags["duration-secs"],
-        max_p95_ms: flags["max-p95-ms"],
-        max_error_rate: flags["max-error-rate"],
-      };
+      const load = parse(Load, args);
       const api = new ApiClient(args.url, {
         user: host.userFlag ?? "bench",
         token: (await host.config()).ATHENA_API_TOKEN,
-        timeoutMs: Math.max(MINUTE, load.max_p95_ms * 2),
+        timeoutMs: Math.max(MINUTE, load["max-p95-ms"] * 2),
       });
-      remark(`Sending real turns to ${api.url} for ${load.duration_secs} s, ${load.concurrency} at a time.`);
+      remark(`Sending real turns to ${api.url} for ${load["duration-secs"]} s, ${load.concurrency} at a time.`);
       const summary = await runBench(api, load);
       print(JSON.stringify(summary, null, 2));
       return summary.pass ? 0 : 1;

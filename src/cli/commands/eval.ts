@@ -7,22 +7,22 @@ import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
 import { count, dollars, printable, shortId } from "../../base/text.ts";
 import { ApiClient } from "../../evals/api-client.ts";
+import { EvalBudget } from "../../evals/budget.ts";
 import { capture } from "../../evals/capture.ts";
 import { type Case, CaseId, loadCases } from "../../evals/cases.ts";
 import { compare } from "../../evals/compare.ts";
 import { grade } from "../../evals/graders.ts";
 import { writeJson } from "../../evals/json-file.ts";
 import { type Judge, modelJudge } from "../../evals/judge.ts";
-import { Purse } from "../../evals/purse.ts";
 import { readResults } from "../../evals/results.ts";
 import { runCases, type Sample } from "../../evals/run.ts";
-import type { Studio } from "../../evals/stage.ts";
+import type { Harness } from "../../evals/stage.ts";
 import {
   liveTarget,
   realProvider,
   recorder,
   replayTarget,
-  rescripter,
+  rescript,
   type Target,
   urlTarget,
 } from "../../evals/targets.ts";
@@ -38,38 +38,34 @@ const SELECTION = {
   case: { type: "string", valueHint: "ID,…", description: "Only these cases" },
   tag: { type: "string", valueHint: "TAG,…", description: "Only the cases with one of these tags" },
 } as const;
-/** A replay is over before progress would be of use, unless it takes this long. */
+/** A replay is usually quick, so it shows its progress only after this long. */
 const QUIET_MS = 3 * SECOND;
 
 function selected(flags: { cases: string; case?: string; tag?: string }): Promise<Case[]> {
   return loadCases({ directory: flags.cases, ids: flags.case?.split(/\s*,\s*/), tags: flags.tag?.split(/\s*,\s*/) });
 }
 
-async function studioOf(host: Host): Promise<Studio> {
-  const own = await host.config();
-  return {
-    config: own,
-    purse: new Purse(own.ATHENA_DAILY_USD),
-    wire: (config, substitutes) => host.wire(config, "cli", substitutes),
-  };
+async function harnessOf(host: Host): Promise<Harness> {
+  const config = await host.config();
+  return { config, budget: new EvalBudget(config.ATHENA_DAILY_USD), wire: host.wire };
 }
 
-function remarkOnSpending({ purse }: Studio): void {
-  if (purse.spentUsd > 0) remark(`This cost about ${dollars(purse.spentUsd)}.`);
+function remarkOnSpending({ budget }: Harness): void {
+  if (budget.spentUsd > 0) remark(`This cost about ${dollars(budget.spentUsd)}.`);
 }
 
-function targetNamed(name: string, studio: Studio, user = "eval"): Target {
-  if (name === "replay") return replayTarget(studio);
-  if (name === "live") return liveTarget(studio);
+function targetNamed(name: string, harness: Harness, user = "eval"): Target {
+  if (name === "replay") return replayTarget(harness);
+  if (name === "live") return liveTarget(harness);
   if (!name.includes("://"))
     throw invalid("--target is replay, live or a server's address, such as http://127.0.0.1:8080");
-  return urlTarget(new ApiClient(name, { user, token: studio.config.ATHENA_API_TOKEN }));
+  return urlTarget(new ApiClient(name, { user, token: harness.config.ATHENA_API_TOKEN }));
 }
 
-async function judgeOf(host: Host, studio: Studio): Promise<Judge> {
-  const { ATHENA_JUDGE_MODEL, AGENT_MODEL } = studio.config;
+async function judgeOf(host: Host, harness: Harness): Promise<Judge> {
+  const { ATHENA_JUDGE_MODEL, AGENT_MODEL } = harness.config;
   const model = ATHENA_JUDGE_MODEL ?? AGENT_MODEL ?? (await host.app()).agent.defaultModel;
-  return modelJudge(realProvider(studio), model, studio.purse);
+  return modelJudge(realProvider(harness), model, harness.budget);
 }
 
 /** Proves that the file can be written before anything is paid for. Its old lines stay until there is a new one. */
@@ -95,10 +91,10 @@ function runCommand(host: Host): Command {
     },
     async run(args) {
       const { k } = parse(v.object({ k: wholeText(1, 1000) }), args);
-      const studio = await studioOf(host);
-      const target = targetNamed(args.target, studio, host.userFlag);
+      const harness = await harnessOf(host);
+      const target = targetNamed(args.target, harness, host.userFlag);
       const cases = await selected(args);
-      const judge = args.judge ? await judgeOf(host, studio) : undefined;
+      const judge = args.judge ? await judgeOf(host, harness) : undefined;
       const write = args.out === undefined ? undefined : resultWriter(args.out);
       const quietUntil = target.name === "replay" && !judge ? performance.now() + QUIET_MS : 0;
       const onSample = (sample: Sample, done: number, total: number): void => {
@@ -106,9 +102,9 @@ function runCommand(host: Host): Command {
         const outcome = `${sample.pass ? "passed" : "failed"} in ${(sample.latency_ms / SECOND).toFixed(1)} s`;
         if (performance.now() >= quietUntil) remark(`[${done}/${total}] ${sample.case_id} ${outcome}`);
       };
-      const { verdicts, cause } = await runCases(cases, { config: studio.config, target, k, judge, onSample });
+      const { verdicts, cause } = await runCases(cases, { config: harness.config, target, k, judge, onSample });
       if (verdicts.length > 0) print(verdictTable(verdicts));
-      remarkOnSpending(studio);
+      remarkOnSpending(harness);
       if (cause) throw cause;
       if (verdicts.every(({ status }) => status === "SKIPPED")) throw invalid("no case could run on this target");
       return verdicts.some(({ status }) => status === "FAIL") ? 1 : 0;
@@ -124,8 +120,8 @@ function recordCommand(host: Host): Command {
       scripted: { type: "boolean", description: "Call no model: give the scripted cassettes today's tool results" },
     },
     async run(args) {
-      const studio = await studioOf(host);
-      const record = args.scripted ? rescripter(studio) : recorder(studio);
+      const harness = await harnessOf(host);
+      const record = args.scripted ? (evalCase: Case) => rescript(harness, evalCase) : recorder(harness);
       let failures = 0;
       for (const evalCase of await selected(args)) {
         const recording = await record(evalCase);
@@ -135,7 +131,7 @@ function recordCommand(host: Host): Command {
         else failures++;
         print(printable(`${evalCase.eval_case_id}: ${pass ? "recorded" : `not written: ${reason}`}`));
       }
-      remarkOnSpending(studio);
+      remarkOnSpending(harness);
       return failures > 0 ? 1 : 0;
     },
   });
@@ -172,12 +168,8 @@ function captureCommand(host: Host): Command {
       const session = store.sessions.find(args.session) ?? (await existingSession(host, args.session));
       const name = /\w/.test(session.name) ? session.name : shortId(session.id);
       const id = flags.id ?? `captured_${name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
-      const { file, cassette, turns } = await capture(await studioOf(host), store, {
-        session,
-        id,
-        directory: args.cases,
-        last: flags.last,
-      });
+      const request = { session, id, directory: args.cases, last: flags.last };
+      const { file, cassette, turns } = await capture(await harnessOf(host), store, request);
       print(`Captured ${count(turns.length, "turn")}:\n  ${file}\n  ${cassette}`);
       remark(
         "Both files hold the conversation, so read them before you share them. Add what the reply must say under `expect`.",

@@ -47,7 +47,7 @@ export function importRust(host: Host): Command {
       try {
         report = importDatabase(source, store, { owner, onProgress: showProgress });
       } finally {
-        // A copy with nothing to undo must not push out the one from before a real import.
+        // Only a few backups are kept, so one from an import that changed nothing must not displace one that matters.
         if (report?.imported.size) keepNewest(config, "before-import", BACKUPS_KEPT);
         else rmSync(backup);
       }

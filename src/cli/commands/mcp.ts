@@ -3,6 +3,7 @@ import { count, excerpt, printable } from "../../base/text.ts";
 import { readServerList } from "../../features/mcp/config-file.ts";
 import { type Remote, whereIs } from "../../features/mcp/entry.ts";
 import { Hub, type Offer } from "../../features/mcp/hub.ts";
+import { forgetLogin, loginFile } from "../../features/mcp/logins.ts";
 import { needsApproval } from "../../features/mcp/tools.ts";
 import { type Command, command, group } from "../command.ts";
 import type { Host } from "../host.ts";
@@ -34,7 +35,7 @@ async function remoteNamed(host: Host, name: string): Promise<{ remote: Remote; 
     );
   }
   if (link.kind !== "http") throw invalid(`${name} is a local program; give it its keys in env`);
-  return { remote: link, file: (await import("../../features/mcp/logins.ts")).loginFile(home, name, link) };
+  return { remote: link, file: loginFile(home, name, link) };
 }
 
 async function readPasted(arrive: (address: string) => boolean): Promise<void> {
@@ -50,7 +51,7 @@ export function mcp(host: Host): Command {
     async run() {
       if ((await host.config()).ATHENA_MCP_CONFIG === undefined)
         return print("No servers: ATHENA_MCP_CONFIG is not set.");
-      // Exiting, unlike being killed, ends the servers.
+      // The servers are stopped on exit, which the default handling of Ctrl-C would skip.
       process.on("SIGINT", () => process.exit(130));
       const hub = new Hub(await host.app());
       const surveyed = await hub.survey();
@@ -84,7 +85,6 @@ export function mcp(host: Host): Command {
     args: SERVER,
     async run({ name }) {
       const { file } = await remoteNamed(host, name);
-      const { forgetLogin } = await import("../../features/mcp/logins.ts");
       print(forgetLogin(file) ? `Signed out of ${name}.` : `There was no sign-in to ${name}.`);
     },
   });

@@ -27,7 +27,10 @@ export class Conversation {
   #unwatch = (): void => {};
 
   constructor(
-    private readonly app: App,
+    private readonly app: Pick<
+      App,
+      "store" | "config" | "events" | "runner" | "turns" | "cards" | "features" | "commands"
+    >,
     private readonly user: User,
     public session: Session,
   ) {
@@ -92,19 +95,10 @@ export class Conversation {
       return this.#attempt(() => app.turns.accept({ ...said, user, sessionId: session.id, origin: ORIGIN }));
     let wasRefused = false;
     const finished = await this.#attempt(async () => {
-      const {
-        text,
-        buttons = [],
-        switchTo,
-        follow,
-        refused = false,
-      } = await runSlash(app.commands, invocation, {
-        user,
-        session: app.store.sessions.find(session.id) ?? session,
-        origin: ORIGIN,
-      });
+      const call = { user, session: app.store.sessions.find(session.id) ?? session, origin: ORIGIN };
+      const { text, buttons = [], switchTo, follow, refused = false } = await runSlash(app.commands, invocation, call);
       wasRefused = refused;
-      // A button whose command says what it does is shown as that command, to type.
+      // A terminal has no buttons. One whose command ends in its label, such as a choice of model, is shown as that command.
       const choices = buttons.flatMap(({ label, command }) => (command.endsWith(label) ? `  ${command}` : []));
       (refused ? remark : print)(printable([text, ...choices].join("\n")));
       if (switchTo) this.#enter(switchTo);

@@ -1,5 +1,6 @@
-// What Markdown would take for syntax, at the cost of its meaning. Such a mark passes through the renderer
-// as a Unicode noncharacter of the same width, since a backslash would show in code and in addresses.
+// Keeps the Markdown renderer from changing what a text means, as it would by reading 2*3*4 as emphasis.
+// Such a mark is swapped for a Unicode noncharacter of the same width, and swapped back after rendering.
+// Escaping it would not do, since the backslash would show in code and in addresses.
 
 const MARKS = "*_~|";
 const FIRST_MASK = 0xfdd0;
@@ -35,7 +36,7 @@ export class Literals {
     return kept;
   }
 
-  /** A surplus cell would be dropped, so it joins the last one. */
+  /** The renderer drops the cells of a row that its table has no column for, so they are joined to the last cell. */
   #keepCells(line: string): string {
     if (line.trim() === "") this.#dividers = undefined;
     else if (TABLE_RULE.test(line)) this.#dividers = line.match(CELL_DIVIDER)?.length ?? 0;
@@ -46,7 +47,10 @@ export class Literals {
       .replace(CELL_DIVIDER, (bar) => (room-- > 0 ? bar : mask(bar)));
   }
 
-  /** A list would be counted anew, so a jump starts another, by changing the delimiter. A repeated number asks to be counted. */
+  /**
+   * The renderer renumbers a list, so "1." and "5." would show as 1 and 2. Switching between "." and ")" starts
+   * a new list, which keeps its number. A list that repeats one number is left to be renumbered.
+   */
   #keepNumber(line: string): string {
     return line.replace(NUMBERED, (written, indent: string, digits: string) => {
       const number = Number(digits);

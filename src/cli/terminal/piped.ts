@@ -1,4 +1,5 @@
 import { fstatSync } from "node:fs";
+import { readWhole } from "../../base/body.ts";
 import { SECOND } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { fence } from "../../base/fence.ts";
@@ -11,18 +12,16 @@ export type Said = Pick<Message, "text" | "context" | "taints">;
 const FIRST_BYTE_MS = SECOND;
 
 async function readStdin(patient: boolean): Promise<string> {
-  const reader = Bun.stdin.stream().getReader();
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  let next = await (patient ? reader.read() : Promise.race([reader.read(), Bun.sleep(FIRST_BYTE_MS)]));
-  if (!next)
+  const [probe, input] = Bun.stdin.stream().tee();
+  const reader = probe.getReader();
+  if (!patient && !(await Promise.race([reader.read(), Bun.sleep(FIRST_BYTE_MS)]))) {
     remark("warning: nothing was piped in within 1 s, so the prompt goes alone; end the command with - to wait");
-  for (; next && !next.done; next = await reader.read()) {
-    size += next.value.byteLength;
-    if (size > MAX_TEXT_BYTES) throw new AthenaError("too_large", "the piped input is over 2 MB");
-    chunks.push(next.value);
+    return "";
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  void reader.cancel();
+  const bytes = await readWhole(new Response(input), MAX_TEXT_BYTES);
+  if (!bytes) throw new AthenaError("too_large", "the piped input is over 2 MB");
+  return new TextDecoder().decode(bytes);
 }
 
 /** The prompt of a one-shot. What is piped in beside it is material, not instructions; with `-` alone, it is the prompt. */

@@ -13,13 +13,11 @@ function decisionIn(typed: string): Answer["decision"] {
 /** Through a pipe there is nobody to ask, so the card's code is the way to answer. */
 async function askAboutCards(conversation: Conversation, editor: LineEditor): Promise<void> {
   for (let card = conversation.cards.shift(); card; card = conversation.cards.shift()) {
-    const typed = editor.interactive
-      ? await editor.ask(`Approve #${card.id}? [y/N${card.always ? "/always" : ""}] `)
-      : undefined;
-    const text = typed?.trim();
+    const prompt = `Approve #${card.id}? [y/N${card.always ? "/always" : ""}] `;
+    const text = editor.interactive ? (await editor.ask(prompt))?.trim() : undefined;
     if (text === undefined) continue;
     const decision = decisionIn(text);
-    // A typed code or a command answers for itself. Other words decline, and are a message: "no, make it 8".
+    // A confirmation code or a slash command is only sent on. Other words, such as "no, make it 8", decline and are sent too.
     if (!typedAnswer(text) && !text.startsWith("/")) await conversation.answer({ id: card.id, decision });
     if (decision === "deny" && !/^(no?)?$/i.test(text)) await conversation.say({ text });
   }

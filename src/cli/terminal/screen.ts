@@ -16,7 +16,7 @@ export class Screen {
   /** Output waits for the text above it to be complete. */
   #held: Output[] = [];
 
-  constructor(private readonly services: Pick<App, "store" | "config">) {}
+  constructor(private readonly app: Pick<App, "store" | "config">) {}
 
   aside(text: string): void {
     if (!this.#markdown) return remark(text);
@@ -75,10 +75,10 @@ export class Screen {
   }
 
   #save({ id, name }: FileRef): string {
-    const folder = join(this.services.config.home, "files");
+    const folder = join(this.app.config.home, "files");
     const path = join(folder, `${shortId(id)}-${name.replace(/[^\p{L}\p{N}._-]/gu, "_").slice(-60)}`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(path, this.services.store.blobs.read(id)?.bytes ?? "");
+    writeFileSync(path, this.app.store.blobs.read(id)?.bytes ?? "");
     return path;
   }
 }

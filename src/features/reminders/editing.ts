@@ -22,6 +22,7 @@ const Creation = v.strictObject({
   ...Schedule.entries,
 });
 const Update = v.strictObject({ id: listedId, text: v.nullish(v.string()), ...Schedule.entries });
+type Update = v.InferOutput<typeof Update>;
 
 function columnsOf({ text, recurrence, first }: Draft): Pick<Reminder, "text" | "recurrence" | "next_run_at"> {
   return { text, recurrence: recurrence && JSON.stringify(recurrence), next_run_at: first };
@@ -51,11 +52,7 @@ export function editingTools(
     ...planFor(user, schedule),
   });
 
-  const draftOfChange = (
-    user: User,
-    reminder: Reminder,
-    { id: _id, text, ...schedule }: v.InferOutput<typeof Update>,
-  ): Draft => {
+  const draftOfChange = (user: User, reminder: Reminder, { id: _id, text, ...schedule }: Update): Draft => {
     const [change, recurrence] = [given(schedule), recurrenceOf(reminder)];
     const moves = Object.keys(change).length > 0;
     if (!moves && !text) throw invalid("give a new text, a new schedule or both");

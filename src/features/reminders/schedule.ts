@@ -131,13 +131,8 @@ function cronRule(text: string): Recurrence {
   return { repeat: "cron", cron };
 }
 
-function recurrenceOf(
-  repeat: keyof typeof TAKES,
-  schedule: Schedule,
-  start: number | undefined,
-  now: number,
-  zone: string,
-): Recurrence | null {
+function ruleOf(schedule: Schedule, start: number | undefined, now: number, zone: string): Recurrence | null {
+  const repeat = schedule.repeat ?? "once";
   const need = <Field extends keyof Schedule>(field: Field): NonNullable<Schedule[Field]> => {
     const value = schedule[field];
     if (value === null || value === undefined) throw invalid(`repeat "${repeat}" needs ${field}`);
@@ -207,7 +202,7 @@ export function plan(asked: Schedule, now: number, zone: string): Plan {
   const start = takes.includes("at") ? startOf(schedule, now, zone) : undefined;
   if (repeat === "once" && !start) refuseAllBut([]);
   const implied = schedule.at ? fieldsOf(localTime(schedule.at, zone).instant, zone) : {};
-  const recurrence = recurrenceOf(repeat, { ...implied, ...schedule }, start, now, zone);
+  const recurrence = ruleOf({ ...implied, ...schedule, repeat }, start, now, zone);
   const first = recurrence ? nextRun(recurrence, now, zone) : start;
   if (!first) throw invalid("that schedule never fires; check its day and month");
   refuseAllBut(agreeing(schedule, { recurrence, first }, now, zone));

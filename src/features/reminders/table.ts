@@ -84,14 +84,8 @@ export class ReminderTable {
     this.peers.wake(REMINDERS_CHANGED);
     return tx.one(
       `INSERT INTO reminders (user_id, kind, text, recurrence, next_run_at, tainted, status, created_at, updated_at)
-       VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'active', ?7, ?7) RETURNING *`,
-      user.id,
-      kind,
-      fields.text,
-      fields.recurrence,
-      fields.next_run_at,
-      fields.tainted,
-      now,
+       VALUES ($user_id, $kind, $text, $recurrence, $next_run_at, $tainted, 'active', $now, $now) RETURNING *`,
+      { ...fields, user_id: user.id, kind, now },
     );
   }
 

@@ -1,12 +1,13 @@
 // Keeps a folder on disk equal to a set of skills. A sandbox has it mounted, so it is changed in place, a whole skill at a time.
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtempDisposable, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { systemCode } from "../../base/errors.ts";
 import { formatManifest } from "./manifest.ts";
 import { isPlainPath, MANIFEST, type Skill } from "./skill.ts";
 
+/** A file in each skill's folder that says which version of the skill is there. */
 const VERSION = ".version";
-/** Any file may be a script. */
+/** Every file is executable, since any may be a script. */
 const MODE = 0o755;
 
 function remove(path: string): Promise<void> {
@@ -14,8 +15,8 @@ function remove(path: string): Promise<void> {
 }
 
 async function install(skill: Skill, target: string, scratch: string): Promise<void> {
-  const staging = await mkdtemp(scratch);
-  const built = join(staging, "skill");
+  await using staging = await mkdtempDisposable(scratch);
+  const built = join(staging.path, "skill");
   const write = async (path: string, content: string | Uint8Array): Promise<void> => {
     await mkdir(dirname(join(built, path)), { recursive: true });
     await writeFile(join(built, path), content, { mode: MODE });
@@ -30,8 +31,6 @@ async function install(skill: Skill, target: string, scratch: string): Promise<v
   } catch (error) {
     // Another process has just put it there.
     if (systemCode(error) !== "ENOTEMPTY") throw error;
-  } finally {
-    await remove(staging);
   }
 }
 

@@ -86,6 +86,9 @@ export class Library {
   /** Keeps a skill out of sight until `publish`, so that what is saved is exactly what the user was shown. */
   draft(user: User, { name, description, body, source, files = new Map() }: NewSkill): number {
     const now = this.clock.now();
+    const provenance = source
+      ? { origin: "github", ...source }
+      : { origin: "user", repo: null, path: null, commit: null };
     return this.db.transaction((tx) => {
       tx.run("DELETE FROM user_skills WHERE draft_until <= ?", now);
       tx.run(
@@ -96,18 +99,9 @@ export class Library {
       );
       const id = tx.insert(
         `INSERT INTO user_skills (user_id, name, description, body, origin, source_repo, source_path, source_sha,
-           draft_until, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        user.id,
-        name,
-        description,
-        body,
-        source ? "github" : "user",
-        source?.repo ?? null,
-        source?.path ?? null,
-        source?.commit ?? null,
-        now + DRAFT_MS,
-        now,
-        now,
+           draft_until, created_at, updated_at)
+         VALUES ($user, $name, $description, $body, $origin, $repo, $path, $commit, $until, $now, $now)`,
+        { user: user.id, name, description, body, ...provenance, until: now + DRAFT_MS, now },
       );
       for (const [path, content] of files)
         tx.run("INSERT INTO user_skill_files (skill_id, path, content) VALUES (?, ?, ?)", id, path, content);

@@ -9,17 +9,17 @@ import type { App } from "../features/app.ts";
 import type { Entry, ToolEntry } from "../store/entries.ts";
 import { OWNER } from "../store/users.ts";
 import type { CallPattern, Case, Given } from "./cases.ts";
-import { type Cassette, type Interaction, Player, type Question, type Respond, responseOf } from "./cassette.ts";
-import { matches, type Observation } from "./graders.ts";
-import { type Controls, onStage, type Setting, type Studio } from "./stage.ts";
+import { type Cassette, type Interaction, playerOf, type Question, type Respond, responseOf } from "./cassette.ts";
+import { matches, nothingSeen, type Observation } from "./graders.ts";
+import { type Controls, type Harness, onStage, type StageSetup } from "./stage.ts";
 
 const ORIGIN = { transport: "eval" };
 
-export interface Direction extends Pick<Cassette, "timezone" | "times" | "id_seed">, Pick<Setting, "variables"> {
+interface PlayOptions extends Pick<Cassette, "timezone" | "times" | "id_seed">, Pick<StageSetup, "variables"> {
   respond: Respond;
 }
 
-export interface Take {
+export interface Playthrough {
   seen: Observation;
   interactions: Interaction[];
   /** The chat's tool results, in order. */
@@ -27,14 +27,14 @@ export interface Take {
   spentUsd: number;
 }
 
-function isModels(entry: Entry): boolean {
+function isFromModel(entry: Entry): boolean {
   return entry.role === "assistant" && !entry.host;
 }
 
-/** Leaves out the host's notes and what `load_tools` lists, so that editing a prompt or adding a tool is no drift. */
-function questionIn({ store }: App, sessionId: string): Question {
+/** What is new to the model. Athena's notes and the list from `load_tools` are left out, so that cassettes outlive changes to them. */
+function questionIn({ store }: Pick<App, "store">, sessionId: string): Question {
   const entries = store.transcript.range(sessionId).map(({ entry }) => entry);
-  const input = entries.slice(entries.findLastIndex(isModels) + 1).flatMap((entry) => {
+  const input = entries.slice(entries.findLastIndex(isFromModel) + 1).flatMap((entry) => {
     if (entry.role === "user") return `user: ${entry.content}`;
     if (entry.role !== "tool") return [];
     return `tool ${entry.name}: ${entry.name === "load_tools" ? (entry.status ?? "opened") : entry.content}`;
@@ -44,7 +44,7 @@ function questionIn({ store }: App, sessionId: string): Question {
 
 /** Says one thing, and waits for all that follows from it: its tasks, and the calls that the user approves. */
 async function say(
-  { turns, runner, cards, store }: App,
+  { turns, runner, cards, store }: Pick<App, "turns" | "runner" | "cards" | "store">,
   message: Omit<Message, "user" | "origin">,
   approves: readonly CallPattern[] = [],
 ): Promise<Outcome> {
@@ -67,64 +67,61 @@ function contextFor(given: Given | undefined, turn: number): Pick<Message, "cont
   return { context: context || undefined, taints: context.includes("<untrusted-") };
 }
 
-function scriptOf(earlier: Given["earlier"]): Player {
-  const responses = earlier.flatMap(({ calls, reply }) => [...(calls.length > 0 ? [{ calls }] : []), { text: reply }]);
-  return new Player(
-    responses.map((response) => ({ input: [], response })),
-    true,
-  );
-}
-
-async function playEarlier(app: App, { file, given }: Case): Promise<void> {
+/** Plays `given.earlier` in a session of its own, so that its tool calls leave the data that the case needs. */
+async function playEarlier(app: App, { file, given }: Case, controls: Controls): Promise<void> {
   if (!given?.earlier.length) return;
+  const responses = given.earlier.flatMap(({ calls, reply }) => [
+    ...(calls.length > 0 ? [{ calls }] : []),
+    { text: reply },
+  ]);
+  const script = responses.map((response) => ({ input: [], response }));
+  controls.answer = playerOf(script, true).respond.bind(null, { input: [] });
   const { id } = app.store.sessions.create(OWNER, "earlier");
   for (const { user } of given.earlier) await say(app, { sessionId: id, text: user });
   const failed = results(app.store.transcript.range(id)).find(({ status }) => status !== undefined);
   if (failed) throw invalid(`${file}: given.earlier: ${failed.name} did not run: ${failed.content}`);
 }
 
-async function playTurns(app: App, evalCase: Case, { respond, times }: Direction, controls: Controls): Promise<Take> {
+async function playTurns(app: App, evalCase: Case, options: PlayOptions, controls: Controls): Promise<Playthrough> {
   const { given, turns, thresholds } = evalCase;
   const { id: sessionId } = app.store.sessions.create(OWNER, "eval");
-  const seen: Observation = { reply: "", calls: [], modelCalls: 0, tokens: 0, finishReasons: [], sessionId };
+  const seen: Observation = { ...nothingSeen(sessionId), finishReasons: [] };
   const interactions: Interaction[] = [];
   const maxCalls = thresholds.max_model_calls ?? turns.length * app.config.ATHENA_MAX_STEPS;
-  controls.answer = async (messages, tools, options) => {
+  controls.answer = async (messages, tools, call) => {
     // The sample has failed by now, and each further call would cost money.
-    if (seen.modelCalls > maxCalls) throw new Error((seen.error ??= "it was stopped past its limit of model calls"));
-    const question = questionIn(app, options.sessionId);
-    const reply = await respond(question, messages, tools, options);
+    if (seen.model_calls > maxCalls) throw new Error((seen.error ??= "it was stopped past its limit of model calls"));
+    const question = questionIn(app, call.sessionId);
+    const reply = await options.respond(question, messages, tools, call);
     const { input_tokens, output_tokens } = reply.usage;
     interactions.push({ ...question, response: { ...responseOf(reply), usage: { input_tokens, output_tokens } } });
-    seen.modelCalls++;
+    seen.model_calls++;
     seen.tokens += input_tokens + output_tokens;
     seen.finishReasons?.push(reply.finishReason);
     return reply;
   };
   try {
     for (const [turn, text] of turns.entries()) {
-      controls.now = Date.parse(times[turn] ?? times.at(-1) ?? "");
+      controls.now = Date.parse(options.times[turn] ?? options.times.at(-1) ?? "");
       const { reply, run } = await say(app, { sessionId, text, ...contextFor(given, turn) }, given?.approve);
-      Object.assign(seen, { reply, runId: run.run_id });
+      Object.assign(seen, { reply, run_id: run.run_id });
       if (run.status !== "ok") throw new Error(`the run ended as ${run.status}`);
     }
   } catch (error) {
     seen.error ??= messageOf(error);
   }
   const rows = app.store.transcript.range(sessionId);
-  const calls = rows.flatMap(({ entry }) => (entry.role === "assistant" && isModels(entry) && entry.calls) || []);
+  const calls = rows.flatMap(({ entry }) => (entry.role === "assistant" && isFromModel(entry) && entry.calls) || []);
   const spentUsd = app.budget.standing(OWNER).all.spent;
   return { seen: { ...seen, calls, model: app.models.current }, interactions, results: results(rows), spentUsd };
 }
 
-export function playCase(studio: Studio, evalCase: Case, direction: Direction): Promise<Take> {
+export function playCase(harness: Harness, evalCase: Case, options: PlayOptions): Promise<Playthrough> {
   const { given } = evalCase;
-  const setting = { ...direction, given, timezone: given?.timezone ?? direction.timezone };
-  return onStage(studio, setting, async (app, controls) => {
-    const script = scriptOf(given?.earlier ?? []);
-    controls.now = Date.parse(direction.times[0] ?? "") - HOUR;
-    controls.answer = (...request) => script.respond({ input: [] }, ...request);
-    await playEarlier(app, evalCase);
-    return playTurns(app, evalCase, direction, controls);
+  const setup = { ...options, given, timezone: given?.timezone ?? options.timezone };
+  return onStage(harness, setup, async (app, controls) => {
+    controls.now = Date.parse(options.times[0] ?? "") - HOUR;
+    await playEarlier(app, evalCase, controls);
+    return playTurns(app, evalCase, options, controls);
   });
 }

@@ -1,8 +1,8 @@
 import { dollars } from "../base/text.ts";
 import type { Usage } from "../base/usage.ts";
 
-/** Each take has a database of its own, so this holds a command's takes and its judge to one day's budget together. */
-export class Purse {
+/** Each sample has a database, and so a spending ledger, of its own. This holds all of a command's spending to one limit. */
+export class EvalBudget {
   spentUsd = 0;
 
   constructor(private readonly limitUsd: number) {}
@@ -16,7 +16,7 @@ export class Purse {
     return this.leftUsd > 0 ? undefined : `these evals have spent ATHENA_DAILY_USD, ${dollars(this.limitUsd)}`;
   }
 
-  /** For a call that no take's ledger sees. */
+  /** For a model call that is made outside any sample, such as the judge's. */
   pay({ cost_usd, estimate }: Usage): void {
     this.spentUsd += cost_usd ?? estimate?.usd ?? 0;
   }
