@@ -12,9 +12,12 @@ function describe(issue: v.BaseIssue<unknown>): string {
   return `${path}: ${excerpt(issue.message, 200)}`;
 }
 
+/** A field's first fault is enough, and its later checks may rely on the earlier ones. */
+export const CHECKING = { abortPipeEarly: true };
+
 /** Checks a value on its way in. The error names each field at fault. */
 export function parse<Schema extends v.GenericSchema>(schema: Schema, value: unknown): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, value, { abortPipeEarly: true });
+  const result = v.safeParse(schema, value, CHECKING);
   if (result.success) return result.output;
   throw invalid(result.issues.slice(0, ISSUES_SHOWN).map(describe).join("; "));
 }
@@ -26,12 +29,6 @@ export function tryJson(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-const decoder = new TextDecoder();
-
-export function tryJsonBytes(bytes: Uint8Array): unknown {
-  return tryJson(decoder.decode(bytes));
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

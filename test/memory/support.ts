@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "../../src/base/parse.ts";
 
 /** Calls one of the features' routes as `user`. Gives its JSON, or its status if it has none. */
 export async function callRoute(app, user, method, path, { query = {}, params = {} } = {}) {
   const routes = app.features.flatMap((feature) => feature.routes ?? []);
-  const response = await routes
-    .find((route) => route.method === method && route.path === path)
-    .handle({ query, param: (name) => String(params[name]), authenticate: () => user });
+  const route = routes.find((route) => route.method === method && route.path === path);
+  const param = (name) => String(params[name]);
+  const answer = await route.handle({ user, param, query: route.query && parse(route.query, query) });
+  const response = answer instanceof Response ? answer : Response.json(answer);
   return response.status === 204 ? 204 : response.json();
 }
 

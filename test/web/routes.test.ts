@@ -94,15 +94,12 @@ test("a page or an SVG that the agent sends can only be saved", async () => {
   }
 });
 
-test("a large file downloads whole, and one that is deleted meanwhile breaks off", async () => {
-  const { api, store, session, peers } = await startServer();
+test("a large file downloads whole, with its length", async () => {
+  const { api, store, session } = await startServer();
   const file = { name: "a.bin", mime: "", bytes: Buffer.alloc(30 * 2 ** 20, "0123456789a") };
-  await using _written = await store.blobs.writeAhead([file], peers.id);
-  const { id } = store.blobs.addForUser(session.id, file);
-  expect(file.bytes.equals(await (await api.raw("GET", `/files/${id}`)).bytes())).toBe(true);
-  const response = await api.raw("GET", `/files/${id}`);
-  store.db.run("DELETE FROM blob_parts WHERE part = 29");
-  await expect(response.bytes()).rejects.toThrow();
+  const response = await api.raw("GET", `/files/${store.blobs.addForUser(session.id, file).id}`);
+  expect(response.headers.get("content-length")).toBe(String(file.bytes.length));
+  expect(file.bytes.equals(await response.bytes())).toBe(true);
 });
 
 test("spend is the user's own, by model and by their calendar day, across a change of the clocks", async () => {

@@ -8,9 +8,12 @@ import { formatIdentity } from "../../store/users.ts";
 import { redeem } from "../web/link.ts";
 import { browserName, cookieToken, otherOrigin, provenance, setCookie } from "./browser.ts";
 import { CHANGED } from "./feed.ts";
-import type { Me, Token } from "./shapes.ts";
+import { Me, Spending, Token } from "./shapes.ts";
+import { spending } from "./spending.ts";
 
-export function accountRoutes(services: App): Route[] {
+export function accountRoutes(
+  services: Pick<App, "store" | "models" | "config" | "peers" | "agent" | "clock" | "budget">,
+): Route[] {
   const { store, models, config, peers, agent } = services;
   const { db, tokens, users } = store;
   const ownCookie = (request: Request): TokenInfo | undefined => tokens.find(cookieToken(request) ?? "");
@@ -25,8 +28,8 @@ export function accountRoutes(services: App): Route[] {
       body: v.object({ code: v.string() }),
       handle({ request, body }) {
         if (provenance(request, config) === "foreign") throw otherOrigin();
-        const { token } = db.transaction(() => {
-          const user = redeem(services, body.code);
+        const { token } = db.transaction((tx) => {
+          const user = redeem(tx, services, body.code);
           if (!user) throw new AthenaError("unauthorized", "this link was used already or has expired");
           revoke(ownCookie(request));
           return tokens.issue(user, browserName(request));
@@ -47,7 +50,8 @@ export function accountRoutes(services: App): Route[] {
       method: "GET",
       path: "/me",
       summary: "Who you are, and whom you talk to",
-      handle: ({ user }): Me => ({
+      answer: Me,
+      handle: ({ user }) => ({
         identities: users.identities(user).map(formatIdentity),
         owner: user.isOwner,
         timezone: users.zone(user),
@@ -59,7 +63,8 @@ export function accountRoutes(services: App): Route[] {
       method: "GET",
       path: "/tokens",
       summary: "List your API tokens and signed-in browsers",
-      handle({ user, request }): { tokens: Token[] } {
+      answer: v.object({ tokens: v.array(Token) }),
+      handle({ user, request }) {
         const current = ownCookie(request)?.id;
         const own = tokens.list().filter(({ userId }) => userId === user.id);
         return {
@@ -86,10 +91,10 @@ export function accountRoutes(services: App): Route[] {
     route({
       method: "GET",
       path: "/spend",
-      summary:
-        "Dollars charged for each of your last `days` and each model, with the budget. `estimated_usd` is the part of `usd` that is an estimate",
+      summary: "Dollars charged for each of your last `days` and each model, with the budget",
       query: v.object({ days: v.optional(wholeText(1, 366), "30") }),
-      handle: async ({ user, query }) => (await import("./spending.ts")).spending(services, user, query.days),
+      answer: Spending,
+      handle: ({ user, query }) => spending(services, user, query.days),
     }),
   ];
 }

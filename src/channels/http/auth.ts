@@ -33,7 +33,7 @@ export function authenticator({ config, store }: Pick<App, "config" | "store">):
     const token = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
     const behindProxy = config.ATHENA_AUTH === "proxy";
     if (behindProxy && name !== null) {
-      // The proxy names the user on whatever their browser sends, also at another page's bidding.
+      // The proxy names the user on every request of their browser, even one that another site's page made.
       if (provenance(request, config) === "foreign") throw otherOrigin();
       return namedUser(name);
     }

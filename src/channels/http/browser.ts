@@ -3,7 +3,7 @@ import { DAY, SECOND } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
 
-/** The longest that browsers keep one. */
+/** The longest that browsers keep a cookie. */
 const COOKIE_SECONDS = (400 * DAY) / SECOND;
 
 /** Cookies ignore ports, so two Athenas on one host need different names. */
@@ -26,7 +26,7 @@ export function setCookie(request: Request, token: string | undefined): Record<s
   return { "set-cookie": cookie.serialize() };
 }
 
-/** Whose page made a request. Over plain HTTP, only loopback gets `Sec-Fetch-Site`; a program sends none of these. */
+/** Whose page made a request. Browsers omit `Sec-Fetch-Site` over plain HTTP, except to loopback, and a program names no page at all. */
 export function provenance({ headers }: Request, config: Config): "own" | "foreign" | "unknown" {
   const site = headers.get("sec-fetch-site");
   if (site !== null) return site === "same-origin" || site === "none" ? "own" : "foreign";
@@ -42,7 +42,7 @@ export function otherOrigin(): AthenaError {
   return new AthenaError("forbidden", "a browser's sign-in works only from Athena's own page; a program sends a token");
 }
 
-/** A name by which a person can tell their devices apart. Each browser also claims to be those after it. */
+/** A name by which a person can tell their devices apart. Order matters: Edge also calls itself Chrome, and Chrome Safari. */
 export function browserName({ headers }: Request): string {
   const agent = headers.get("user-agent") ?? "";
   const first = (...names: string[]): string | undefined => names.find((name) => agent.includes(name));

@@ -1,9 +1,10 @@
+import * as v from "valibot";
 import { AthenaError, type ErrorCode, messageOf } from "../../base/errors.ts";
 import { Busy } from "../../engine/intake/admission.ts";
 import { explainStorage } from "../../store/db.ts";
 import type { Log } from "../../telemetry/log.ts";
 
-export const STATUS: Record<ErrorCode, number> = {
+const STATUS: Record<ErrorCode, number> = {
   invalid: 400,
   unauthorized: 401,
   forbidden: 403,
@@ -19,12 +20,10 @@ export const STATUS: Record<ErrorCode, number> = {
   unavailable: 503,
 };
 
-export interface ErrorBody {
-  error: { code: ErrorCode; message: string };
-}
+export const ErrorBody = v.object({ error: v.object({ code: v.picklist(Object.keys(STATUS)), message: v.string() }) });
 
 /** An error that was not written for a caller goes to the log instead. */
-export function errorBody(thrown: unknown, log: Log): ErrorBody {
+export function errorBody(thrown: unknown, log: Log): { error: { code: ErrorCode; message: string } } {
   const error = explainStorage(thrown);
   if (!(error instanceof AthenaError)) {
     log.error(`a request crashed: ${error instanceof Error ? error.stack : messageOf(error)}`);

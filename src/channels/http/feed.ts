@@ -1,10 +1,10 @@
-// Live events for one client. Engine events only say when to look: what is sent comes from the rows,
-// so a client that resumes from a `seq` gets exactly what it missed, whichever process wrote it.
-
+// Live events for one client. An event of the engine only prompts a look at the stored rows, and those are what is sent.
+// So a client that resumes from a `seq` gets exactly what it missed, whichever process wrote it.
 import { excerpt } from "../../base/text.ts";
 import type { SessionEvent } from "../../engine/delivery/events.ts";
 import { PEER_LOST } from "../../engine/peers.ts";
 import type { App } from "../../features/app.ts";
+import { runningJobs, waitingTexts } from "../../store/api-queries.ts";
 import type { Output } from "../../store/entries.ts";
 import type { User } from "../../store/users.ts";
 import type { Log } from "../../telemetry/log.ts";
@@ -13,7 +13,7 @@ import type { Activity, LiveState } from "./shapes.ts";
 import { EventStream } from "./sse.ts";
 import { itemsOf } from "./timeline.ts";
 
-/** Announced, with a user's id, after a change to their sessions or tokens for which the engine has no event. */
+/** Tells every process, with a user's id, of a change to their sessions or tokens that the engine has no event for. */
 export const CHANGED = "user-changed";
 const HEADLINE_BYTES = 200;
 const ROWS_AT_ONCE = 500;
@@ -31,7 +31,7 @@ export interface Follower {
 
 /** A stream that lasts until the client leaves, the server stops or the caller may no longer see it. */
 class Feed extends EventStream {
-  readonly #releases: Array<() => void> = [];
+  readonly #held = new DisposableStack();
 
   constructor(
     private readonly follower: Follower,
@@ -41,14 +41,13 @@ class Feed extends EventStream {
     const close = (): void => this.close();
     follower.closing.addEventListener("abort", close);
     this.holds(() => follower.closing.removeEventListener("abort", close));
-    this.onClose = () => {
-      for (const release of this.#releases) release();
-    };
+    this.onClose = () => this.#held.dispose();
     if (follower.closing.aborted) setTimeout(close);
   }
 
+  /** Each is called when the feed ends. */
   holds(...releases: Array<() => void>): void {
-    this.#releases.push(...releases);
+    for (const release of releases) this.#held.defer(release);
   }
 
   /** Checks the caller again, then does `work`. A failure of either ends the feed. */
@@ -66,23 +65,13 @@ class Feed extends EventStream {
 
 function liveState({ events, cards, store }: FeedServices, user: User, sessionId: string): LiveState {
   const [run] = store.runs.turns(sessionId, 1);
-  const waiting = store.db.all<{ text: string }>(
-    `SELECT substr(payload ->> 'text', 1, ?) AS text FROM inbox INDEXED BY inbox_waiting
-     WHERE session_id = ? AND run_id IS NULL AND payload ->> 'kind' = 'message' ORDER BY id`,
-    WAITING_SHOWN_CHARS,
-    sessionId,
-  );
-  const jobs = store.db.all<{ id: string }>(
-    "SELECT id FROM runs JOIN sessions ON id = session_id WHERE status = 'running' AND kind = 'job' AND parent_id = ?",
-    sessionId,
-  );
   return {
     status: run?.status ?? "idle",
     error: run?.error ?? null,
     draft: events.draft(sessionId),
-    waiting: waiting.map(({ text }) => text),
+    waiting: waitingTexts(store.db, sessionId, WAITING_SHOWN_CHARS),
     approvals: cards.openFor(user).map(({ id }) => id),
-    jobs: jobs.map(({ id }) => id),
+    jobs: runningJobs(store.db, sessionId),
   };
 }
 
@@ -116,7 +105,7 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
   };
   feed.holds(
     events.watch(sessionId, relay),
-    // A job that is stopped posts nothing to its chat.
+    // A job that is stopped posts nothing to its chat, so its end has to be watched for.
     events.watchAll((event) => event.type === "ended" && jobs.includes(event.sessionId) && sync()),
     peers.on(CHANGED, (userId) => userId === user.id && sync()),
     peers.on(PEER_LOST, sync),

@@ -1,6 +1,5 @@
 // What comes with a message besides its text.
 import * as v from "valibot";
-import { decodeBase64 } from "../../base/bulk.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import type { Message } from "../../engine/intake/turns.ts";
 import type { FileData } from "../../store/blobs.ts";
@@ -10,7 +9,7 @@ const MAX_KEY_LENGTH = 256;
 const MAX_NAME_LENGTH = 1000;
 const MAX_FILES = 10;
 const MAX_FILE_MB = 20;
-/** The files as base64, and the longest text. */
+/** Room for the files as base64, and for the longest text. */
 export const MAX_UPLOAD_BODY_BYTES = 30 * 1024 * 1024;
 
 const Upload = v.object({
@@ -29,17 +28,16 @@ export function idempotencyKey({ headers }: Request): string | undefined {
   return `http:${key}`;
 }
 
-async function decode({ name, mime = "", data }: Upload): Promise<FileData> {
+function decode({ name, mime = "", data }: Upload): FileData {
   try {
-    return { name, mime, bytes: await decodeBase64(data) };
-  } catch (error) {
-    const isMalformed = error instanceof SyntaxError || error instanceof AthenaError;
-    throw isMalformed ? invalid(`the data of ${name} is not base64`) : error;
+    return { name, mime, bytes: Uint8Array.fromBase64(data) };
+  } catch {
+    throw invalid(`the data of ${name} is not base64`);
   }
 }
 
 export async function attachable(uploads: readonly Upload[]): Promise<Pick<Message, "attachments" | "context">> {
-  const files = await Array.fromAsync(uploads, decode);
+  const files = uploads.map(decode);
   if (files.reduce((sum, { bytes }) => sum + bytes.byteLength, 0) > MAX_FILE_MB * 1024 * 1024)
     throw new AthenaError("too_large", `the files are over ${MAX_FILE_MB} MB together`);
   const attachments: FileData[] = [];

@@ -4,45 +4,13 @@ import { wholeText } from "../../base/fields.ts";
 import { isPlainImage } from "../../base/mime.ts";
 import type { App } from "../../features/app.ts";
 import { type Route, route } from "../../features/route.ts";
-import type { Transcript } from "../../store/transcript.ts";
 import { usageOf } from "../../store/usage.ts";
+import { SessionInfo, SessionSummary, SessionUsage, StoredMessage } from "./shapes.ts";
 import { messageView, sessionView } from "./views.ts";
 
 export const MAX_PAGE = 1000;
 export const Seq = wholeText(0, Number.MAX_SAFE_INTEGER);
 const Named = v.object({ name: v.string() });
-
-/** Read and serialised a page at a time, so that a long session does not hold up the turns. */
-async function allMessages(transcript: Transcript, sessionId: string, end: number | undefined): Promise<Response> {
-  const pages: string[] = [];
-  for (let before = end; ; await new Promise(setImmediate)) {
-    const rows = transcript.messages(sessionId, { before, limit: MAX_PAGE });
-    if (rows.length > 0) pages.unshift(JSON.stringify(rows.map(messageView)).slice(1, -1));
-    if (rows.length < MAX_PAGE) break;
-    before = rows[0]?.seq;
-  }
-  const parts = ['{"messages":[', ...pages.flatMap((page) => [",", page]).slice(1), "]}"];
-  const body = pages.length > 1 ? streamOf(parts.values().map((part) => Buffer.from(part))) : parts.join("");
-  return new Response(body, { headers: { "content-type": "application/json" } });
-}
-
-/** A part is read only when the client has taken the last. */
-function streamOf(parts: Iterable<Uint8Array>): ReadableStream<Uint8Array> {
-  const rest = Iterator.from(parts);
-  return new ReadableStream({
-    async pull(controller) {
-      await new Promise(setImmediate);
-      try {
-        const { done, value } = rest.next();
-        if (done) controller.close();
-        else controller.enqueue(value);
-      } catch {
-        // It breaks off the download. Given the error, Bun would print that past the log.
-        controller.error();
-      }
-    },
-  });
-}
 
 export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion">): Route[] {
   const { db, sessions, transcript, blobs } = store;
@@ -52,6 +20,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       path: "/sessions",
       summary: "Create a session",
       body: Named,
+      answer: SessionInfo,
       handle: async ({ user, body }) =>
         Response.json(sessionView(await db.commit(() => sessions.create(user, body.name))), { status: 201 }),
     }),
@@ -60,6 +29,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       path: "/sessions",
       summary: "List your sessions, by name or with the last used first",
       query: v.object({ order: v.optional(v.picklist(["name", "recent"]), "name") }),
+      answer: v.object({ sessions: v.array(SessionSummary) }),
       handle({ user, query }) {
         const all = sessions.list(user);
         if (query.order === "recent") all.sort((a, b) => b.updatedAt - a.updatedAt);
@@ -71,6 +41,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       path: "/sessions/:id",
       summary: "Rename a session",
       body: Named,
+      answer: SessionInfo,
       handle: ({ user, param, body }) => sessionView(sessions.rename(user, param("id"), body.name)),
     }),
     route({
@@ -86,20 +57,17 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       method: "GET",
       path: "/sessions/:id/messages",
       summary: "A session's messages, oldest first: all of them, or the last `limit` before the seq `before`",
-      query: v.object({
-        before: v.optional(Seq),
-        limit: v.optional(wholeText(1, MAX_PAGE)),
+      query: v.object({ before: v.optional(Seq), limit: v.optional(wholeText(1, MAX_PAGE)) }),
+      answer: v.object({ messages: v.array(StoredMessage) }),
+      handle: ({ user, param, query }) => ({
+        messages: transcript.messages(sessions.owned(user, param("id")).id, query).map(messageView),
       }),
-      handle({ user, param, query }) {
-        const { id } = sessions.owned(user, param("id"));
-        if (query.limit === undefined) return allMessages(transcript, id, query.before);
-        return { messages: transcript.messages(id, query).map(messageView) };
-      },
     }),
     route({
       method: "GET",
       path: "/usage",
       summary: "Tokens for each session, with the reported `cost_usd` and the `estimated_usd` of the other calls",
+      answer: v.object({ usage: v.array(SessionUsage) }),
       handle: async ({ user }) => ({ usage: await usageOf(db, user.id) }),
     }),
     route({
@@ -120,7 +88,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
           "cache-control": "private, no-cache",
           "x-content-type-options": "nosniff",
         };
-        return new Response(Array.isArray(file.parts) ? Buffer.concat(file.parts) : streamOf(file.parts), { headers });
+        return new Response(Buffer.concat([...file.parts]), { headers });
       },
     }),
   ];

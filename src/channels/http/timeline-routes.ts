@@ -4,6 +4,7 @@ import { parse } from "../../base/parse.ts";
 import { type Route, route } from "../../features/route.ts";
 import { activityFeed, type FeedServices, sessionFeed } from "./feed.ts";
 import { MAX_PAGE, Seq } from "./session-routes.ts";
+import { Timeline } from "./shapes.ts";
 import { EVENT_STREAM } from "./sse.ts";
 import { timelinePage } from "./timeline.ts";
 
@@ -17,8 +18,9 @@ export function timelineRoutes(services: FeedServices, closing: AbortSignal): Ro
       path: "/sessions/:id/timeline",
       summary: "A page of a session as a person sees it: messages, notices, files and approval cards",
       query: v.object({ before: v.optional(Seq), limit: v.optional(wholeText(1, MAX_PAGE), "60") }),
+      answer: Timeline,
       handle: ({ user, param, query }) =>
-        timelinePage(store, store.sessions.owned(user, param("id")), query.limit, query.before),
+        timelinePage(store.transcript, store.sessions.owned(user, param("id")), query.limit, query.before),
     }),
     route({
       method: "GET",

@@ -1,13 +1,11 @@
 // A session as a person sees it: its messages, and what the host showed between them.
-import type { Entry, FileRef, Output } from "../../store/entries.ts";
-import type { Store } from "../../store/index.ts";
+import type { Entry, Output } from "../../store/entries.ts";
 import type { Session } from "../../store/sessions.ts";
-import type { Row } from "../../store/transcript.ts";
-import type { FileLink, Item, Shown, Timeline } from "./shapes.ts";
+import type { Row, Transcript } from "../../store/transcript.ts";
+import type { Item, Timeline } from "./shapes.ts";
+import { fileLink } from "./views.ts";
 
-function fileLink({ id, name, mime, size }: FileRef): FileLink {
-  return { name, mime, size, url: `/files/${id}` };
-}
+type Shown<Each = Item> = Each extends Item ? Omit<Each, "seq" | "created_at"> : never;
 
 function shownOutput(output: Output): Shown {
   if (output.kind === "file") return { type: "file", file: fileLink(output.file), caption: output.caption };
@@ -42,7 +40,7 @@ export function itemsOf(rows: readonly Row[]): Item[] {
 }
 
 /** What is shown of the last `limit` rows before `before`. Its cost does not grow with the session. */
-export function timelinePage({ transcript }: Store, session: Session, limit: number, before = Infinity): Timeline {
+export function timelinePage(transcript: Transcript, session: Session, limit: number, before = Infinity): Timeline {
   const end = Math.min(before, session.nextSeq);
   const start = Math.max(0, end - limit);
   const items = itemsOf(transcript.range(session.id, start, end - 1));

@@ -4,33 +4,29 @@ import type { SessionEvent } from "../../engine/delivery/events.ts";
 import type { Message } from "../../engine/intake/turns.ts";
 import type { Receipt } from "../../engine/run/runner.ts";
 import type { App } from "../../features/app.ts";
-import { type Route, route } from "../../features/route.ts";
+import { type Route, type RouteCall, route } from "../../features/route.ts";
 import type { User } from "../../store/users.ts";
 import { commandsFor, parseSlash, runSlash } from "../slash/dispatch.ts";
 import { errorBody } from "./errors.ts";
 import { CHANGED } from "./feed.ts";
 import { attachable, idempotencyKey, MAX_UPLOAD_BODY_BYTES, Uploads } from "./input.ts";
+import { Approval, Command, CommandReply, TurnAnswer } from "./shapes.ts";
 import { EVENT_STREAM, EventStream } from "./sse.ts";
-import { outcomeView, outputView, sessionView } from "./views.ts";
+import { fileView, outcomeView, sessionView, withoutKind } from "./views.ts";
 
 const Said = v.object({ text: v.string() });
 
 type Extras = Pick<Message, "attachments" | "context" | "steers">;
 
-interface Posted {
-  user: User;
-  request: Request;
-  param(name: string): string;
-  body: { text: string };
-  traceparent: string | undefined;
-}
+type Posted = RouteCall & { user: User; body: { text: string } };
 
 function relay(stream: EventStream, event: SessionEvent): void {
   if (event.type === "delta") stream.send("delta", { text: event.text });
   else if (event.type === "reset") stream.send("reset", {});
   else if (event.type === "tool_call")
     stream.send("tool_call", { name: event.name, arguments: JSON.parse(event.arguments) });
-  else if (event.type === "output") stream.send(event.output.kind, outputView(event.output));
+  else if (event.type === "output")
+    stream.send(event.output.kind, event.output.kind === "file" ? fileView(event.output) : withoutKind(event.output));
 }
 
 function messageIn({ user, request, param, body, traceparent }: Posted, extras?: Extras): Message {
@@ -44,14 +40,8 @@ function messageIn({ user, request, param, body, traceparent }: Posted, extras?:
   };
 }
 
-export function turnRoutes({
-  turns,
-  cards,
-  store,
-  log,
-  peers,
-  commands,
-}: Pick<App, "turns" | "cards" | "store" | "log" | "peers" | "commands">): Route[] {
+export function turnRoutes(app: Pick<App, "turns" | "cards" | "store" | "log" | "peers" | "commands">): Route[] {
+  const { turns, cards, store, log, peers, commands } = app;
   const submit = (call: Posted): Promise<Receipt> => turns.submit(messageIn(call));
   const streamTurn = async (receipt: Receipt, stream: EventStream): Promise<void> => {
     try {
@@ -67,6 +57,7 @@ export function turnRoutes({
       path: "/sessions/:id/messages",
       summary: "Send a message and wait for the reply",
       body: Said,
+      answer: TurnAnswer,
       handle: async (call) => outcomeView(await turns.follow(await submit(call))),
     }),
     route({
@@ -88,6 +79,7 @@ export function turnRoutes({
       summary: "Send a message, with any files, and do not wait. It joins a turn in progress",
       body: v.object({ ...Said.entries, files: v.optional(Uploads, []) }),
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
+      answer: v.object({ accepted: v.literal(true) }),
       async handle(call) {
         const message = messageIn(call, { steers: true, ...(await attachable(call.body.files)) });
         await turns.submit(message);
@@ -99,12 +91,14 @@ export function turnRoutes({
       method: "POST",
       path: "/sessions/:id/stop",
       summary: "Stop the turn in progress",
+      answer: v.object({ stopped: v.boolean() }),
       handle: ({ user, param }) => ({ stopped: turns.stopChat(store.sessions.owned(user, param("id")).id) }),
     }),
     route({
       method: "GET",
       path: "/commands",
       summary: "List the slash commands that you may use",
+      answer: v.object({ commands: v.array(Command) }),
       handle: ({ user }) => ({
         commands: commandsFor(commands, user).map(({ name, usage, summary }) => ({ name, usage, summary })),
       }),
@@ -114,6 +108,7 @@ export function turnRoutes({
       path: "/sessions/:id/commands",
       summary: "Run a slash command",
       body: Said,
+      answer: CommandReply,
       async handle({ user, param, body, traceparent }) {
         const session = store.sessions.owned(user, param("id"));
         const invocation = parseSlash(body.text);
@@ -124,13 +119,14 @@ export function turnRoutes({
           origin: { transport: "http", traceparent },
         });
         peers.wake(CHANGED, user.id);
-        return { text, buttons, session: switchTo && sessionView(switchTo), started: follow && true };
+        return { text, buttons, session: switchTo && sessionView(switchTo), started: follow && (true as const) };
       },
     }),
     route({
       method: "GET",
       path: "/approvals",
       summary: "List what waits for your approval",
+      answer: v.object({ approvals: v.array(Approval) }),
       handle: ({ user }) => ({
         approvals: cards
           .openFor(user)
@@ -142,6 +138,7 @@ export function turnRoutes({
       path: "/approvals/:id",
       summary: "Answer an approval, and wait for the approved call's turn",
       body: v.object({ approve: v.boolean(), always: v.optional(v.boolean()) }),
+      answer: v.object({ approved: v.boolean(), ...v.partial(TurnAnswer).entries }),
       async handle({ user, param, body, traceparent }) {
         if (!/^\d{1,15}$/.test(param("id"))) throw notFound("no such approval");
         const decision = body.approve ? (body.always ? "always" : "approve") : "deny";

@@ -4,6 +4,7 @@ import { AthenaError } from "../../base/errors.ts";
 import { hashSecret, randomSecret } from "../../base/random.ts";
 import type { App } from "../../features/app.ts";
 import type { SlashCommand } from "../../features/slash.ts";
+import type { Tx } from "../../store/db.ts";
 import { type User, userWithId } from "../../store/users.ts";
 
 const LINK_MINUTES = 15;
@@ -33,17 +34,17 @@ export function signInLink(
 ): string {
   const code = randomSecret();
   const now = clock.now();
-  db.transaction(() => {
-    db.run("DELETE FROM login_codes WHERE expires_at <= ?", now);
-    db.run("INSERT INTO login_codes VALUES (?, ?, ?)", hashSecret(code), user.id, now + LINK_MINUTES * MINUTE);
+  db.transaction((tx) => {
+    tx.run("DELETE FROM login_codes WHERE expires_at <= ?", now);
+    tx.run("INSERT INTO login_codes VALUES (?, ?, ?)", hashSecret(code), user.id, now + LINK_MINUTES * MINUTE);
   });
   const base = config.ATHENA_PUBLIC_URL ?? serverUrl.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:");
   return `${base}/#/login/${code}`;
 }
 
-/** Uses the code up. */
-export function redeem({ store, clock }: Pick<App, "store" | "clock">, code: string): User | undefined {
-  const [row] = store.db.all<{ user_id: number }>(
+/** Uses the code up, in the transaction that issues its token. */
+export function redeem(tx: Tx, { clock }: Pick<App, "clock">, code: string): User | undefined {
+  const [row] = tx.all<{ user_id: number }>(
     "DELETE FROM login_codes WHERE hash = ? AND expires_at > ? RETURNING user_id",
     hashSecret(code),
     clock.now(),
@@ -62,7 +63,7 @@ export function webCommand(services: Pick<App, "peers" | "store" | "clock" | "co
     async run({ user, origin }) {
       // A token that could make another would outlive its own revocation.
       if (origin.transport === "http")
-        throw new AthenaError("forbidden", "a sign-in link comes from `athena open`, or from /web in Telegram");
+        throw new AthenaError("forbidden", "a sign-in link comes from `athena open`, or from /web in a messenger");
       const link = signInLink(services, user, await findServer(services));
       const reach = " It opens only on the machine that runs Athena, until ATHENA_PUBLIC_URL says how others reach it.";
       return { text: `${link}\n\n${LINK_TERMS}${isLocal(link) ? reach : ""}` };

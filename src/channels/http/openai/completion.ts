@@ -2,23 +2,24 @@
 import { SECOND } from "../../../base/clock.ts";
 import type { Outcome } from "../../../engine/intake/outcome.ts";
 import type { App } from "../../../features/app.ts";
+import { wasCutOff } from "../../../store/api-queries.ts";
 import { errorBody, errorResponse } from "../errors.ts";
 import { EventStream } from "../sse.ts";
 import { outcomeView } from "../views.ts";
+import type { Completion } from "./request.ts";
 import { discardScratch } from "./scratch.ts";
 import { GrowingText, postscript } from "./text.ts";
 import { type CompletionCall, rememberIfTainted, type Started, startTurn } from "./turn.ts";
 
+type Head = Pick<Completion, "id" | "created" | "model">;
+export type Needs = Pick<App, "store" | "turns" | "events" | "deletion" | "peers" | "clock" | "log">;
+
 /** A run is `ok` even when the model's output limit cut its reply off. */
-function finishReason({ store }: App, { run }: Outcome): string {
-  const isCut = store.db.get(
-    "SELECT 1 FROM runs WHERE run_id = ? AND calls_json ->> '$[#-1].finish_reason' = 'length'",
-    run.run_id,
-  );
-  return run.status === "ok" && !isCut ? "stop" : "length";
+function finishReason({ store }: Needs, { run }: Outcome): "stop" | "length" {
+  return run.status === "ok" && !wasCutOff(store.db, run.run_id) ? "stop" : "length";
 }
 
-function usage({ run }: Outcome): object {
+function usage({ run }: Outcome): Completion["usage"] {
   return {
     prompt_tokens: run.input_tokens,
     completion_tokens: run.output_tokens,
@@ -28,19 +29,20 @@ function usage({ run }: Outcome): object {
   };
 }
 
-async function whole(services: App, turn: Started, head: object): Promise<Response> {
+async function whole(services: Needs, turn: Started, head: Head): Promise<Completion | Response> {
   try {
     const outcome = await services.turns.follow(turn);
-    const content = outcome.reply + postscript(outcome.outputs, turn.isScratch);
+    const { reply, ...athena } = outcomeView(outcome);
+    const content = reply + postscript(outcome.outputs, turn.isScratch);
     rememberIfTainted(services, turn.sessionId, content);
-    const message = { role: "assistant", content, refusal: null };
-    return Response.json({
+    const message = { role: "assistant", content, refusal: null } as const;
+    return {
       ...head,
       object: "chat.completion",
       choices: [{ index: 0, message, logprobs: null, finish_reason: finishReason(services, outcome) }],
       usage: usage(outcome),
-      athena: { ...outcomeView(outcome), reply: undefined },
-    });
+      athena,
+    };
   } catch (error) {
     // OpenAI's clients repeat a failed request by themselves, which would repeat whatever the turn's tools did.
     const response = errorResponse(error, services.log);
@@ -50,9 +52,9 @@ async function whole(services: App, turn: Started, head: object): Promise<Respon
 }
 
 async function streamed(
-  services: App,
+  services: Needs,
   turn: Started,
-  head: object,
+  head: Head,
   { stream, withUsage }: { stream: EventStream; withUsage: boolean | undefined },
 ): Promise<void> {
   const { turns, log } = services;
@@ -78,7 +80,7 @@ async function streamed(
 }
 
 /** A turn in a session outlives its caller. One without is stopped when the caller leaves, since nobody could read it. */
-export async function complete(services: App, call: CompletionCall, model: string): Promise<Response> {
+export async function complete(services: Needs, call: CompletionCall, model: string): Promise<Completion | Response> {
   const { clock } = services;
   const turn = await startTurn(services, call);
   const head = { id: `chatcmpl-${clock.newId()}`, created: Math.floor(clock.now() / SECOND), model };

@@ -12,7 +12,7 @@ export function textOf({ content }: Message): string {
   return (content ?? []).flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 }
 
-/** Athena fetches no address on a caller's word. */
+/** Only a `data:` URL is taken, so that a caller cannot make Athena fetch an address. */
 function upload(url: string, name: string | undefined): Upload {
   const [prefix, mime] = /^data:([^;,]+)[^,]*;base64,/.exec(url.slice(0, 200)) ?? [];
   if (!prefix || !mime) throw invalid("an image or a file must come as a base64 data: URL");
@@ -33,28 +33,28 @@ export function isForeign({ role, content }: Message): boolean {
   return Array.isArray(content) && content.some(({ type }) => type === "image_url" || type === "file");
 }
 
-/** As in any session, a short text file stays in the conversation, and of anything else only a mention does. */
-function remainsOf({ content }: Message): string {
-  const remains = (Array.isArray(content) ? content : []).flatMap((part) => {
+/** What the model is told of an earlier message's files: a short text file's words, and otherwise only that one came. */
+function mentionsOfFiles({ content }: Message): string {
+  const mentions = (Array.isArray(content) ? content : []).flatMap((part) => {
     if (part.type === "image_url") return "[An image came with this, and is no longer shown]";
     if (part.type !== "file") return [];
     const { name, mime = "", data } = upload(part.file.file_data, part.file.filename);
     const file = { name: safeName(name), mime, bytes: Buffer.from(data, "base64") };
     return quoteTextFiles([file]) ?? `[The file ${JSON.stringify(file.name)} came with this, and is no longer kept]`;
   });
-  return remains.join("\n");
+  return mentions.join("\n");
 }
 
 export function isInstruction({ role }: Message): boolean {
   return role === "system" || role === "developer";
 }
 
-/** Earlier messages as rows, without the blank ones, which providers refuse. No summary replaces the opening instructions. */
+/** Earlier messages as rows. Blank ones are left out, since providers refuse them. Opening instructions are pinned, so they outlast a summary. */
 export function entriesOf(history: readonly Message[], stamp: string): Entry[] {
   const firstSaid = history.findIndex((message) => !isInstruction(message));
   return history.flatMap((message, index): Entry | [] => {
     const content = textOf(message);
-    const context = message.role === "user" ? remainsOf(message) : "";
+    const context = message.role === "user" ? mentionsOfFiles(message) : "";
     const note = { role: "marker", type: "note", topic: `client-${index}` } as const;
     if (content.trim() === "" && !context) return [];
     if (message.role === "user") return { role: "user", content, context: context || undefined, stamp };

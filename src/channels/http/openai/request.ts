@@ -1,6 +1,7 @@
-// A chat-completions request. Sampling settings and the client's own tools are ignored, since the agent has its own;
+// A chat-completions request and its answer. Sampling settings and the client's own tools are ignored, since the agent has its own;
 // what a caller would rely on and not get is refused.
 import * as v from "valibot";
+import { TurnAnswer } from "../shapes.ts";
 
 const MAX_MESSAGES = 2000;
 
@@ -32,3 +33,25 @@ export const CompletionRequest = v.object({
   ),
 });
 export type CompletionRequest = v.InferOutput<typeof CompletionRequest>;
+
+const Choice = v.object({
+  index: v.number(),
+  message: v.object({ role: v.literal("assistant"), content: v.string(), refusal: v.null() }),
+  logprobs: v.null(),
+  finish_reason: v.picklist(["stop", "length"]),
+});
+
+export const Completion = v.object({
+  id: v.string(),
+  created: v.number(),
+  model: v.string(),
+  object: v.literal("chat.completion"),
+  choices: v.array(Choice),
+  usage: v.object({
+    ...v.entriesFromList(["prompt_tokens", "completion_tokens", "total_tokens"], v.number()),
+    prompt_tokens_details: v.object({ cached_tokens: v.number() }),
+    completion_tokens_details: v.object({ reasoning_tokens: v.number() }),
+  }),
+  athena: v.omit(TurnAnswer, ["reply"]),
+});
+export type Completion = v.InferOutput<typeof Completion>;

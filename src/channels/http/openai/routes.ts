@@ -1,24 +1,28 @@
+import * as v from "valibot";
 import { notFound } from "../../../base/errors.ts";
-import type { App } from "../../../features/app.ts";
 import { type Route, route } from "../../../features/route.ts";
 import { MAX_UPLOAD_BODY_BYTES } from "../input.ts";
 import { EVENT_STREAM } from "../sse.ts";
-import { CompletionRequest } from "./request.ts";
+import type { Needs } from "./completion.ts";
+import { Completion, CompletionRequest } from "./request.ts";
 
+const Model = v.object({ id: v.string(), object: v.string(), created: v.number(), owned_by: v.string() });
 const MODEL = { id: "athena", object: "model", created: 0, owned_by: "athena" };
 
-export function openAiRoutes(services: App): Route[] {
+export function openAiRoutes(services: Needs): Route[] {
   return [
     route({
       method: "GET",
       path: "/v1/models",
       summary: "OpenAI's list of models, which holds the agent",
+      answer: v.object({ object: v.string(), data: v.array(Model) }),
       handle: () => ({ object: "list", data: [MODEL] }),
     }),
     route({
       method: "GET",
       path: "/v1/models/:id",
       summary: "One model of that list",
+      answer: Model,
       handle({ param }) {
         if (param("id") !== MODEL.id) throw notFound(`the only model is "${MODEL.id}"`);
         return MODEL;
@@ -28,7 +32,8 @@ export function openAiRoutes(services: App): Route[] {
       method: "POST",
       path: "/v1/chat/completions",
       summary: "OpenAI's chat completions, answered by the agent. X-Athena-Session names a session to keep the turn in",
-      produces: ["application/json", EVENT_STREAM],
+      answer: Completion,
+      produces: [EVENT_STREAM],
       body: CompletionRequest,
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
       handle: async (call) => (await import("./completion.ts")).complete(services, call, MODEL.id),

@@ -2,15 +2,15 @@
 import { messageOf } from "../../../base/errors.ts";
 import { PEER_LOST } from "../../../engine/peers.ts";
 import type { App } from "../../../features/app.ts";
+import type { Tx } from "../../../store/db.ts";
 import type { Session } from "../../../store/sessions.ts";
 import { type User, userWithId } from "../../../store/users.ts";
 
 type Needs = Pick<App, "store" | "deletion" | "peers" | "log">;
 
-/** Call it inside a transaction. */
-export function createScratch({ store, peers }: Needs, user: User): Session {
+export function createScratch(tx: Tx, { store, peers }: Pick<App, "store" | "peers">, user: User): Session {
   const session = store.sessions.createScratch(user);
-  store.db.run("INSERT INTO scratch_sessions VALUES (?, ?)", session.id, peers.id);
+  tx.run("INSERT INTO scratch_sessions VALUES (?, ?)", session.id, peers.id);
   return session;
 }
 
@@ -24,13 +24,12 @@ export function discardScratch({ store, deletion, log }: Needs, sessionId: strin
   }
 }
 
-/** Deletes those of dead processes, whose callers are gone too: now, and whenever another dies. */
+/** Deletes the sessions that dead processes left behind: now, and whenever another process dies. */
 export function sweepScratchSessions(services: Needs): void {
   const sweep = (): void => {
-    const left = services.store.db.all<{ id: string }>(
-      "SELECT session_id AS id FROM scratch_sessions WHERE process_id NOT IN (SELECT id FROM processes)",
-    );
-    for (const { id } of left) discardScratch(services, id);
+    const all = services.store.db.all<{ session_id: string; process_id: string }>("SELECT * FROM scratch_sessions");
+    const living = new Set(services.store.processes.all().map(({ id }) => id));
+    for (const row of all) if (!living.has(row.process_id)) discardScratch(services, row.session_id);
   };
   services.peers.on(PEER_LOST, sweep);
   sweep();

@@ -5,6 +5,7 @@ import { stamp } from "../../../base/time.ts";
 import { MAX_TEXT_BYTES } from "../../../engine/intake/turns.ts";
 import type { Receipt } from "../../../engine/run/runner.ts";
 import type { App } from "../../../features/app.ts";
+import type { RouteCall } from "../../../features/route.ts";
 import type { Tx } from "../../../store/db.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { User } from "../../../store/users.ts";
@@ -16,47 +17,38 @@ import { createScratch } from "./scratch.ts";
 const SESSION_HEADER = "X-Athena-Session";
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-export interface CompletionCall {
-  user: User;
-  request: Request;
-  body: CompletionRequest;
-  traceparent: string | undefined;
-}
-
+type Needs = Pick<App, "store" | "turns" | "peers" | "clock">;
+export type CompletionCall = RouteCall & { user: User; body: CompletionRequest };
 export type Started = Receipt & { isScratch: boolean };
 
-/** Clients trim and rewrap what they send back. */
+/** Ignores white space, since clients trim and rewrap the replies that they send back. */
 function fingerprint(reply: string): string {
   return Bun.SHA256.hash(reply.replace(/\s+/g, ""), "hex");
 }
 
 /** A reply that someone else's text may have shaped must not come back as clean history. */
-export function rememberIfTainted({ store }: App, sessionId: string, reply: string): void {
+export function rememberIfTainted({ store }: Pick<App, "store">, sessionId: string, reply: string): void {
   const session = store.sessions.find(sessionId);
   if (session?.tainted)
     store.db.run("INSERT OR IGNORE INTO tainted_replies VALUES (?, ?)", session.userId, fingerprint(reply));
 }
 
-function scratchWith(tx: Tx, services: App, user: User, history: readonly Message[]): Session {
+function scratchWith(tx: Tx, services: Needs, user: User, history: readonly Message[]): Session {
   const { store, clock } = services;
   const entries = entriesOf(history, stamp(clock.now(), store.users.zone(user)));
   if (entries.reduce((sum, entry) => sum + bytesOf(entry), 0) > MAX_TEXT_BYTES)
     throw new AthenaError("too_large", `the history is over 2 MB of text; keep it in a session with ${SESSION_HEADER}`);
-  const session = createScratch(services, user);
+  const session = createScratch(tx, services, user);
   for (const entry of entries) store.transcript.append(tx, session.id, null, entry);
   const wasTainted = (message: Message): boolean =>
     message.role === "assistant" &&
-    store.db.get(
-      "SELECT 1 FROM tainted_replies WHERE user_id = ? AND hash = ?",
-      user.id,
-      fingerprint(textOf(message)),
-    ) !== undefined;
+    !!tx.get("SELECT 1 FROM tainted_replies WHERE user_id = ? AND hash = ?", user.id, fingerprint(textOf(message)));
   if (history.some((message) => isForeign(message) || wasTainted(message))) store.sessions.taint(session.id);
   return session;
 }
 
 /** One commit makes the session and accepts the message, so a refusal leaves nothing behind. */
-export async function startTurn(services: App, call: CompletionCall): Promise<Started> {
+export async function startTurn(services: Needs, call: CompletionCall): Promise<Started> {
   const { store, turns } = services;
   const { user, request, body, traceparent } = call;
   const lastIndex = body.messages.findLastIndex((message) => !isInstruction(message));

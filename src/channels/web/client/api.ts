@@ -43,9 +43,3 @@ export async function get<Answer>(path: string): Promise<Answer> {
 export async function post<Answer>(path: string, body?: object): Promise<Answer> {
   return (await send("POST", path, body)).json();
 }
-
-export interface SessionSummary {
-  id: string;
-  name: string;
-  messages: number;
-}

@@ -1,15 +1,10 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { Command } from "../../../http/shapes.ts";
 import { useResource } from "../hooks.ts";
 
 export const MENU_ID = "command-menu";
 const HELP: Command = { name: "help", summary: "List the commands" };
-
-interface Command {
-  name: string;
-  usage?: string;
-  summary: string;
-}
 
 interface Menu {
   view: VNode | undefined;

@@ -1,5 +1,5 @@
-import type { Button } from "../../../http/shapes.ts";
-import { get, hasCode, post, type SessionSummary, send } from "../api.ts";
+import type { CommandReply, SessionSummary } from "../../../http/shapes.ts";
+import { get, hasCode, post, send } from "../api.ts";
 
 const NAME_GRAPHEMES = 40;
 const MAX_NAME_BYTES = 180;
@@ -10,14 +10,6 @@ export interface Draft {
   files: readonly File[];
   /** Stays the same until the draft changes, so sending it again after a lost answer does no harm. */
   key: string;
-}
-
-export interface CommandReply {
-  text: string;
-  buttons?: Button[];
-  session?: { id: string };
-  /** It began a turn. */
-  started?: true;
 }
 
 /** As on the server, `/usr/bin is a path` is a message. */
