@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { SessionSummary } from "./api.ts";
+import type { SessionSummary } from "../../http/shapes.ts";
 import { moment } from "./format.ts";
 import { useResource } from "./hooks.ts";
 import { Page } from "./ui/page.tsx";

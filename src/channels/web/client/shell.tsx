@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Activity, Me } from "../../http/shapes.ts";
-import type { SessionSummary } from "./api.ts";
+import type { Activity, Me, SessionSummary } from "../../http/shapes.ts";
 import { Chat } from "./chat/chat.tsx";
 import { NewChat } from "./chat/new-chat.tsx";
 import { useResource } from "./hooks.ts";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Me } from "../../http/shapes.ts";
-import { type SessionSummary, send } from "./api.ts";
+import type { Me, SessionSummary } from "../../http/shapes.ts";
+import { send } from "./api.ts";
 import { go, type Resource, useWindowEvent } from "./hooks.ts";
 import { PAGES } from "./pages.ts";
 import { Icon, IconButton, Logo } from "./ui/icon.tsx";

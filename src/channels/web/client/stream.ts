@@ -17,7 +17,7 @@ export interface Subscription<Events> {
  */
 export function subscribe<Events>({ path, on, onConnection, onClosed }: Subscription<Events>): () => void {
   let source: EventSource | undefined;
-  let retry: number | undefined;
+  let retry: Timer | undefined;
   const disconnect = (): void => {
     clearTimeout(retry);
     source?.close();

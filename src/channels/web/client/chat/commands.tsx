@@ -1,11 +1,11 @@
 // Slash commands. Their replies are no part of the session, so each is shown above the composer until the next message.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Button } from "../../../http/shapes.ts";
+import type { Button, CommandReply } from "../../../http/shapes.ts";
 import { go } from "../hooks.ts";
 import { IconButton } from "../ui/icon.tsx";
 import { attempt } from "../ui/toasts.tsx";
-import { type CommandReply, runCommand } from "./sending.ts";
+import { runCommand } from "./sending.ts";
 
 export type RunCommand = (text: string) => Promise<void>;
 
