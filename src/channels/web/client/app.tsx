@@ -21,7 +21,7 @@ function SignIn(): VNode {
           <dd>
             <code>athena open</code>
           </dd>
-          <dt>In Telegram</dt>
+          <dt>In your messenger</dt>
           <dd>
             <code>/web</code>
           </dd>
