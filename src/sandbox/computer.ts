@@ -4,14 +4,6 @@ import type { Tracer } from "../telemetry/tracer.ts";
 import { type Command, type Operation, PART_BYTES, type Reply } from "./protocol.ts";
 import { MIB } from "./sandbox.ts";
 
-export interface Ran {
-  output: string;
-  /** Absent if it ran out of time. */
-  exitCode: number | undefined;
-  /** The closed network refused a connection. */
-  refused: boolean;
-}
-
 export class Computer {
   /** What the model must be told along with the result. */
   readonly notes: string[] = [];
@@ -29,21 +21,32 @@ export class Computer {
     return reply;
   }
 
-  async run(command: Command): Promise<Ran> {
+  async run(command: Command): Promise<Reply> {
     const { tracer, parent, backend } = this.tracing;
     const attributes = { "athena.sandbox.backend": backend, "athena.sandbox.kind": command.type };
     const span = tracer?.start("sandbox.exec", { parent, attributes });
     try {
-      const { text, exitCode, refused = false } = await this.#ask(command);
-      span?.set({ "process.exit.code": exitCode });
-      if (exitCode === undefined) span?.fail("timeout", "the command ran out of time");
-      return { output: text, exitCode, refused };
+      const reply = await this.#ask(command);
+      span?.set({ "process.exit.code": reply.exitCode });
+      if (reply.exitCode === undefined) span?.fail("timeout", "the command ran out of time");
+      return reply;
     } catch (error) {
       span?.fail("sandbox", "the command did not finish");
       throw error;
     } finally {
       span?.end();
     }
+  }
+
+  /** A result as the model reads it: the text, then the sandbox's notes and any others, each in brackets. */
+  withNotes(text: string, ...others: string[]): string {
+    return [text, ...[...this.notes, ...others].map((note) => `[${note}]`)].filter(Boolean).join("\n");
+  }
+
+  /** The same for a command, whose first note says how it ended unless it ended well. */
+  report({ text, exitCode }: Reply, ...others: string[]): string {
+    const ending = exitCode === undefined ? "It ran out of time and was stopped." : `Exit code ${exitCode}.`;
+    return this.withNotes([text.trimEnd(), exitCode !== 0 && `[${ending}]`].filter(Boolean).join("\n"), ...others);
   }
 
   /** A whole file. One over `maxBytes` is refused after its first part. */

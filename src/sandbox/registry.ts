@@ -28,6 +28,7 @@ export class Registry {
     return row?.owner && this.store.processes.has(row.owner) ? row.owner : undefined;
   }
 
+  /** A sandbox with no handle cannot outlive its process, so it is lost if its owner has died. */
   #lossOf(row: Row | undefined): string | null {
     return row?.lost ?? (row?.owner && !row.handle && !this.#liveOwner(row) ? RESTARTED : null);
   }
@@ -38,14 +39,10 @@ export class Registry {
 
   /** The live process that holds the sandbox, which is `claimant` if there was none. */
   claim(key: string, sessionId: string, claimant: string): string {
+    const sql =
+      "INSERT INTO sandboxes (key, session_id, owner) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET owner = ?3, lost = ?4";
     const take = (): string => {
-      this.#write(
-        "INSERT INTO sandboxes (key, session_id, owner) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET owner = ?3, lost = ?4",
-        key,
-        sessionId,
-        claimant,
-        this.#lossOf(this.find(key)),
-      );
+      this.#write(sql, key, sessionId, claimant, this.#lossOf(this.find(key)));
       return claimant;
     };
     return this.holderOf(key) ?? this.store.db.transaction(() => this.holderOf(key) ?? take());

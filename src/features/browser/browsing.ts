@@ -3,7 +3,6 @@ import { invalid } from "../../base/errors.ts";
 import { webAddress } from "../../base/web-address.ts";
 import { type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
-import { report } from "../../sandbox/report.ts";
 import type { Consent } from "../../store/approvals.ts";
 import { Browser } from "./driver.ts";
 import { type BrowserNeeds, traced } from "./needs.ts";
@@ -67,7 +66,7 @@ export function browse(needs: BrowserNeeds, args: readonly string[], context: To
     const isGuide = command === "skills" ? args[1] === "get" : GUIDES.has(command) && args.length === 1;
     const notes = isGuide ? [] : await prepare(needs, browser, context);
     const ran = await browser.run(args, isGuide ? GUIDE_BYTES : OUTPUT_BYTES);
-    const text = report(ran, [...browser.computer.notes, ...notes, ...(ran.refused && !isGuide ? [REFUSED] : [])]);
+    const text = browser.computer.report(ran, ...notes, ...(ran.refused && !isGuide ? [REFUSED] : []));
     const taints = needs.computers.taint.isTainted(context.user.id);
     return new ToolResult(text, isGuide && ran.exitCode === 0 ? {} : { untrusted: "the browser", taints });
   });

@@ -4,7 +4,8 @@ import { SECOND } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { tryJson } from "../../base/parse.ts";
 import { excerpt } from "../../base/text.ts";
-import type { Computer, Ran } from "../../sandbox/computer.ts";
+import type { Computer } from "../../sandbox/computer.ts";
+import type { Reply } from "../../sandbox/protocol.ts";
 import { BROWSER_GUIDES, BROWSER_PROGRAM, MIB } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
 
@@ -37,14 +38,14 @@ export function browserCommand(args: readonly string[]): string[] {
 export class Browser {
   constructor(readonly computer: Computer) {}
 
-  run(args: readonly string[], maxBytes: number, stdin?: string): Promise<Ran> {
+  run(args: readonly string[], maxBytes: number, stdin?: string): Promise<Reply> {
     return this.computer.run({ type: "program", argv: browserCommand(args), stdin, timeoutMs, maxBytes });
   }
 
   /** Gives each command's result. They travel on stdin, so no value is in a process's arguments or is taken for a flag. */
   async batch(...commands: string[][]): Promise<unknown[]> {
-    const { output } = await this.run(["batch", "--bail", "--json", "--omit-command"], MIB, JSON.stringify(commands));
-    const steps = v.safeParse(Steps, tryJson(output.split("\n")[0] ?? ""));
+    const { text } = await this.run(["batch", "--bail", "--json", "--omit-command"], MIB, JSON.stringify(commands));
+    const steps = v.safeParse(Steps, tryJson(text.split("\n")[0] ?? ""));
     if (!steps.success) throw new AthenaError("unavailable", "the browser did not answer.");
     const failed = steps.output.find(({ success }) => !success);
     if (failed) throw new AthenaError("conflict", `the browser could not do that: ${excerpt(failed.error ?? "", 200)}`);
@@ -53,8 +54,8 @@ export class Browser {
 
   /** Whether the browser has ended since its last command, and which sign-ins the present one holds. */
   async probe(): Promise<{ lost: boolean; holds(signInId: number): boolean }> {
-    const { output } = await this.computer.run({ type: "program", argv: bash(PROBE), timeoutMs, maxBytes: 4096 });
-    const words = output.split(/\s+/);
+    const { text } = await this.computer.run({ type: "program", argv: bash(PROBE), timeoutMs, maxBytes: 4096 });
+    const words = text.split(/\s+/);
     return { lost: words.includes("lost"), holds: (id) => words.includes(`loaded-${id}`) };
   }
 

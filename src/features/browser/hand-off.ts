@@ -1,16 +1,16 @@
-// The user's hands on a browser of their own. It runs in a clean sandbox that no session's command can reach.
+// The browser that a user drives to sign in. It runs in a clean sandbox that no session's command can reach.
 import * as v from "valibot";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
 import { webAddress } from "../../base/web-address.ts";
 import type { Session } from "../../store/sessions.ts";
-import { type Control, controlsOf, fieldKind } from "./controls.ts";
+import { controlsOf, fieldKind, type Submission, type View } from "./controls.ts";
 import { Browser } from "./driver.ts";
 import type { BrowserNeeds } from "./needs.ts";
 import { seal } from "./seal.ts";
 import { type Link, labelOf } from "./sign-ins.ts";
 import { siteOf, stateOf } from "./site.ts";
 
-/** A phone's, so that sites serve their phone layout. */
+/** The size of a phone, so that sites serve their phone layout. */
 const VIEWPORT = { width: 390, height: 700 };
 const SETTLE_MS = 4000;
 
@@ -28,20 +28,6 @@ function placeOf(address: string): { origin: string; site: string } {
   return url && /^https?:$/.test(url.protocol)
     ? { origin: url.origin, site: siteOf(url.hostname) }
     : { origin: "", site: "" };
-}
-
-export interface View {
-  origin: string;
-  site: string;
-  /** The site that the link was made for. */
-  asked: string;
-  controls: Control[];
-}
-
-export interface Submission {
-  origin: string;
-  fills: Array<{ ref: string; value: string | boolean }>;
-  button?: string;
 }
 
 export class HandOff {

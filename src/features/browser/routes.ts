@@ -3,26 +3,13 @@ import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { amount } from "../../base/fields.ts";
 import { openRoute, type Route, type RouteCall } from "../route.ts";
-import { MAX_FIELDS } from "./controls.ts";
+import { Submission, text, View } from "./controls.ts";
 import type { HandOff } from "./hand-off.ts";
 import { type BrowserNeeds, traced } from "./needs.ts";
 
 const BASE = "/browser/:token";
 const NO_STORE = { "cache-control": "no-store" };
 const KEYS = ["Enter", "Tab", "Backspace", "Escape", "ArrowUp", "ArrowDown"];
-
-// These messages quote nothing, since the value may be a password.
-const text = v.pipe(v.string("must be text"), v.maxLength(1000, "must be at most 1000 characters"));
-const ref = v.pipe(v.string("must be a ref"), v.regex(/^e\d{1,9}$/, "must be a ref"));
-const fill = v.object({
-  ref,
-  value: v.union([text, v.boolean()], "must be text of at most 1000 characters, true or false"),
-});
-const Submission = v.object({
-  origin: text,
-  fills: v.pipe(v.array(fill), v.maxLength(MAX_FIELDS)),
-  button: v.optional(ref),
-});
 
 export function handOffRoutes(needs: BrowserNeeds): Route[] {
   const handOff = async (call: Omit<RouteCall, "query">, traceparent = call.traceparent): Promise<HandOff> => {
@@ -35,22 +22,28 @@ export function handOffRoutes(needs: BrowserNeeds): Route[] {
     });
   };
 
-  const action = <Body>(
-    name: string,
-    summary: string,
-    body: v.GenericSchema<unknown, Body> | undefined,
-    act: (hands: HandOff, body: Body) => Promise<object>,
-  ): Route =>
-    openRoute({
-      method: "POST",
-      path: `${BASE}/${name}`,
-      summary,
-      body,
-      handle: (call) =>
-        traced(needs, `sign-in ${name}`, call.traceparent, async (parent) =>
-          act(await handOff(call, parent), call.body),
-        ),
-    });
+  /** Makes the routes that act on the browser and give this `answer`. */
+  const actionsGiving =
+    <Answer>(answer: v.GenericSchema<Answer>) =>
+    <Body>(
+      name: string,
+      summary: string,
+      body: v.GenericSchema<unknown, Body> | undefined,
+      act: (hands: HandOff, body: Body) => Promise<Answer>,
+    ): Route =>
+      openRoute({
+        method: "POST",
+        path: `${BASE}/${name}`,
+        summary,
+        body,
+        answer,
+        handle: (call) =>
+          traced(needs, `sign-in ${name}`, call.traceparent, async (parent) =>
+            act(await handOff(call, parent), call.body),
+          ),
+      });
+  const action = actionsGiving(View);
+  const finish = actionsGiving(v.object({ site: v.string() }));
 
   return [
     openRoute({
@@ -66,6 +59,7 @@ export function handOffRoutes(needs: BrowserNeeds): Route[] {
       method: "GET",
       path: `${BASE}/controls`,
       summary: "The site's origin, fields and buttons",
+      answer: View,
       handle: async (call) => Response.json(await (await handOff(call)).view(), { headers: NO_STORE }),
     }),
     openRoute({
@@ -91,7 +85,7 @@ export function handOffRoutes(needs: BrowserNeeds): Route[] {
       hands.scroll(direction),
     ),
     action("open", "Open an address", v.object({ url: v.string() }), (hands, { url }) => hands.open(url)),
-    action("done", "Save the sign-in and end the link", v.object({ origin: text }), (hands, { origin }) =>
+    finish("done", "Save the sign-in and end the link", v.object({ origin: text }), (hands, { origin }) =>
       hands.done(origin),
     ),
   ];

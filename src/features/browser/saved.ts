@@ -1,10 +1,11 @@
 // Listing and forgetting saved sign-ins, by command and by route.
+import * as v from "valibot";
 import { invalid, notFound } from "../../base/errors.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import type { User } from "../../store/users.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
-import type { SignIns } from "./sign-ins.ts";
+import { SavedSignIn, type SignIns } from "./sign-ins.ts";
 
 export function savedSignIns(
   signIns: SignIns,
@@ -41,6 +42,7 @@ export function savedSignIns(
         method: "GET",
         path: "/sign-ins",
         summary: "The sites that you have a saved sign-in to",
+        answer: v.object({ sign_ins: v.array(SavedSignIn) }),
         handle: ({ user }) => ({ sign_ins: signIns.list(user.id) }),
       }),
       route({

@@ -1,9 +1,13 @@
 // Saved sign-ins, the sessions that may use them, and the links that make them.
+import * as v from "valibot";
 import { type Clock, HOUR } from "../../base/clock.ts";
 import { hashSecret, randomSecret } from "../../base/random.ts";
 import type { Db, Tx } from "../../store/db.ts";
 
-export interface SignIn {
+/** What a user is shown of one. */
+export const SavedSignIn = v.object({ site: v.string(), saved_at: v.number() });
+
+interface SignIn {
   id: number;
   site: string;
   sealed: Uint8Array;
@@ -26,7 +30,7 @@ export class SignIns {
     private readonly clock: Clock,
   ) {}
 
-  list(userId: number): Array<{ site: string; saved_at: number }> {
+  list(userId: number): Array<v.InferOutput<typeof SavedSignIn>> {
     return this.db.all("SELECT site, saved_at FROM sign_ins WHERE user_id = ? ORDER BY site", userId);
   }
 

@@ -1,21 +1,28 @@
+import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import type { Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 
-export interface Job {
-  id: number;
-  session_id: string;
-  name: string;
-  generation: number;
-  workdir: string | null;
-  version: string | null;
+/** The columns that a user is shown. */
+export const JobFacts = v.object({
+  id: v.number(),
+  session_id: v.string(),
+  name: v.string(),
+  generation: v.number(),
+  workdir: v.nullable(v.string()),
+  version: v.nullable(v.string()),
+  launches: v.number(),
+  cost_usd: v.number(),
+  updated_at: v.number(),
+});
+
+export interface Job extends v.InferOutput<typeof JobFacts> {
+  /** Of the saved conversation, which is the blob. */
   hash: string | null;
   blob_id: string | null;
+  /** The task of its latest launch. */
   task_id: string | null;
-  launches: number;
-  cost_usd: number;
-  updated_at: number;
 }
 
 /** The id that Claude Code knows the conversation by. */

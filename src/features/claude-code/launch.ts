@@ -59,11 +59,9 @@ export class Launch {
 
   /** It goes on after a stop, to save the conversation. */
   async run(): Promise<ToolResult> {
-    const { store, budget, volumes } = this.needs;
+    const { store, budget } = this.needs;
     const spent = this.#meter.refusal;
-    const verdict = spent
-      ? limit(spent)
-      : await this.#withVolume(volumes).catch((error: unknown) => this.#onError(error));
+    const verdict = spent ? limit(spent) : await this.#withVolume().catch((error: unknown) => this.#onError(error));
     const warning = !this.context.signal.aborted && store.db.transaction(() => budget.takeWarning(this.context.user));
     return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
   }
@@ -77,11 +75,12 @@ export class Launch {
     this.#halting.abort();
   }
 
-  async #withVolume(volumes: Volumes): Promise<Verdict> {
+  async #withVolume(): Promise<Verdict> {
+    const { volumes, jobs } = this.needs;
     await volumes.acquire(this.#id, !this.job, this.context.signal);
     try {
       // Acquiring may have saved what a crash left.
-      this.job &&= this.needs.jobs.reread(this.job);
+      this.job &&= jobs.reread(this.job);
       return await this.#withSandbox();
     } finally {
       const why = await volumes.release(this.#id).then((saved) => !saved && "it left no transcript", messageOf);

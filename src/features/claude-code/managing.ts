@@ -1,5 +1,6 @@
 // Listing and resetting jobs, from a chat and over HTTP.
 
+import * as v from "valibot";
 import { invalid, notFound } from "../../base/errors.ts";
 import { amount } from "../../base/money.ts";
 import { count, excerpt } from "../../base/text.ts";
@@ -9,7 +10,9 @@ import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import type { SlashCommand } from "../slash.ts";
-import { conversationId, type Job, type Jobs } from "./jobs.ts";
+import { conversationId, type Job, JobFacts, type Jobs } from "./jobs.ts";
+
+const JobView = v.object({ ...JobFacts.entries, conversation_id: v.string(), running: v.boolean() });
 
 interface Needs extends Pick<App, "store" | "turns"> {
   jobs: Jobs;
@@ -21,12 +24,12 @@ export function managing(
 ): Pick<Feature, "commands" | "routes" | "export"> {
   const runningTask = ({ task_id: id }: Job): string | undefined => (id && store.runs.live(id) ? id : undefined);
 
-  const list = (user: User): object[] =>
-    jobs.of(user).map((job) => {
-      const { id, session_id, name, generation, workdir, version, launches, cost_usd, updated_at } = job;
-      const state = { conversation_id: conversationId(job), running: runningTask(job) !== undefined };
-      return { id, session_id, name, generation, ...state, workdir, version, launches, cost_usd, updated_at };
-    });
+  const list = (user: User): Array<v.InferOutput<typeof JobView>> =>
+    jobs
+      .of(user)
+      .map((job) =>
+        v.parse(JobView, { ...job, conversation_id: conversationId(job), running: runningTask(job) !== undefined }),
+      );
 
   const reset = (job: Job): Promise<void> => {
     store.db.transaction((tx) => {
@@ -85,12 +88,14 @@ export function managing(
         method: "GET",
         path: "/jobs",
         summary: "List Claude Code jobs",
+        answer: v.object({ jobs: v.array(JobView) }),
         handle: ({ user }) => ({ jobs: list(user) }),
       }),
       route({
         method: "POST",
         path: "/jobs/:id/reset",
         summary: "Stop a Claude Code job and forget its conversation",
+        answer: v.object({ generation: v.number() }),
         async handle({ user, param }) {
           const job = jobs.of(user).find(({ id }) => String(id) === param("id"));
           if (!job) throw notFound("no such job");

@@ -14,8 +14,6 @@ export const FORWARD_PORT = 3129;
 const VERSION_TIMEOUT_MS = 30 * SECOND;
 const PID_FILE = "/tmp/claude.pid";
 const GRACE_MS = SECOND;
-/** Half of the shortest life that a remote sandbox can be given. */
-const KEEP_ALIVE_MS = 30 * SECOND;
 /** The sandbox is the boundary, and nobody is there to answer a question. */
 const ALL_TOOLS = ["Bash", "Edit", "Write", "NotebookEdit", "Read", "Glob", "Grep", "WebFetch", "WebSearch"];
 
@@ -74,12 +72,8 @@ export function asInput(prompt: string): string {
 }
 
 export function environment(config: Config, forwarded: boolean, configDir: string): Record<string, string> {
-  const credentials = credentialsOf(config).map(({ name, value, placeholder }) => [
-    name,
-    forwarded ? placeholder : value,
-  ]);
   return {
-    ...Object.fromEntries(credentials),
+    ...Object.fromEntries(credentialsOf(config).map((held) => [held.name, forwarded ? held.placeholder : held.value])),
     ANTHROPIC_BASE_URL: forwarded ? `http://127.0.0.1:${FORWARD_PORT}` : config.ANTHROPIC_BASE_URL,
     CLAUDE_CONFIG_DIR: configDir,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -99,11 +93,9 @@ export async function runProgram(
     setTimeout(() => killing.abort(), GRACE_MS).unref();
   };
   signal.addEventListener("abort", end);
-  const renewal = setInterval(() => void sandbox.keepAlive().catch(() => undefined), KEEP_ALIVE_MS);
   try {
     return await sandbox.exec(bash(`echo $$ >${PID_FILE}; exec "$@"`, ...argv), { ...options, signal: killing.signal });
   } finally {
     signal.removeEventListener("abort", end);
-    clearInterval(renewal);
   }
 }

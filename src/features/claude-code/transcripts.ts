@@ -27,7 +27,7 @@ function blankOut(archive: Buffer, secret: string): void {
 export class Transcripts {
   constructor(private readonly services: Pick<App, "store" | "config">) {}
 
-  /** Saves the conversation for the job that `volume` holds news of. False if the sandbox has no such conversation. */
+  /** Saves the conversation in `volume` to its job. False if the sandbox has no such conversation. */
   async capture(sandbox: Sandbox, volume: string): Promise<boolean> {
     const { exitCode, stderr } = await sandbox.exec(bash(PACK, volume), { cwd: "/" });
     if (exitCode === NO_TRANSCRIPT) return false;
@@ -44,7 +44,7 @@ export class Transcripts {
     return true;
   }
 
-  /** The earlier capture stands until the last commit. A job that is reset or deleted meanwhile gets nothing. */
+  /** A job that is reset or deleted meanwhile gets nothing. */
   async #save(volume: string, hash: string, packed: Uint8Array): Promise<void> {
     const { db, blobs } = this.services.store;
     const file = { name: "projects.tar.zst", mime: "application/zstd", bytes: packed };

@@ -5,7 +5,6 @@ import { described, whole } from "../../base/fields.ts";
 import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Computers } from "../../sandbox/computers.ts";
-import { report } from "../../sandbox/report.ts";
 import type { Language } from "../../sandbox/sandbox.ts";
 import type { Consent } from "../../store/approvals.ts";
 
@@ -17,15 +16,11 @@ const TOOL_TIMEOUT_MS = (MAX_TIMEOUT_SECS + 300) * SECOND;
 const OUTPUT_BYTES = 15 * 1024;
 const REFUSED = "The network is closed. If this needs it, repeat it with network: true, which asks the user.";
 
-const options = {
+const Options = v.object({
   timeout_secs: v.nullish(whole(1, MAX_TIMEOUT_SECS), DEFAULT_TIMEOUT_SECS),
   network: v.nullish(described(v.boolean(), "true if it needs the internet")),
-};
-
-interface Options {
-  timeout_secs: number;
-  network?: boolean | null;
-}
+});
+type Options = v.InferOutput<typeof Options>;
 
 /** Ask at the end of a call: another session may have brought something in from outside meanwhile. */
 export function fromSandbox(computers: Computers, { user }: ToolContext): { untrusted?: string } {
@@ -33,33 +28,22 @@ export function fromSandbox(computers: Computers, { user }: ToolContext): { untr
 }
 
 export function commandTools(computers: Computers): Tool[] {
-  const consent = (
-    language: Language,
-    code: string,
-    { network }: Options,
-    { session }: ToolContext,
-  ): Consent | undefined =>
-    (network || !computers.backend.guardsNetwork) && !computers.taint.online(session.id)
+  const consent = (language: Language, code: string, args: Options, { session }: ToolContext): Consent | undefined =>
+    (args.network || !computers.backend.guardsNetwork) && !computers.taint.online(session.id)
       ? openingConsent(`Run in ${language}:\n${code}`)
       : undefined;
 
-  const run = async (
-    type: Language,
-    code: string,
-    { timeout_secs }: Options,
-    context: ToolContext,
-  ): Promise<ToolResult> => {
+  const run = async (type: Language, code: string, args: Options, context: ToolContext): Promise<ToolResult> => {
     const computer = computers.open(context);
-    const ran = await computer.run({ type, code, timeoutMs: timeout_secs * SECOND, maxBytes: OUTPUT_BYTES });
-    const notes = [...computer.notes, ...(ran.refused ? [REFUSED] : [])];
-    return new ToolResult(report(ran, notes), fromSandbox(computers, context));
+    const ran = await computer.run({ type, code, timeoutMs: args.timeout_secs * SECOND, maxBytes: OUTPUT_BYTES });
+    return new ToolResult(computer.report(ran, ...(ran.refused ? [REFUSED] : [])), fromSandbox(computers, context));
   };
 
   return [
     defineTool({
       name: "shell",
       description: "Run bash in your Linux sandbox, with no terminal. cd and exports carry over; /workspace lasts.",
-      schema: v.strictObject({ command: v.string(), ...options }),
+      schema: v.strictObject({ command: v.string(), ...Options.entries }),
       effect: "external",
       offer: "always",
       timeoutMs: TOOL_TIMEOUT_MS,
@@ -70,7 +54,7 @@ export function commandTools(computers: Computers): Tool[] {
       name: "run_code",
       description:
         "Run Python in an interpreter that keeps its variables. The last expression is shown. Save charts to files.",
-      schema: v.strictObject({ language: v.nullish(v.picklist(["python"])), code: v.string(), ...options }),
+      schema: v.strictObject({ language: v.nullish(v.picklist(["python"])), code: v.string(), ...Options.entries }),
       effect: "external",
       timeoutMs: TOOL_TIMEOUT_MS,
       consent: (args, context) => consent("python", args.code, args, context),

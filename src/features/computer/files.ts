@@ -8,7 +8,6 @@ import { described, id, line } from "../../base/fields.ts";
 import { fitImage } from "../../base/image.ts";
 import { count } from "../../base/text.ts";
 import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
-import type { Computer } from "../../sandbox/computer.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { MIB } from "../../sandbox/sandbox.ts";
 import { fromSandbox } from "./commands.ts";
@@ -17,7 +16,7 @@ import { replaceExactly } from "./edit.ts";
 const PAGE_BYTES = 64 * 1024;
 const MAX_READ_BYTES = 20 * MIB;
 const MAX_EDIT_BYTES = 4 * MIB;
-/** Telegram's limits. */
+/** The most that a chat channel is asked to deliver. */
 const MAX_PHOTO_BYTES = 10 * MIB;
 const MAX_FILE_BYTES = 50 * MIB;
 /** The first call may have to start a sandbox, which may pull an image. */
@@ -25,10 +24,6 @@ const timeoutMs = 5 * MINUTE;
 
 const path = described(line(1024), "Relative to /workspace");
 const sending = v.strictObject({ path, caption: v.nullish(v.pipe(v.string(), v.maxLength(1024))) });
-
-function withNotes(text: string, { notes }: Computer): string {
-  return [text, ...notes.map((note) => `[${note}]`)].join("\n");
-}
 
 function notAnImage(file: string): Error {
   return invalid(`${file} is not a PNG, JPEG, GIF or WebP image.`);
@@ -44,7 +39,7 @@ export function fileTools(computers: Computers): Tool[] {
     // The type comes from the name alone: nothing is opened.
     const mime = photo ? `image/${(await new Bun.Image(bytes).metadata()).format}` : Bun.file(`./${name}`).type;
     await context.sendFile({ name, mime, bytes }, { caption: args.caption ?? undefined, photo });
-    return withNotes(`Sent ${name} (${bytes.length} bytes).`, computer);
+    return computer.withNotes(`Sent ${name} (${bytes.length} bytes).`);
   };
 
   return [
@@ -62,7 +57,7 @@ export function fileTools(computers: Computers): Tool[] {
         const text = await (await import("../../base/documents/index.ts")).textOf({ bytes }, context.signal);
         if (text === undefined) throw invalid(`${args.path} is not text. Use view_image or the shell.`);
         const page = pageOf(paginate(text, PAGE_BYTES), args.page);
-        return new ToolResult(withNotes(page, computer), fromSandbox(computers, context));
+        return new ToolResult(computer.withNotes(page), fromSandbox(computers, context));
       },
     }),
     defineTool({
@@ -75,7 +70,7 @@ export function fileTools(computers: Computers): Tool[] {
         const computer = computers.open(context);
         const bytes = Buffer.from(args.content);
         await computer.write(args.path, bytes);
-        return withNotes(`Wrote ${count(bytes.length, "byte")}.`, computer);
+        return computer.withNotes(`Wrote ${count(bytes.length, "byte")}.`);
       },
     }),
     defineTool({
@@ -93,7 +88,7 @@ export function fileTools(computers: Computers): Tool[] {
         const computer = computers.open(context);
         const { bytes, replaced } = replaceExactly(await computer.read(args.path, MAX_EDIT_BYTES), args);
         await computer.write(args.path, bytes);
-        return withNotes(`Replaced ${count(replaced, "occurrence")}.`, computer);
+        return computer.withNotes(`Replaced ${count(replaced, "occurrence")}.`);
       },
     }),
     defineTool({
@@ -106,7 +101,7 @@ export function fileTools(computers: Computers): Tool[] {
         const computer = computers.open(context);
         const picture = await fitImage(await computer.read(args.path, MAX_READ_BYTES));
         if (!picture) throw notAnImage(args.path);
-        const text = withNotes("The image follows. It is not kept after this turn.", computer);
+        const text = computer.withNotes("The image follows. It is not kept after this turn.");
         return new ToolResult(text, {
           images: [{ name: basename(args.path), ...picture }],
           taints: computers.taint.isTainted(context.user.id),

@@ -14,7 +14,10 @@ const SECONDS = "must be a number of seconds above 0, up to 86400";
 const flag = v.nullish(v.boolean("must be true or false, without quotes"));
 const seconds = v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS), v.maxValue(86_400, SECONDS));
 const PORT = "must be a port number";
-const identity = v.pipe(text, v.regex(/^(\*|[^:\s]+:.+)$/, 'must be "*" or TRANSPORT:ID, such as telegram:42'));
+const identity = v.pipe(
+  text,
+  v.regex(/^(\*|[^:\s]+:.+)$/, 'must be "*" or TRANSPORT:ID, as `athena users list` shows it'),
+);
 
 const OAuth = v.object(
   {
@@ -41,7 +44,7 @@ const Written = v.object({
   enabled: flag,
   description: v.nullish(text),
   autoApprove: v.nullish(v.array(text, 'must be a list of tool names, or ["*"]'), []),
-  users: v.nullish(v.array(identity, 'must be a list, such as ["telegram:42"] or ["*"]'), []),
+  users: v.nullish(v.array(identity, 'must be a list of TRANSPORT:ID, or ["*"]'), []),
 });
 type Written = v.InferOutput<typeof Written>;
 

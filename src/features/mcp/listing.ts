@@ -1,7 +1,7 @@
 // What a server offers. The last listing is kept, so that names and prompts hold still while the server is down or starting.
 import * as v from "valibot";
 import { tryJson } from "../../base/parse.ts";
-import type { Db } from "../../store/db.ts";
+import type { Db, Tx } from "../../store/db.ts";
 import type { Entry } from "./entry.ts";
 
 /** The protocol's defaults, which assume the worst of a tool that does not say. */
@@ -31,18 +31,12 @@ function fingerprint({ link }: Entry): string {
 
 export function savedListing(db: Db, entry: Entry): Listing | undefined {
   const sql = "SELECT listing FROM mcp_listings WHERE server = ? AND fingerprint = ?";
-  const saved = v.safeParse(
-    Listing,
-    tryJson(db.get<{ listing: string }>(sql, entry.name, fingerprint(entry))?.listing ?? ""),
-  );
+  const row = db.get<{ listing: string }>(sql, entry.name, fingerprint(entry));
+  const saved = v.safeParse(Listing, tryJson(row?.listing ?? ""));
   return saved.success ? saved.output : undefined;
 }
 
-export function saveListing(db: Db, entry: Entry, listing: Listing): void {
-  db.run(
-    "INSERT OR REPLACE INTO mcp_listings VALUES (?, ?, ?)",
-    entry.name,
-    fingerprint(entry),
-    JSON.stringify(listing),
-  );
+export function saveListing(tx: Tx, entry: Entry, listing: Listing): void {
+  const sql = "INSERT OR REPLACE INTO mcp_listings VALUES (?, ?, ?)";
+  tx.run(sql, entry.name, fingerprint(entry), JSON.stringify(listing));
 }

@@ -12,7 +12,7 @@ const MAX_REASON_BYTES = 500;
 export class Server {
   /** A new object whenever it changes. Undefined until the server has been reached for the first time. */
   listing: Listing | undefined;
-  /** Those that may still have a process to end. */
+  /** The current connection, and earlier ones that have not finished closing. */
   readonly #connections = new Set<Connection>();
   #current: Connection | undefined;
   #opening: Promise<Connection> | undefined;
@@ -20,7 +20,7 @@ export class Server {
 
   constructor(
     readonly entry: Entry,
-    /** Every server's, since one may read the file that holds another's key. */
+    /** The secrets of all servers, since one may read the file that holds another's key. */
     private readonly secrets: readonly string[],
     private readonly needs: Pick<App, "config" | "store" | "log">,
   ) {
@@ -89,7 +89,7 @@ export class Server {
     this.listing = listing;
     const { store, log } = this.needs;
     store.db
-      .commit(() => saveListing(store.db, this.entry, listing))
+      .commit((tx) => saveListing(tx, this.entry, listing))
       .catch((error: unknown) => log.warn(`the tools of ${this.entry.name} were not saved: ${messageOf(error)}`));
   }
 

@@ -52,7 +52,7 @@ export function readSkillTool(shelf: Shelf): Tool {
   });
 }
 
-export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "config" | "store">): Tool[] {
+export function userSkillTools(shelf: Shelf, { config }: Pick<App, "config">): Tool[] {
   const { library } = shelf;
   /** Whether saving under this name would replace one of the user's skills. Throws if it cannot be saved at all. */
   const replaces = (user: User, name: string): boolean => {

@@ -33,7 +33,7 @@ export function mentions(text: string, url: URL): boolean {
   );
 }
 
-/** A task's prompt is the model's. So can be what a channel adds outside a fence: a reply quotes the model there. */
+/** Of what a channel adds to a message, only the fenced parts count: outside them, a reply can quote the model. */
 function gives({ content, context = "" }: { content: string; context?: string }, url: URL): boolean {
   return [content, ...(context.match(FENCED) ?? [])].some((text) => mentions(text, url));
 }
@@ -50,6 +50,7 @@ function returns({ name, content }: ToolEntry, args: unknown, url: URL): boolean
 function wasGivenIn({ transcript }: Store, session: Session, url: URL): boolean {
   let calls: readonly ToolCall[] = [];
   return transcript.messages(session.id, { limit: MESSAGES_SEARCHED }).some(({ entry }) => {
+    // In a task, the "user" message was written by the model.
     if (entry.role === "user") return session.parentId === null && gives(entry, url);
     if (entry.role === "assistant") calls = entry.calls ?? calls;
     if (entry.role !== "tool" || entry.status || !entry.untrusted) return false;

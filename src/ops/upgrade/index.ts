@@ -1,5 +1,5 @@
-// Until the last step the binary is the old one and the database's copy is due to be restored, so undoing an upgrade
-// takes no code of its own: a failure, Ctrl-C, `kill -9` and a power cut all end the same way.
+// Until the last step, the old binary stays in place and a copy of the database waits to be restored at the next start.
+// So a failure, Ctrl-C, `kill -9` and a power cut all undo an upgrade in the same way.
 import { accessSync, constants, existsSync, linkSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AthenaError } from "../../base/errors.ts";

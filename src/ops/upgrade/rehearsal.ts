@@ -7,7 +7,7 @@ import { OWNER } from "../../store/users.ts";
 
 const LINE = "The rehearsal went well.";
 
-function prompter(): Bun.Server<undefined> {
+function standInModel(): Bun.Server<undefined> {
   const chunk = { choices: [{ index: 0, delta: { content: LINE }, finish_reason: "stop" }] };
   const stream = `data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`;
   return Bun.serve({
@@ -21,7 +21,7 @@ function prompter(): Bun.Server<undefined> {
 export async function rehearse(wire: (config: Config) => Promise<App>): Promise<void> {
   await using cleanup = new AsyncDisposableStack();
   const home = cleanup.use(mkdtempDisposableSync(join(tmpdir(), "athena-"))).path;
-  const model = cleanup.use(prompter());
+  const model = cleanup.use(standInModel());
   const config = configFrom({
     ATHENA_HOME: home,
     ATHENA_MODEL_URL: model.url.origin,

@@ -11,6 +11,12 @@ const POLL_MS = 200;
 const Status = v.object({ status: v.object({ state: v.string(), message: v.nullish(v.string()) }) });
 const Endpoint = v.object({ endpoint: v.string(), headers: v.nullish(v.record(v.string(), v.string()), {}) });
 
+function ignoring(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!isStatus(error, ...statuses)) throw error;
+  };
+}
+
 export class Lifecycle {
   readonly #path: string;
 
@@ -23,14 +29,9 @@ export class Lifecycle {
   }
 
   async state(): Promise<"running" | "waiting" | "gone"> {
-    try {
-      const { state } = (await this.server.ask(Status, `GET ${this.#path}`)).status;
-      if (state === "Running") return "running";
-      return state === "Pending" || state === "Resuming" ? "waiting" : "gone";
-    } catch (error) {
-      if (isStatus(error, 404)) return "gone";
-      throw error;
-    }
+    const state = (await this.server.ask(Status, `GET ${this.#path}`).catch(ignoring(404)))?.status.state;
+    if (state === "Running") return "running";
+    return state === "Pending" || state === "Resuming" ? "waiting" : "gone";
   }
 
   /** The server's key goes only to the server's own proxy, which removes it, and never to a sandbox. */
@@ -60,18 +61,12 @@ export class Lifecycle {
   /** False if it is gone. */
   async renew(): Promise<boolean> {
     const expiresAt = new Date(Date.now() + this.lifetimeMs).toISOString();
-    try {
-      await this.server.send(`POST ${this.#path}/renew-expiration`, { expiresAt });
-      return true;
-    } catch (error) {
-      if (isStatus(error, 400, 404, 409)) return (await this.state()) !== "gone";
-      throw error;
-    }
+    const route = `POST ${this.#path}/renew-expiration`;
+    const renewed = await this.server.send(route, { expiresAt }).catch(ignoring(400, 404, 409));
+    return renewed !== undefined || (await this.state()) !== "gone";
   }
 
   async delete(): Promise<void> {
-    await this.server.send(`DELETE ${this.#path}`).catch((error: unknown) => {
-      if (!isStatus(error, 404)) throw error;
-    });
+    await this.server.send(`DELETE ${this.#path}`).catch(ignoring(404));
   }
 }
