@@ -1,17 +1,21 @@
 // All wiring, by hand. Each part is imported where it is used, so a light command loads none of them.
+
 import { messageOf } from "./base/errors.ts";
-import type { Substitutes, Wiring } from "./cli/host.ts";
+import { homeAddress } from "./channels/chat/address.ts";
+import type { Messenger } from "./channels/chat/messenger.ts";
+import { telegram } from "./channels/telegram/index.ts";
+import type { Loop, Substitutes, Wiring } from "./cli/host.ts";
 import { runCli } from "./cli/index.ts";
 import type { Config } from "./config.ts";
 import type { App } from "./features/app.ts";
 import type { Feature } from "./features/feature.ts";
 import { MIGRATIONS } from "./migrations.ts";
-import type { Address } from "./store/inbox.ts";
-import type { Store } from "./store/index.ts";
-import type { User } from "./store/users.ts";
 import type { Role } from "./telemetry/index.ts";
 
 type Parts = Omit<App, "features" | "commands" | "close">;
+
+/** Each is a few lines of description until its bot runs. */
+const MESSENGERS: readonly Messenger[] = [telegram];
 
 /** Features meet only here. */
 async function featuresOf(parts: Parts, { tools = [], compaction = true }: Substitutes): Promise<Feature[]> {
@@ -41,10 +45,10 @@ async function featuresOf(parts: Parts, { tools = [], compaction = true }: Subst
   ];
 }
 
-/** A private Telegram chat has its user's id. */
-function telegramChat(store: Store, user: User): Address | undefined {
-  const identity = store.users.identities(user).find(({ transport }) => transport === "telegram");
-  return identity && { channel: "telegram", address: identity.externalId };
+/** What a long-running process does besides answering. */
+async function loopsOf({ features, config, log }: App): Promise<Loop[]> {
+  const { backUpDaily } = await import("./ops/backups.ts");
+  return [...features, { name: "backups", background: (signal) => backUpDaily(config, log, signal) }];
 }
 
 export async function wire(config: Config, role: Role, substitutes: Substitutes = {}): Promise<App> {
@@ -57,7 +61,9 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const provider = substitutes.provider ?? new (await import("./model/client.ts")).ModelClient(config, log);
   const peers = new (await import("./engine/peers.ts")).Peers(role, store, log);
   const foundations = { agent, config, clock, store, provider, peers, log, tracer };
-  const engine = (await import("./engine/index.ts")).createEngine(foundations, (user) => telegramChat(store, user));
+  const engine = (await import("./engine/index.ts")).createEngine(foundations, (user) =>
+    homeAddress(store.users.identities(user), substitutes.messengers ?? MESSENGERS),
+  );
   const parts = { ...foundations, ...engine };
   const features = await featuresOf(parts, substitutes);
   engine.install(features);
@@ -83,6 +89,12 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   };
 }
 
-export const WIRING: Wiring = { wire, migrations: MIGRATIONS };
+export const WIRING: Wiring = {
+  wire,
+  migrations: MIGRATIONS,
+  messengers: MESSENGERS,
+  serveHttp: async (app, address) => (await import("./channels/http/server.ts")).serveHttp(app, address),
+  loopsOf,
+};
 
 if (import.meta.main) process.exit(await runCli(process.argv.slice(2), WIRING));

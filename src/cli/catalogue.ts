@@ -1,5 +1,5 @@
 import type { Command } from "./command.ts";
-import type { Host } from "./host.ts";
+import type { Host, Wiring } from "./host.ts";
 
 interface Listing {
   summary: string;
@@ -7,22 +7,18 @@ interface Listing {
 }
 
 /** A command's code is loaded only when it runs. */
-export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
+const COMMANDS: ReadonlyMap<string, Listing> = new Map(
   Object.entries<Listing>({
     start: {
       summary: "Run every channel that is set up, in one process",
-      load: async (host) => (await import("./commands/start.ts")).start(host),
+      load: async (host) => (await import("./commands/start.ts")).start(host, host.messengers),
     },
     serve: {
       summary: "Serve the web app and the HTTP API",
-      load: async (host) => (await import("./commands/serve.ts")).serve(host),
-    },
-    telegram: {
-      summary: "Run the Telegram bot",
-      load: async (host) => (await import("./commands/telegram.ts")).telegram(host),
+      load: async (host) => (await import("./commands/start.ts")).start(host, []),
     },
     pair: {
-      summary: "Print a one-time link that ties your Telegram account to the owner",
+      summary: "Print a one-time link that ties your messenger account to the owner",
       load: async (host) => (await import("./commands/pair.ts")).pair(host),
     },
     users: {
@@ -86,7 +82,7 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
       load: async (host) => (await import("./commands/restore.ts")).restore(host),
     },
     init: {
-      summary: "Set up the model, the time zone and Telegram",
+      summary: "Set up the model, the time zone and a messenger",
       load: async (host) => (await import("./commands/init.ts")).init(host),
     },
     doctor: {
@@ -115,3 +111,15 @@ export const COMMANDS: ReadonlyMap<string, Listing> = new Map(
     },
   }),
 );
+
+/** The commands above, and after `start` and `serve` one for each messenger. */
+export function commandsOf({ messengers }: Pick<Wiring, "messengers">): ReadonlyMap<string, Listing> {
+  const bots = messengers.map((messenger): [string, Listing] => [
+    messenger.name,
+    {
+      summary: `Run the ${messenger.title} bot`,
+      load: async (host) => (await import("./commands/start.ts")).botAlone(host, messenger),
+    },
+  ]);
+  return new Map([...COMMANDS].toSpliced(2, 0, ...bots));
+}

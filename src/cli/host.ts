@@ -1,7 +1,9 @@
 import type { Clock } from "../base/clock.ts";
+import type { Messenger } from "../channels/chat/messenger.ts";
 import type { Config } from "../config.ts";
 import type { Tool } from "../engine/tools/tool.ts";
 import type { App } from "../features/app.ts";
+import type { Feature } from "../features/feature.ts";
 import type { Provider } from "../model/provider.ts";
 import type { Store } from "../store/index.ts";
 import type { User } from "../store/users.ts";
@@ -12,9 +14,12 @@ export interface Substitutes {
   clock?: Clock;
   provider?: Provider;
   tools?: readonly Tool[];
+  messengers?: readonly Messenger[];
   /** False for a replay, whose recording holds no summary call. */
   compaction?: boolean;
 }
+
+export type Loop = Pick<Feature, "name" | "background">;
 
 /** What `main.ts` hands to the commands. */
 export interface Wiring {
@@ -22,6 +27,9 @@ export interface Wiring {
   wire(config: Config, role: Role, substitutes?: Substitutes): Promise<App>;
   /** Their number is the database format of this build. */
   migrations: readonly string[];
+  messengers: readonly Messenger[];
+  serveHttp(app: App, address: string): Promise<{ url: string; close(): Promise<void> }>;
+  loopsOf(app: App): Promise<Loop[]>;
 }
 
 /** What a command may ask for. Each part is loaded on first use and closed when the command ends. */

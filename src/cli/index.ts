@@ -1,14 +1,14 @@
 import { AthenaError, invalid, messageOf, systemCode } from "../base/errors.ts";
-import { COMMANDS } from "./catalogue.ts";
+import { commandsOf } from "./catalogue.ts";
 import { createHost, type Host, type Wiring } from "./host.ts";
 import { columns, print, remark } from "./print.ts";
 
-function help(): string {
+function help(host: Host): string {
   const chatting = [
     ["athena [SESSION]", 'Talk in a session, "default" unless named'],
     ["athena SESSION PROMPT", "Send one message, with anything piped in, and print the reply"],
   ];
-  const commands = [...COMMANDS].map(([name, { summary }]) => [`athena ${name}`, summary]);
+  const commands = [...commandsOf(host)].map(([name, { summary }]) => [`athena ${name}`, summary]);
   const options = [
     ["--user TRANSPORT:ID", "Act as this user instead of the owner"],
     ["--env-file FILE", "Read settings from this file"],
@@ -29,15 +29,15 @@ export function takeOption(words: string[], name: string): string | undefined {
 
 async function dispatch(words: readonly string[], host: Host): Promise<number | undefined> {
   const [first = "", ...rest] = words;
-  if (first === "help" && COMMANDS.has(rest[0] ?? "")) return dispatch([...rest, "--help"], host);
-  if (first === "--help" || first === "-h" || first === "help") return print(help());
+  if (first === "help" && commandsOf(host).has(rest[0] ?? "")) return dispatch([...rest, "--help"], host);
+  if (first === "--help" || first === "-h" || first === "help") return print(help(host));
   if (first === "--version" || first === "-V" || first === "version")
     return print(`athena ${(await host.config()).ATHENA_VERSION}`);
-  const listing = COMMANDS.get(first);
+  const listing = commandsOf(host).get(first);
   if (listing) return (await (await listing.load(host)).invoke(rest, `athena ${first}`, listing.summary)) ?? undefined;
   if (first.startsWith("-") && first !== "--") throw invalid(`there is no option ${first}; see athena --help`);
   const option = first === "--" ? undefined : /^--?[a-z][\w-]*(?==|$)/i.exec(rest[0] ?? "")?.[0];
-  if (option === "--help" || option === "-h") return print(help());
+  if (option === "--help" || option === "-h") return print(help(host));
   if (option) throw invalid(`there is no option ${option}; to send it as a prompt, put -- before it`);
   return (await import("./commands/chat.ts")).chat(host, words);
 }

@@ -5,10 +5,10 @@ import { invalid, messageOf } from "../base/errors.ts";
 import { Link } from "../base/link.ts";
 import type { App } from "../features/app.ts";
 import { requireModel } from "../model/endpoint.ts";
-import { backUpDaily } from "../ops/backups.ts";
 import type { Service } from "../ops/running.ts";
+import { BACKGROUND } from "../store/processes.ts";
 import type { Role } from "../telemetry/index.ts";
-import type { Host } from "./host.ts";
+import type { Host, Loop } from "./host.ts";
 
 export interface Channel {
   /** Begins taking input and sending, where merely listening does not. A build on probation never calls it. */
@@ -57,15 +57,10 @@ async function serveProbation(host: Host, role: Role, openChannels: OpenChannels
   await app.close();
 }
 
-function startLoops({ features, config, log }: App, signal: AbortSignal): Promise<unknown> {
-  const backups = { name: "backups", background: () => backUpDaily(config, log, signal) };
-  return Promise.all(
-    [...features, backups].map(async (loop) =>
-      loop
-        .background?.(signal)
-        .catch((error: unknown) => log.error(`${loop.name} stopped working: ${messageOf(error)}`)),
-    ),
-  );
+function startLoops(loops: readonly Loop[], { log }: App, signal: AbortSignal): Promise<unknown> {
+  const run = async (loop: Loop): Promise<void> =>
+    loop.background?.(signal).catch((error: unknown) => log.error(`${loop.name} stopped working: ${messageOf(error)}`));
+  return Promise.all(loops.map(run));
 }
 
 async function windDown({ runner }: App, channels: readonly Channel[], loops: Promise<unknown>): Promise<void> {
@@ -85,6 +80,8 @@ export async function runService(host: Host, role: Role, openChannels: OpenChann
   }
   const shutdown = shutdownSignal();
   const app = await host.app(role);
+  const work = await host.loopsOf(app);
+  app.store.processes.announce(app.peers.id, BACKGROUND);
   const channels = await openChannels(app);
   app.runner.open(() => true);
   const asked = stopRequest(app, shutdown);
@@ -99,7 +96,7 @@ export async function runService(host: Host, role: Role, openChannels: OpenChann
     }),
   );
   const stopping = new AbortController();
-  const loops = startLoops(app, stopping.signal);
+  const loops = startLoops(work, app, stopping.signal);
   const upgrader = await Promise.race([
     asked,
     Promise.all(channels.map(async (channel) => channel.start?.())).then(() => asked),

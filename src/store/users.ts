@@ -22,7 +22,7 @@ export function userWithId(id: number): User {
 /** Reads `TRANSPORT:ID`. */
 export function parseIdentity(text: string): Identity {
   const [, transport, externalId] = /^([^:]+):(.+)$/.exec(text) ?? [];
-  if (!transport || !externalId) throw invalid(`a user is written TRANSPORT:ID, such as telegram:42, not "${text}"`);
+  if (!transport || !externalId) throw invalid(`a user is written TRANSPORT:ID, such as http:ann, not "${text}"`);
   return { transport, externalId };
 }
 

@@ -3,8 +3,8 @@ import { createLog, type Log, stderrWriter } from "./log.ts";
 import { scrubber } from "./scrub.ts";
 import type { Tracer } from "./tracer.ts";
 
-/** Which kind of process this is. All but `cli` are long-running. */
-export type Role = "cli" | "serve" | "telegram" | "start";
+/** How logs and `athena status` call a process: the command of a long-running one, and otherwise `cli`. */
+export type Role = string;
 
 export interface Telemetry {
   log: Log;

@@ -91,7 +91,6 @@ test("the outbox keeps each chat's order through failures, parks a refusal, and 
   const sent = [];
   const courier = engine.delivery.courier({
     channel: "post",
-    roles: ["serve"],
     async send({ address, output }) {
       if (output.text === "refused") throw new Undeliverable("blocked");
       if (address === "slow" && sent.length === 0) throw new Error("outage");

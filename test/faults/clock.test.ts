@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
-import { firstGroup } from "../../src/channels/telegram/grouping.ts";
+import { firstGroup } from "../../src/channels/chat/grouping.ts";
+import { readMessage } from "../../src/channels/telegram/reading.ts";
 import { manualClock, ORIGIN, startApp } from "../support/app.ts";
 import { never } from "../support/fake-model.ts";
 import { startScheduler } from "../support/reminders.ts";
@@ -45,7 +46,7 @@ test("a clock set back by hours gives no fresh budget, and one that was a year a
 });
 
 test("a forward that waits for further parts does not wait for a clock that was set back", () => {
-  const held = [{ id: 1, sessionId: "s", at: DAY, message: { text: "hi", forward_origin: {} } }];
+  const held = [{ id: 1, sessionId: "s", at: DAY, message: readMessage({ text: "hi", forward_origin: {} }) }];
   expect(firstGroup(held, DAY).waitMs).toBeGreaterThan(0);
   expect(firstGroup(held, DAY - HOUR).waitMs).toBeLessThanOrEqual(0);
 });

@@ -63,7 +63,7 @@ test("the bot holds a file that does not fit, and still stops when told", async 
   chat.send({ document: telegram.file(randomBytes(9 * 2 ** 20), { file_name: "a.bin" }) });
   await logged(running, "too full for this file");
   expect(await running.kill("SIGTERM")).toBe(0);
-  expect(query("SELECT 1 FROM telegram_held")).toHaveLength(1);
+  expect(query("SELECT 1 FROM chat_held")).toHaveLength(1);
 });
 
 test("a reminder that falls due meanwhile fires once there is room", async () => {

@@ -5,11 +5,11 @@ import { parseEnvFile } from "../../src/base/env-file.ts";
 import { AthenaError } from "../../src/base/errors.ts";
 import { isCalendarDate, zoneNamed } from "../../src/base/time.ts";
 import { tryWebAddress } from "../../src/base/web-address.ts";
+import { answerIn, cardKeys } from "../../src/channels/chat/buttons.ts";
 import { parseAddress } from "../../src/channels/http/address.ts";
 import { uploadsOf } from "../../src/channels/http/openai/history.ts";
 import { parseSlash } from "../../src/channels/slash/dispatch.ts";
 import { addressOf, targetOf } from "../../src/channels/telegram/address.ts";
-import { answerIn, cardKeyboard } from "../../src/channels/telegram/buttons.ts";
 import { takeOption } from "../../src/cli/index.ts";
 import { MarkdownStream } from "../../src/cli/terminal/markdown-stream.ts";
 import { controlsOf } from "../../src/features/browser/controls.ts";
@@ -98,9 +98,9 @@ test("an identity reads back as it was written, or is refused", () =>
 test("a Telegram address and a card's buttons read back", () =>
   holds(fc.maxSafeInteger(), fc.option(fc.nat(), { nil: undefined }), fc.nat(), (chat_id, message_thread_id, id) => {
     expect(targetOf(addressOf({ chat: { id: chat_id }, message_thread_id }))).toEqual({ chat_id, message_thread_id });
-    const answers = cardKeyboard({ id, always: true })
-      .inline_keyboard.flat()
-      .map(({ callback_data }) => answerIn(callback_data));
+    const answers = cardKeys({ id, always: true })
+      .flat()
+      .map(({ data }) => answerIn(data));
     expect(answers).toEqual(["approve", "deny", "always"].map((decision) => ({ id, decision })));
   }));
 

@@ -4,6 +4,7 @@ import { parseSlash, runSlash } from "../../src/channels/slash/dispatch.ts";
 import { configFrom } from "../../src/config.ts";
 import { trustOf } from "../../src/engine/tools/tool-context.ts";
 import { wire } from "../../src/main.ts";
+import { BACKGROUND } from "../../src/store/processes.ts";
 import { OWNER } from "../../src/store/users.ts";
 import { defer, tempDir } from "./cleanup.ts";
 import { call, fakeModel } from "./fake-model.ts";
@@ -44,6 +45,7 @@ export async function startApp({
   });
   const app = await wire(config, role, substitutes);
   const { runner, turns, store } = app;
+  if (role !== "cli") store.processes.announce(app.peers.id, BACKGROUND);
   runner.open(() => true);
   const stopping = new AbortController();
   const loops = background ? app.features.map((feature) => feature.background?.(stopping.signal)) : [];

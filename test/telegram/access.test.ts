@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { DAY, HOUR } from "../../src/base/clock.ts";
-import { checkTelegram } from "../../src/channels/telegram/check.ts";
-import { Door } from "../../src/channels/telegram/door.ts";
-import { Pairing } from "../../src/channels/telegram/pairing.ts";
+import { Chat } from "../../src/channels/chat/chat.ts";
+import { checkBot } from "../../src/channels/chat/check.ts";
+import { Door } from "../../src/channels/chat/door.ts";
+import { Pairing } from "../../src/channels/chat/pairing.ts";
+import { telegram as messenger } from "../../src/channels/telegram/index.ts";
 import { OWNER } from "../../src/store/users.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { apiClient } from "../support/binary.ts";
@@ -11,7 +13,7 @@ import { never } from "../support/fake-model.ts";
 import { fakeTelegram } from "../support/fake-telegram.ts";
 import { until } from "../support/wait.ts";
 
-const account = (id) => ({ id, first_name: "Someone" });
+const account = (id) => ({ id: String(id), label: "Someone" });
 
 test("a stranger gets one reply, and costs no model call, download or row", async () => {
   const { chat, telegram, model, query } = startBot();
@@ -21,7 +23,7 @@ test("a stranger gets one reply, and costs no model call, download or row", asyn
   stranger.send({ voice: telegram.file(Buffer.from("ogg"), { duration: 1 }) });
   stranger.say("/new mine");
   await telegram.confirmed();
-  for (const table of ["sessions", "outbox", "telegram_seen", "telegram_held"])
+  for (const table of ["sessions", "outbox", "chat_seen", "chat_held"])
     expect(query(`SELECT 1 FROM ${table}`)).toEqual([]);
   expect(query("SELECT id FROM users")).toEqual([{ id: 1 }]);
   await chat.ask("/help");
@@ -58,7 +60,7 @@ test("a first start prints a link that makes one account the owner, once", async
 test("codes expire, and guessing is limited", async () => {
   const clock = manualClock();
   const app = await startApp({ clock });
-  const [pairing, door] = [new Pairing(app.store, clock), new Door(app)];
+  const [pairing, door] = [new Pairing(app.store, clock), new Door(new Chat(app, messenger))];
   const [stale, invitation] = [pairing.codeFor(OWNER), pairing.invite("ann")];
   clock.advance(HOUR);
   expect(door.tryCode(stale, account(1))).toBe("wrong");
@@ -145,11 +147,13 @@ test("an invitation can be withdrawn, and a listed user is not removed in vain",
 test("the check names the bot, or the refused token", async () => {
   const telegram = fakeTelegram({ allow: [42] });
   const { config, store } = await startApp({ env: telegram.env });
-  expect(await checkTelegram(config, store)).toMatchObject([
-    { status: "ok", detail: "@athena_test_bot, open to 1 account" },
-  ]);
+  expect(await checkBot(messenger, config, store)).toMatchObject({
+    status: "ok",
+    detail: "@athena_test_bot, open to 1 account",
+  });
   telegram.token = "revoked";
-  expect(await checkTelegram(config, store)).toMatchObject([
-    { status: "failed", detail: expect.stringContaining("@BotFather") },
-  ]);
+  expect(await checkBot(messenger, config, store)).toMatchObject({
+    status: "failed",
+    detail: expect.stringContaining("@BotFather"),
+  });
 });

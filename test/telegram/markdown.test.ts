@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { safeName } from "../../src/channels/attachments.ts";
+import { plain, split } from "../../src/channels/chat/split.ts";
+import { LIMITS } from "../../src/channels/telegram/limits.ts";
 import { render } from "../../src/channels/telegram/markdown.ts";
-import { plain, split } from "../../src/channels/telegram/split.ts";
 import { entityLoss, textRefusal } from "../support/telegram-rules.ts";
 
 const styled = ({ text, entities }) =>
@@ -46,7 +47,10 @@ test.each([
 
 test("a cut prefers a blank line, and code goes on in the next message", () => {
   const [a, b] = ["a".repeat(3000), "b\n".repeat(1000).trim()];
-  expect(split(render(`\`\`\`js\n${a}\n\n${b}\n\`\`\``)).map(styled)).toEqual([[`pre|${a}\n\n|js`], [`pre|${b}|js`]]);
+  expect(split(render(`\`\`\`js\n${a}\n\n${b}\n\`\`\``), LIMITS.room).map(styled)).toEqual([
+    [`pre|${a}\n\n|js`],
+    [`pre|${b}|js`],
+  ]);
 });
 
 test("long addresses are spread over messages", () => {
@@ -94,7 +98,7 @@ test("any Markdown becomes messages that Telegram takes whole, with no word lost
       .map((one) => (one === WORD ? words[words.push(`w${words.length}w`) - 1] : one))
       .join("");
     const whole = render(markdown);
-    const parts = split(whole);
+    const parts = split(whole, LIMITS.room);
     for (const { text, entities } of parts) expect(textRefusal(text, entities) ?? entityLoss(entities)).toBeUndefined();
     expect(visible(parts.map(({ text }) => text).join(""))).toBe(visible(whole.text));
     const data = whole.entities.map(({ url, language }) => `${url} ${language}`);
@@ -111,7 +115,7 @@ test("any text is cut between graphemes", () => {
   const segmenter = new Intl.Segmenter();
   const check = (before, tail) => {
     const text = "a".repeat(before) + tail.join("");
-    const parts = split(plain(text)).map((part) => part.text);
+    const parts = split(plain(text), LIMITS.room).map((part) => part.text);
     expect(parts.join("")).toBe(text);
     expect(segmenter.segment(text).containing(parts[0].length)?.index ?? text.length).toBe(parts[0].length);
   };

@@ -1,8 +1,8 @@
 // These need tools of the test's own, so the bot runs in the test's process.
 import { expect, test } from "bun:test";
 import * as v from "valibot";
-import { openBot } from "../../src/channels/telegram/index.ts";
-import { STATUS_METHOD } from "../../src/channels/telegram/status.ts";
+import { openBot } from "../../src/channels/chat/bot.ts";
+import { telegram as messenger } from "../../src/channels/telegram/index.ts";
 import { defineTool } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { gate } from "../support/bot.ts";
@@ -23,7 +23,7 @@ async function botWith(definition) {
     ...definition,
   });
   const app = await startApp({ env: telegram.env, role: "telegram", tools: [tool] });
-  const bot = openBot(app, async () => {});
+  const bot = await openBot(app, messenger, async () => {});
   void bot.start();
   defer(() => bot.stop().then(() => bot.flush()));
   const chat = telegram.chat(42);
@@ -119,6 +119,6 @@ test("unprompted output has buttons of any length, and goes only to an account t
   await chat.press(reminder, "Go");
   expect((await chat.next()).text).toContain(name);
   expect(telegram.chat(7).received).toEqual([]);
-  const status = await peers.ask(peers.id, STATUS_METHOD, undefined, new AbortController().signal);
+  const status = await peers.ask(peers.id, "telegram.status", undefined, new AbortController().signal);
   expect(status).toEqual({ bot: "athena_test_bot", lastPollAt: expect.any(Number) });
 });

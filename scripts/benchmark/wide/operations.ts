@@ -1,5 +1,6 @@
 // Every command, route, slash command and tool, as the product itself lists them.
-import { COMMANDS } from "../../../src/cli/catalogue.ts";
+import { commandsOf } from "../../../src/cli/catalogue.ts";
+import { WIRING } from "../../../src/main.ts";
 import { events } from "../../../test/support/binary.ts";
 import { seeded } from "../../../test/support/wait.ts";
 import { commandInputs, type Inputs, type Request, routeInputs, slashInputs, toolInputs } from "./inputs.ts";
@@ -33,7 +34,7 @@ function operation<Input>(
 async function commands(site: Site): Promise<Operation[]> {
   const [inputs, staged] = [commandInputs(site), stagedCommands(site)];
   const names: string[] = [];
-  for (const name of COMMANDS.keys()) {
+  for (const name of commandsOf(WIRING).keys()) {
     const members = (await site.run(name, "--help")).match(new RegExp(`(?<=^ *athena )${name} \\w+`, "gm"));
     names.push(...(members ?? [name]));
   }

@@ -1,22 +1,13 @@
-// An address is a private chat's id, which is also its user's, and in a topic a colon and the topic's id.
-import type { Origin } from "../../store/inbox.ts";
-
-export const CHANNEL = "telegram";
-
-export interface Target {
-  chat_id: number;
-  message_thread_id?: number;
-}
-
 export function addressOf({ chat, message_thread_id }: { chat: { id: number }; message_thread_id?: number }): string {
   return message_thread_id === undefined ? String(chat.id) : `${chat.id}:${message_thread_id}`;
 }
 
-export function targetOf(address: string): Target {
+export function targetOf(address: string): { chat_id: number; message_thread_id?: number } {
   const [chat, topic] = address.split(":");
   return { chat_id: Number(chat), message_thread_id: topic === undefined ? undefined : Number(topic) };
 }
 
-export function originOf(address: string): Origin {
-  return { transport: CHANNEL, replyTo: { channel: CHANNEL, address } };
+/** The id of the draft that shows a run. It is the same in every process, so a stop button outlives a restart. */
+export function draftId(runId: string): number {
+  return (Bun.hash.crc32(runId) >>> 1) + 1;
 }

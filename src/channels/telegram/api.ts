@@ -1,46 +1,25 @@
 // The one way to the Bot API. The token is in every URL, so no error leaves here as it came.
+
 import { Bot, TelegramError } from "gramio";
 import { SECOND } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
 import { redact } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
+import { WireError } from "../chat/errors.ts";
 
 export type Api = Bot["api"];
-export type BotSettings = Pick<Config, "TELEGRAM_BOT_TOKEN" | "TELEGRAM_API_URL">;
+type BotSettings = Pick<Config, "TELEGRAM_BOT_TOKEN" | "TELEGRAM_API_URL">;
 
-export class BotError extends Error {
-  constructor(
-    message: string,
-    /** Undefined when Telegram gave no answer. */
-    readonly status?: number,
-    readonly retryAfterMs?: number,
-  ) {
-    super(message);
-  }
-}
-
-export function statusOf(error: unknown): number | undefined {
-  return error instanceof BotError ? error.status : undefined;
-}
-
-/** Whether the same request would be refused again. */
-export function isRefusal(error: unknown): boolean {
-  return [400, 403, 413].some((status) => status === statusOf(error));
-}
-
-export function retryAfterMs(error: unknown): number | undefined {
-  return error instanceof BotError ? error.retryAfterMs : undefined;
-}
-
-function explain(error: unknown, token: string): BotError {
-  if (error instanceof SyntaxError) return new BotError("what answered is not the Bot API; Telegram may be down");
-  if (error instanceof Error && error.name === "TimeoutError") return new BotError("Telegram did not answer in time");
+function explain(error: unknown, token: string): WireError {
+  if (error instanceof SyntaxError) return new WireError("what answered is not the Bot API; Telegram may be down");
+  if (error instanceof Error && error.name === "TimeoutError") return new WireError("Telegram did not answer in time");
   const message = redact(messageOf(error), [token]);
-  if (!(error instanceof TelegramError)) return new BotError(`cannot reach Telegram: ${message}`);
+  if (!(error instanceof TelegramError)) return new WireError(`cannot reach Telegram: ${message}`);
   if (error.code === 401)
-    return new BotError("Telegram refused TELEGRAM_BOT_TOKEN; get the current one from @BotFather and restart", 401);
+    return new WireError("Telegram refused TELEGRAM_BOT_TOKEN; get the current one from @BotFather and restart", 401);
   const wait = error.payload?.retry_after;
-  return new BotError(message, error.code, wait === undefined ? undefined : wait * SECOND);
+  const status = /too big/i.test(message) ? 413 : error.code;
+  return new WireError(message, status, wait === undefined ? undefined : wait * SECOND);
 }
 
 function tokenOf(settings: BotSettings): string {
@@ -48,7 +27,7 @@ function tokenOf(settings: BotSettings): string {
   return settings.TELEGRAM_BOT_TOKEN;
 }
 
-/** Each call ends after `timeoutMs`, or when `stop` aborts. It fails only with a `BotError`. */
+/** Each call ends after `timeoutMs`, or when `stop` aborts. It fails only with a `WireError`. */
 export function connect(settings: BotSettings, timeoutMs: number, stop?: AbortSignal): Api {
   const token = tokenOf(settings);
   const fetchOptions = {
@@ -60,6 +39,10 @@ export function connect(settings: BotSettings, timeoutMs: number, stop?: AbortSi
   const bot = new Bot(token, { api: { baseURL: `${settings.TELEGRAM_API_URL}/bot`, fetchOptions } });
   bot.onApiCall((_call, next) => next().catch((error: unknown) => Promise.reject(explain(error, token))));
   return bot.api;
+}
+
+export async function botName(settings: BotSettings, stop?: AbortSignal): Promise<string> {
+  return (await connect(settings, 10 * SECOND, stop).getMe()).username ?? "";
 }
 
 const DOWNLOAD_TIMEOUT_MS = 120 * SECOND;

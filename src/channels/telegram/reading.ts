@@ -1,110 +1,123 @@
-// What the model is told of a message. `text` is only ever the user's own words: the rest is context.
-import { fence } from "../../base/fence.ts";
-import { clip } from "../../base/text.ts";
-import type { Content, Message, Origin } from "./updates.ts";
+// From Telegram's updates to the events that every messenger has.
+import { SECOND } from "../../base/clock.ts";
+import type * as Neutral from "../chat/events.ts";
+import { addressOf, draftId } from "./address.ts";
+import type { Api } from "./api.ts";
+import { type Content, type Message, type Origin, placeOf, type Update } from "./updates.ts";
 
-export interface Reading {
-  text: string;
-  context: string[];
-  /** It holds someone else's text. */
-  taints: boolean;
-  /** Its context is all that it says, so it counts even where another message says the same. */
-  standsAlone?: boolean;
-}
-
-const MAX_QUOTED_BYTES = 8000;
+const ALBUM_QUIET_MS = 2 * SECOND;
+/** The parts of a paste come up to 1.2 s apart, and can be as short as half a message. */
+const PASTE_QUIET_MS = 1.5 * SECOND;
+const PASTE_PART = 2000;
+const FORWARD_QUIET_MS = SECOND;
 const READABLE = ["text", "photo", "document", "video", "voice", "audio", "location", "contact"] as const;
 /** Things that happen in a chat and are not said to the bot. */
 const SERVICE_FIELD =
   /^(pinned_message|forum_topic_|general_forum_|message_auto_delete|chat_background|write_access|connected_website|proximity_)/;
 
-export function isReadable(content: Content): boolean {
-  return READABLE.some((field) => content[field] !== undefined);
-}
-
-export function isService(message: Message): boolean {
-  return Object.keys(message).some((field) => SERVICE_FIELD.test(field));
+function kindOf(content: Content): (typeof READABLE)[number] | undefined {
+  return READABLE.find((field) => content[field] !== undefined);
 }
 
 function nameOf({ sender_user, sender_user_name, sender_chat, chat }: Origin): string {
   return sender_user?.first_name ?? sender_user_name ?? (sender_chat ?? chat)?.title ?? "someone";
 }
 
-/** Who wrote it, if the sender did not: a forward's author, or an inline bot. */
-export function otherAuthor({ forward_origin, via_bot }: Content): string | undefined {
-  return forward_origin ? nameOf(forward_origin) : via_bot?.first_name;
-}
-
-export function wordsOf({ text, caption }: Content): string {
-  return text ?? caption ?? "";
-}
-
-/** What the words alone do not show. */
-function details(content: Content): string[] {
-  const { entities, caption_entities, location, venue, contact } = content;
+function readContent(content: Content): Neutral.Content {
+  const { text, caption, entities, caption_entities, location, venue, contact, forward_origin, via_bot } = content;
+  const words = text ?? caption ?? "";
   const links = (entities ?? caption_entities ?? []).flatMap(({ offset, length, url }) =>
-    url ? `[The words ${JSON.stringify(wordsOf(content).slice(offset, offset + length))} link to ${url} ]` : [],
+    url ? `[The words ${JSON.stringify(words.slice(offset, offset + length))} link to ${url} ]` : [],
   );
-  return [
+  const details = [
     ...links,
     location && `[Location: latitude ${location.latitude}, longitude ${location.longitude}]`,
     venue && `[Place: ${JSON.stringify(`${venue.title}, ${venue.address}`)}]`,
     contact &&
       `[Contact: ${JSON.stringify([contact.first_name, contact.last_name, contact.phone_number].filter(Boolean).join(" "))}]`,
   ].filter((line) => line !== undefined);
+  return { words, details, author: forward_origin ? nameOf(forward_origin) : via_bot?.first_name };
 }
 
-/** The author's name is theirs to choose, so it goes inside the fence too. */
-function foreign(author: string, lines: readonly string[]): string {
-  return fence([`From: ${author}`, ...lines].filter(Boolean).join("\n"), "someone else's Telegram message");
-}
-
-function repliedTo({ reply_to_message: original, external_reply, quote, from }: Message): Omit<Reading, "text"> {
-  const author = external_reply ? nameOf(external_reply.origin) : original && otherAuthor(original);
-  const kind = original && READABLE.find((field) => original[field] !== undefined);
-  if (!quote && !kind) return { context: [], taints: false };
-  const lines = [
-    clip(quote?.text ?? wordsOf(original ?? {}), MAX_QUOTED_BYTES),
-    ...(original ? details(original) : []),
-    kind && kind !== "text" ? `[${kind}]` : "",
-  ];
-  const verb = quote ? "Quoting" : "In reply to";
-  if (author !== undefined)
-    return { context: [`[${verb} someone else's message:]`, foreign(author, lines)], taints: true };
-  const whose = original?.from?.id === from?.id ? "the user's" : "your";
+function quotedIn({ reply_to_message: original, external_reply, quote, from }: Message): Neutral.Message["quoted"] {
+  const kind = kindOf(original ?? {});
+  if (!quote && !kind) return undefined;
+  const { words, details, author } = readContent(original ?? {});
   return {
-    context: [`[${verb} ${whose} earlier message: ${JSON.stringify(lines.filter(Boolean).join("\n"))}]`],
-    taints: false,
+    words: quote?.text ?? words,
+    details: kind && kind !== "text" ? [...details, `[${kind}]`] : details,
+    author: external_reply ? nameOf(external_reply.origin) : author,
+    isOwn: original?.from?.id === from?.id,
+    isExcerpt: quote !== undefined,
   };
 }
 
-/** `transcript` is what its recording says. */
-export function read(message: Message, transcript?: string): Reading {
-  const words = [wordsOf(message), transcript].filter(Boolean).join("\n\n");
-  const author = otherAuthor(message);
-  if (author !== undefined) {
-    const note = "[The user passed this on. It is someone else's text:]";
-    const context = [note, foreign(author, [words, ...details(message)])];
-    return { text: "", context, taints: true, standsAlone: message.media_group_id === undefined };
+function remote(file: Content["document"], usualName?: string): Neutral.RemoteFile | undefined {
+  return file && { id: file.file_id, name: file.file_name ?? usualName, mime: file.mime_type, size: file.file_size };
+}
+
+function largestPhoto({ photo }: Content): Neutral.RemoteFile | undefined {
+  return remote(photo?.toSorted((a, b) => b.width - a.width)[0], "photo.jpg");
+}
+
+function quietAfter({ media_group_id, forward_origin, text = "", edit_date }: Message): number {
+  if (edit_date !== undefined) return 0;
+  if (media_group_id !== undefined) return ALBUM_QUIET_MS;
+  if (text.length >= PASTE_PART) return PASTE_QUIET_MS;
+  return forward_origin ? FORWARD_QUIET_MS : 0;
+}
+
+export function readMessage(message: Message): Neutral.Message {
+  const { document, video, voice, audio, media_group_id: album } = message;
+  // The transcript keeps no images, so a reply to a photo brings that photo again.
+  const repliedTo = album === undefined ? largestPhoto(message.reply_to_message ?? {}) : undefined;
+  const sound = voice ?? audio;
+  return {
+    ...readContent(message),
+    wire: message,
+    sentAt: (message.edit_date ?? message.date) * SECOND,
+    isCaption: message.text === undefined,
+    isEdit: message.edit_date !== undefined,
+    isForward: message.forward_origin !== undefined,
+    quoted: quotedIn(message),
+    file: largestPhoto(message) ?? remote(document) ?? remote(video, "video.mp4") ?? repliedTo,
+    recording: sound && { ...remote(sound), id: sound.file_id, seconds: sound.duration, isVoiceNote: !audio },
+    album,
+    quietMs: quietAfter(message),
+  };
+}
+
+function happeningIn(update: Update, api: Api): Neutral.Happening | undefined {
+  const { callback_query: press, my_chat_member: membership, stopped_message_generation: stopped } = update;
+  if (press) {
+    const { chat, message_id } = press.message ?? {};
+    return {
+      kind: "press",
+      data: press.data,
+      acknowledge: (text) => api.answerCallbackQuery({ callback_query_id: press.id, text }),
+      removeButtons: async () =>
+        chat?.id === press.from.id &&
+        api.editMessageReplyMarkup({ chat_id: chat.id, message_id, reply_markup: { inline_keyboard: [] } }),
+    };
   }
-  const reply = repliedTo(message);
-  const notes = [
-    message.edit_date !== undefined && "[The user edited an earlier message, which now reads as follows.]",
-    transcript !== undefined && "[Transcribed from a recording.]",
-  ].filter((note) => note !== false);
-  // A voice note is the user speaking, but an audio file could be anyone.
-  const taints = reply.taints || message.audio !== undefined;
-  return { text: words, context: [...reply.context, ...details(message), ...notes], taints };
+  if (stopped) return { kind: "stop", isFor: (runId) => draftId(runId) === stopped.draft_id };
+  if (membership?.new_chat_member.status === "member") return { kind: "unblocked" };
+  const wire = update.message ?? update.edited_message;
+  if (!wire || Object.keys(wire).some((field) => SERVICE_FIELD.test(field))) return undefined;
+  const message = readMessage(wire);
+  // A live location is edited every few seconds.
+  if (message.isEdit && message.words === "") return undefined;
+  if (kindOf(wire)) return { kind: "message", message };
+  return { kind: "unreadable", advice: "Send text, a photo, a file, a voice note or a location." };
 }
 
-/** Several messages as one. Each part of a paste or an album repeats what it replies to, which is told once. */
-export function combine(readings: readonly Reading[]): { text: string; context?: string; taints: boolean } {
-  const contexts = readings
-    .map(({ context }) => context.filter(Boolean).join("\n"))
-    .filter((context, index, all) => readings[index]?.standsAlone === true || all.indexOf(context) === index);
-  return {
-    text: readings.flatMap(({ text }) => text || []).join("\n"),
-    context: contexts.filter(Boolean).join("\n") || undefined,
-    taints: readings.some(({ taints }) => taints),
-  };
+/** Undefined for an update that asks nothing of Athena. `api` is for answering a press. */
+export function readUpdate(update: Update, key: string, api: Api): Neutral.ChatEvent | undefined {
+  const [place, happening] = [placeOf(update), happeningIn(update, api)];
+  if (!place || !happening) return undefined;
+  const isGroup = place.chat.type !== "private";
+  const from = (update.message ?? update.edited_message)?.from;
+  const id = String(isGroup && from ? from.id : place.chat.id);
+  const label = from?.username ? `@${from.username}` : (from?.first_name ?? "");
+  return { ...happening, key, address: addressOf(place), isGroup, speaker: { id, label } };
 }

@@ -5,7 +5,6 @@ const string = v.optional(v.string());
 const number = v.optional(v.number());
 
 const Account = v.object({ id: v.number(), first_name: v.optional(v.string(), ""), username: string });
-export type Account = v.InferOutput<typeof Account>;
 
 const Chat = v.object({ id: v.number(), type: v.string() });
 const place = { chat: Chat, message_thread_id: number };
@@ -62,7 +61,6 @@ const Press = v.object({
   message: v.optional(v.object({ ...place, message_id: v.number() })),
   data: v.optional(v.string(), ""),
 });
-export type Press = v.InferOutput<typeof Press>;
 
 export const Update = v.object({
   message: v.optional(Message),

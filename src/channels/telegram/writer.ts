@@ -1,18 +1,17 @@
-import type { TelegramMessageEntity } from "gramio";
-import type { Formatted } from "./split.ts";
+import type { Entity, Formatted } from "../chat/split.ts";
 
-export type Style = Omit<TelegramMessageEntity, "offset" | "length">;
+export type Style = Omit<Entity, "offset" | "length">;
 
 const isCode = ({ type }: Style): boolean => type === "code" || type === "pre";
 
 /** Builds text with entities, and only ever in combinations that Telegram keeps. */
 export class Writer implements Formatted {
   text = "";
-  readonly entities: TelegramMessageEntity[] = [];
+  readonly entities: Entity[] = [];
   /** The last character written, which is slow to read from a text that is still growing. */
   #last = "";
   readonly #open: Style[] = [];
-  readonly #newest = new Map<Style, TelegramMessageEntity>();
+  readonly #newest = new Map<Style, Entity>();
   #gap = "";
   /** The styles that were open all through the gap, and so cover it. */
   #gapStyles = 0;

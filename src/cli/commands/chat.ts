@@ -3,7 +3,7 @@ import { invalid } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import { hasModel, requireModel } from "../../model/endpoint.ts";
 import { DEFAULT_SESSION } from "../../store/sessions.ts";
-import { COMMANDS } from "../catalogue.ts";
+import { commandsOf } from "../catalogue.ts";
 import type { Host } from "../host.ts";
 import { remark } from "../print.ts";
 import { Conversation } from "../terminal/conversation.ts";
@@ -20,13 +20,13 @@ function isOneTypoFrom(word: string, command: string): boolean {
 }
 
 /** What a first word was more likely meant as than a new session's name. */
-function likelyMeant(name: string, hasPrompt: boolean): string | undefined {
+function likelyMeant(host: Host, name: string, hasPrompt: boolean): string | undefined {
   if (!hasPrompt && /\s/.test(name)) return `${DEFAULT_SESSION} ${Bun.$.escape(name)}`;
-  return [...COMMANDS.keys()].find((command) => isOneTypoFrom(name.toLowerCase(), command));
+  return [...commandsOf(host).keys()].find((command) => isOneTypoFrom(name.toLowerCase(), command));
 }
 
 async function refuseSlip(host: Host, name: string, hasPrompt: boolean): Promise<void> {
-  const meant = likelyMeant(name, hasPrompt);
+  const meant = likelyMeant(host, name, hasPrompt);
   if (!meant) return;
   const isSession =
     existsSync((await host.config()).database) && (await host.store()).sessions.named(await host.user(), name);

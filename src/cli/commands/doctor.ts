@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { count, printable, redact } from "../../base/text.ts";
+import { checkBot } from "../../channels/chat/check.ts";
 import { parseAddress } from "../../channels/http/address.ts";
-import { checkTelegram } from "../../channels/telegram/check.ts";
 import type { Config } from "../../config.ts";
 import type { App } from "../../features/app.ts";
 import type { Finding } from "../../features/feature.ts";
@@ -36,10 +36,9 @@ function checkAddress({ ATHENA_ADDR }: Config): Finding[] {
   }
 }
 
-async function checkParts(app: App, proves: boolean): Promise<Diagnosis[]> {
-  return (
-    await Promise.all([checkModels(app, proves), checkTelegram(app.config, app.store), checkFeatures(app)])
-  ).flat();
+async function checkParts({ messengers }: Host, app: App, proves: boolean): Promise<Diagnosis[]> {
+  const bots = messengers.map((messenger) => checkBot(messenger, app.config, app.store));
+  return (await Promise.all([checkModels(app, proves), ...bots, checkFeatures(app)])).flat();
 }
 
 /** With a database that is absent or unusable, the other parts are tried on a throwaway. */
@@ -77,7 +76,7 @@ async function examine(host: Host, config: Config, proves: boolean): Promise<Dia
       },
       "cli",
     );
-    return [...basics, ...(await checkParts(app, proves))];
+    return [...basics, ...(await checkParts(host, app, proves))];
   } catch (error) {
     return [
       ...basics,

@@ -9,11 +9,11 @@ import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print } from "../print.ts";
 import { claudeTopic, zoneTopic } from "../setup/local.ts";
+import { messengerTopic } from "../setup/messenger.ts";
 import { modelTopic } from "../setup/model.ts";
 import { askKey, PROVIDER_NAMES, providerNamed, settingsFor, type Wish } from "../setup/provider.ts";
 import { publicUrlTopic } from "../setup/public-url.ts";
 import { type Settings, SettingsFile } from "../setup/settings-file.ts";
-import { telegramTopic } from "../setup/telegram.ts";
 import { settle } from "../setup/topic.ts";
 
 const FLAGS = {
@@ -22,7 +22,6 @@ const FLAGS = {
   "model-url": { type: "string", valueHint: "URL", description: "An OpenAI-compatible server instead of OpenRouter" },
   model: { type: "string", description: "The model's name, if not the provider's usual one" },
   timezone: { type: "string", valueHint: "ZONE", description: "Such as Europe/London" },
-  "telegram-token": { type: "string", valueHint: "TOKEN", description: "A bot's token from @BotFather" },
   "public-url": { type: "string", valueHint: "URL", description: "The address at which a phone reaches Athena" },
   "claude-path": { type: "string", valueHint: "FILE", description: "The Claude Code program" },
 } as const;
@@ -44,10 +43,10 @@ async function wishOf(flags: Flags, config: Config, canAsk: boolean): Promise<Wi
   return held ? wish : { ...wish, key: await askKey(provider) };
 }
 
-function fromFlags(flags: Flags): Settings {
+function fromFlags(flags: Flags, tokens: Settings): Settings {
   const named = {
     ATHENA_TIMEZONE: flags.timezone,
-    TELEGRAM_BOT_TOKEN: flags["telegram-token"],
+    ...tokens,
     ATHENA_PUBLIC_URL: flags["public-url"],
     ATHENA_CLAUDE_PATH: anchored(flags["claude-path"]),
   };
@@ -55,10 +54,17 @@ function fromFlags(flags: Flags): Settings {
 }
 
 export function init(host: Host): Command {
+  const tokens = host.messengers.flatMap((messenger) =>
+    messenger.tokens.map((token) => ({ ...token, description: `${token.label} from ${messenger.tokenSource}` })),
+  );
+  const tokenFlags: object = Object.fromEntries(
+    tokens.map(({ flag, description }) => [flag, { type: "string", valueHint: "TOKEN", description }]),
+  );
   return command({
     details: "Each is checked. With any of these values given, it asks nothing",
     args: {
       ...FLAGS,
+      ...tokenFlags,
       yes: { type: "boolean", alias: "y", description: "Ask nothing, and save what the environment has" },
       check: {
         type: "boolean",
@@ -72,10 +78,15 @@ export function init(host: Host): Command {
       const config = await host.config();
       const file = new SettingsFile(host, config);
       const canAsk = process.stdin.isTTY && !args.yes;
-      const flags = { ...settingsFor(await wishOf(args, config, canAsk), file, config), ...fromFlags(args) };
-      const topics = [modelTopic(host, file, config), zoneTopic, telegramTopic(host), publicUrlTopic, claudeTopic];
+      const givenTokens = Object.fromEntries(tokens.map(({ setting, flag }) => [setting, String(args[flag] ?? "")]));
+      const flags = {
+        ...settingsFor(await wishOf(args, config, canAsk), file, config),
+        ...fromFlags(args, givenTokens),
+      };
+      const bots = host.messengers.map((messenger) => messengerTopic(host, messenger));
+      const topics = [modelTopic(host, file, config), zoneTopic, ...bots, publicUrlTopic, claudeTopic];
       const given = { ...file.unsaved(topics.flatMap(({ names }) => names)), ...flags };
-      const asks = canAsk && !Object.keys(FLAGS).some((name) => args[name]);
+      const asks = canAsk && !Object.keys({ ...FLAGS, ...tokenFlags }).some((name) => args[name]);
       for (const topic of topics) await settle(topic, file, { given, asks, checks: args.check });
       file.save();
       print(`\nSaved in ${file.path}.`);

@@ -1,6 +1,7 @@
 import { systemClock } from "../../base/clock.ts";
-import { botName, requireBotSettings } from "../../channels/telegram/check.ts";
-import { Pairing } from "../../channels/telegram/pairing.ts";
+import { botName, requireBots } from "../../channels/chat/check.ts";
+import type { Messenger } from "../../channels/chat/messenger.ts";
+import { Pairing } from "../../channels/chat/pairing.ts";
 import type { Store } from "../../store/index.ts";
 import { OWNER, type User } from "../../store/users.ts";
 import { type Command, command } from "../command.ts";
@@ -12,33 +13,33 @@ function onBlack(line: string): string {
   return Bun.enableANSIColors ? `\x1b[97;40m${line}\x1b[0m` : line;
 }
 
-export async function printLink(bot: string, code: string, advice: string): Promise<void> {
+export async function printLink(link: string, advice: string): Promise<void> {
   const { renderUnicodeCompact } = await import("uqr");
-  const link = `https://t.me/${bot}?start=${code}`;
   const qr = renderUnicodeCompact(link, { border: 2 }).split("\n").map(onBlack).join("\n");
   print(`${qr}\n\n${link}\n\n${advice}`);
 }
 
-export function printPairingLink(store: Store, bot: string, user: User = OWNER): Promise<void> {
+export function printPairingLink(store: Store, messenger: Messenger, bot: string, user: User = OWNER): Promise<void> {
   const whom = user.isOwner ? "the owner" : `user ${user.id}`;
-  const advice = `Scan the code or open the link, then press Start. It works once, within an hour, and whoever uses it becomes ${whom}.`;
-  return printLink(bot, new Pairing(store, systemClock).codeFor(user), advice);
+  const advice = `${messenger.linkAdvice} It works once, within an hour, and whoever uses it becomes ${whom}.`;
+  return printLink(messenger.link(bot, new Pairing(store, systemClock).codeFor(user)), advice);
 }
 
-/** The bot's username, which every link holds. */
-export async function configuredBot(host: Host): Promise<string> {
+/** Each messenger that is set up, with the name of its bot. */
+export async function configuredBots(host: Host): Promise<Array<{ messenger: Messenger; bot: string }>> {
   const config = await host.config();
-  requireBotSettings(config);
-  return botName(config);
+  const ready = requireBots(host.messengers, config);
+  return Promise.all(ready.map(async (messenger) => ({ messenger, bot: await botName(messenger, config) })));
 }
 
 export function pair(host: Host): Command {
   return command({
     details: "With --user, it is tied to that user instead",
     async run() {
-      const bot = await configuredBot(host);
-      await printPairingLink(await host.store(), bot, await host.user());
-      print("The bot answers while `athena start` or `athena telegram` runs.");
+      for (const { messenger, bot } of await configuredBots(host)) {
+        await printPairingLink(await host.store(), messenger, bot, await host.user());
+        print(`The bot answers while \`athena start\` or \`athena ${messenger.name}\` runs.`);
+      }
     },
   });
 }

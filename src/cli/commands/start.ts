@@ -1,23 +1,49 @@
-import { requireBotSettings } from "../../channels/telegram/check.ts";
+// The commands that keep running. They differ only in the channels that they open.
+import { isatty } from "node:tty";
+import { isSetUp, requireBots } from "../../channels/chat/check.ts";
+import type { Messenger } from "../../channels/chat/messenger.ts";
+import { LINK_TERMS, signInLink } from "../../channels/web/link.ts";
+import type { App } from "../../features/app.ts";
+import { OWNER } from "../../store/users.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
-import { runService } from "../service.ts";
-import { ADDRESS_FLAG, httpChannel } from "./serve.ts";
-import { telegramChannel } from "./telegram.ts";
+import { print } from "../print.ts";
+import { type Channel, runService } from "../service.ts";
+import { printPairingLink } from "./pair.ts";
 
-export function start(host: Host): Command {
+async function openHttp(host: Host, app: App, address: string | undefined): Promise<Channel> {
+  const server = await host.serveHttp(app, address ?? app.config.ATHENA_ADDR);
+  app.log.info(`listening on ${server.url}`);
+  // A log is no place for a secret, so only a terminal gets one.
+  if (isatty(1)) print(`\nSign in to the web app: ${signInLink(app, OWNER, server.url)}\n${LINK_TERMS}\n`);
+  return { stop: () => server.close() };
+}
+
+async function openMessenger(app: App, messenger: Messenger): Promise<Channel> {
+  const { openBot } = await import("../../channels/chat/bot.ts");
+  return openBot(app, messenger, (bot) => printPairingLink(app.store, messenger, bot));
+}
+
+/** Serves HTTP, and runs the bots of those messengers that are set up. With none it is `athena serve`. */
+export function start(host: Host, messengers: readonly Messenger[]): Command {
   return command({
-    args: ADDRESS_FLAG,
+    args: { addr: { type: "string", valueHint: "HOST:PORT", description: "Where to listen, instead of ATHENA_ADDR" } },
     async run({ addr }) {
       const config = await host.config();
-      // The other processes leave Telegram's outbox to one in the role `start`, so without a bot this is only `serve`.
-      if (config.TELEGRAM_BOT_TOKEN === undefined)
-        return runService(host, "serve", async (app) => [httpChannel(app, addr)]);
-      requireBotSettings(config);
-      return runService(host, "start", async (app) => {
-        const bot = await telegramChannel(app);
-        return [httpChannel(app, addr), bot];
+      const ready = messengers.some((each) => isSetUp(each, config)) ? requireBots(messengers, config) : [];
+      await runService(host, ready.length > 0 ? "start" : "serve", async (app) => {
+        const bots = await Promise.all(ready.map((messenger) => openMessenger(app, messenger)));
+        return [await openHttp(host, app, addr), ...bots];
       });
+    },
+  });
+}
+
+export function botAlone(host: Host, messenger: Messenger): Command {
+  return command({
+    async run() {
+      requireBots([messenger], await host.config());
+      await runService(host, messenger.name, async (app) => [await openMessenger(app, messenger)]);
     },
   });
 }

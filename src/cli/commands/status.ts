@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { count, shortId } from "../../base/text.ts";
-import { STATUS_METHOD, TelegramStatus } from "../../channels/telegram/status.ts";
+import { BotStatus, statusMethod } from "../../channels/chat/status.ts";
 import type { Config } from "../../config.ts";
 import { ask, running } from "../../ops/running.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
@@ -18,10 +18,10 @@ interface Polling {
 }
 
 /** Null unless a process runs the bot. */
-async function askBot(config: Config): Promise<Polling | null> {
+async function askBot(config: Config, channel: string): Promise<Polling | null> {
   for (const { socket } of await running(config)) {
-    const data = (await ask(socket, STATUS_METHOD))?.data;
-    if (v.is(TelegramStatus, data))
+    const data = (await ask(socket, statusMethod(channel)))?.data;
+    if (v.is(BotStatus, data))
       return { bot: data.bot ?? null, last_poll_at: data.lastPollAt ?? null, problem: data.problem ?? null };
   }
   return null;
@@ -41,17 +41,14 @@ function describeOutbox({ unsent, oldest_unsent_at, parked }: Status["outbox"]):
   return `${unsent}${oldest}${parked > 0 ? `; ${parked} refused for good` : ""}`;
 }
 
-function describe(
-  { services, runs, waiting_inputs, outbox, last_backup_at }: Status,
-  telegram: Polling | null,
-): string {
+function describe({ services, runs, waiting_inputs, outbox, last_backup_at }: Status, bots: string[][]): string {
   return columns([
     ...services.map(({ role, version, pid, started_at }) => [
       "Service",
       `athena ${role} ${version}, pid ${pid}, started ${ago(started_at)}`,
     ]),
     ...(services.length === 0 ? [["Service", "not running"]] : []),
-    ["Telegram", telegram ? describePolling(telegram) : "no bot is running"],
+    ...bots,
     ["Runs in flight", String(runs.length)],
     ...runs.slice(0, RUNS_SHOWN).map((run) => ["", describeRun(run)]),
     ["Waiting inputs", String(waiting_inputs)],
@@ -65,8 +62,15 @@ export function status(host: Host): Command {
     args: { json: { type: "boolean", description: "Print JSON" } },
     async run({ json }) {
       const config = await host.config();
-      const [found, telegram] = await Promise.all([readStatus(config, await host.store()), askBot(config)]);
-      print(json ? JSON.stringify({ ...found, telegram }) : describe(found, telegram));
+      const [found, bots] = await Promise.all([
+        readStatus(config, await host.store()),
+        Promise.all(
+          host.messengers.map(async ({ name, title }) => ({ name, title, polling: await askBot(config, name) })),
+        ),
+      ]);
+      const byName = Object.fromEntries(bots.map(({ name, polling }) => [name, polling]));
+      const rows = bots.map(({ title, polling }) => [title, polling ? describePolling(polling) : "no bot is running"]);
+      print(json ? JSON.stringify({ ...found, ...byName }) : describe(found, rows));
     },
   });
 }

@@ -1,18 +1,17 @@
 import { DAY, systemClock } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { count, printable } from "../../base/text.ts";
-import { CHANNEL } from "../../channels/telegram/address.ts";
-import { GuestNames } from "../../channels/telegram/guests.ts";
-import { INVITATION_MS, Pairing } from "../../channels/telegram/pairing.ts";
+import { GuestNames } from "../../channels/chat/guests.ts";
+import { INVITATION_MS, Pairing } from "../../channels/chat/pairing.ts";
 import type { Store } from "../../store/index.ts";
 import { formatIdentity, parseIdentity, type User } from "../../store/users.ts";
 import { type Command, command, group } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print, printRows, remark } from "../print.ts";
-import { configuredBot, printLink } from "./pair.ts";
+import { configuredBots, printLink } from "./pair.ts";
 
 const WHO = {
-  who: { type: "positional", required: true, description: "A user's name, number or identity, such as telegram:42" },
+  who: { type: "positional", required: true, description: "A user's name, number or identity, as the list shows it" },
 } as const;
 const NAME = { name: { type: "positional", required: true, description: "What you call them" } } as const;
 const GRANT = { what: { type: "positional", required: true, description: "claude-code" } } as const;
@@ -28,7 +27,11 @@ function findUser(store: Store, who: string): User {
 async function list(host: Host): Promise<void> {
   const store = await host.store();
   const pairing = new Pairing(store, systemClock);
-  const labels = new Map(pairing.accounts().map(({ id, label }) => [`${CHANNEL}:${id}`, printable(label)]));
+  const labels = new Map(
+    host.messengers.flatMap(({ name }) =>
+      pairing.accounts(name).map(({ id, label }) => [`${name}:${id}`, printable(label)]),
+    ),
+  );
   const labelled = (identity: string): string =>
     labels.has(identity) ? `${identity} (${labels.get(identity)})` : identity;
   const rows = store.users
@@ -47,37 +50,34 @@ async function list(host: Host): Promise<void> {
 
 async function remove(host: Host, who: string, confirmed: boolean): Promise<void> {
   const app = await host.app();
-  const { store, deletion, config, features } = app;
+  const { store, deletion, config } = app;
   const pairing = new Pairing(store, systemClock);
   if (pairing.withdrawInvitation(who)) return print(`Withdrew the invitation for ${who}.`);
   const user = findUser(store, who);
-  const accounts = store.users
-    .identities(user)
-    .filter((identity) => identity.transport === CHANNEL && (!user.isOwner || formatIdentity(identity) === who))
-    .map(({ externalId }) => externalId);
-  const listed = accounts.find((id) => config.ATHENA_TELEGRAM_USERS.includes(id));
-  if (listed) throw invalid(`ATHENA_TELEGRAM_USERS would let ${listed} in again; take it out there and restart first`);
+  const named = store.users.identities(user).filter((identity) => !user.isOwner || formatIdentity(identity) === who);
+  const accounts = host.messengers.flatMap(({ name, allowlist }) =>
+    named.flatMap(({ transport, externalId: id }) => (transport === name ? { channel: name, id, allowlist } : [])),
+  );
+  for (const { id, allowlist } of accounts)
+    if (config[allowlist].includes(id))
+      throw invalid(`${allowlist} would let ${id} in again; take it out there and restart first`);
   if (user.isOwner && accounts.length === 0)
-    throw invalid("the owner cannot be removed; to unpair a Telegram account, name it as telegram:ID");
+    throw invalid("the owner cannot be removed; to unpair an account, name it as `athena users list` shows it");
   const sessions = store.sessions.list(user);
   if (!user.isOwner && !confirmed && sessions.some(({ messages }) => messages > 0)) {
     const loss = `${count(sessions.length, "session")} and everything else of theirs`;
     throw invalid(`removing ${who} deletes their ${loss}; add --yes to go ahead`);
   }
-  if (!user.isOwner) await deletion.chats(sessions);
-  store.db.transaction(() => {
-    for (const id of accounts) {
-      pairing.unpair(Number(id));
-      store.outbox.discard({ channel: CHANNEL, address: id });
+  store.db.transaction((tx) => {
+    for (const { channel, id } of accounts) {
+      pairing.unpair(tx, channel, id);
+      store.outbox.discard({ channel, address: id });
     }
-    if (user.isOwner) return;
-    for (const { id } of store.sessions.list(user)) deletion.session(user, id);
-    store.users.delete(user);
   });
-  if (!user.isOwner) await Promise.all(features.map(async (feature) => feature.onUserDeleted?.(user)));
+  if (!user.isOwner) await deletion.user(user);
   print(user.isOwner ? `Unpaired ${who}.` : `Removed ${who}.`);
-  if (config.ATHENA_TELEGRAM_USERS.includes("*"))
-    remark("warning: ATHENA_TELEGRAM_USERS is *, so anyone can come back");
+  for (const { allowlist } of host.messengers)
+    if (config[allowlist].includes("*")) remark(`warning: ${allowlist} is *, so anyone can come back`);
 }
 
 export function users(host: Host): Command {
@@ -91,9 +91,10 @@ export function users(host: Host): Command {
       summary: "Print a one-time link that lets a guest in, as a user of their own",
       args: NAME,
       async run({ name }) {
-        const bot = await configuredBot(host);
+        const bots = await configuredBots(host);
         const code = new Pairing(await host.store(), systemClock).invite(name);
-        await printLink(bot, code, `Send this link to ${name}. It works once, within ${INVITATION_MS / DAY} days.`);
+        const advice = `Send this link to ${name}. It works once, within ${INVITATION_MS / DAY} days.`;
+        for (const { messenger, bot } of bots) await printLink(messenger.link(bot, code), advice);
       },
     }),
     remove: command({

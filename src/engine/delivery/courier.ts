@@ -3,7 +3,6 @@ import * as v from "valibot";
 import { backoff, MINUTE, pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Outgoing } from "../../store/outbox.ts";
-import type { Role } from "../../telemetry/index.ts";
 import type { Core } from "../core.ts";
 import { PEER_LOST } from "../peers.ts";
 import { OUTBOX_TOPIC } from "./outputs.ts";
@@ -27,8 +26,6 @@ export class TryLater extends Error {
 
 export interface Carrier {
   channel: string;
-  /** The processes that can send for this channel. The oldest living one does, so nothing goes out twice. */
-  roles: readonly Role[];
   /** Any error other than `Undeliverable` is retried for as long as it takes. Sending resumes after the parts marked. */
   send(row: Outgoing, markSent: (parts: number) => Promise<void>): Promise<void>;
 }
@@ -42,6 +39,7 @@ export class Courier {
     private readonly core: Core,
     private readonly carrier: Carrier,
   ) {
+    core.store.processes.announce(core.peers.id, `send ${carrier.channel}`);
     this.#subscriptions = [
       core.peers.on(OUTBOX_TOPIC, (notice) => {
         if (v.is(Wakeup, notice) && notice.channel === carrier.channel) this.#start(notice.address);
@@ -57,8 +55,8 @@ export class Courier {
 
   #start(address: string): void {
     const { store, peers } = this.core;
-    const sender = store.processes.all().find(({ role }) => this.carrier.roles.some((allowed) => allowed === role));
-    if (sender?.id !== peers.id || this.#sending.has(address)) return;
+    // Of the processes that can send for a channel only one does, so that nothing goes out twice.
+    if (store.processes.firstWith(`send ${this.carrier.channel}`) !== peers.id || this.#sending.has(address)) return;
     this.#sending.set(address, this.#drain(address));
   }
 

@@ -3,7 +3,7 @@ import type { Address } from "../../store/inbox.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Core } from "../core.ts";
 import { type Carrier, Courier } from "./courier.ts";
-import { type Post, post, push } from "./outputs.ts";
+import { OUTBOX_TOPIC, type Post, post, push } from "./outputs.ts";
 
 /** Reaching a user outside a turn. */
 export class Delivery {
@@ -17,6 +17,12 @@ export class Delivery {
   /** Queues output for a pushing channel without touching any transcript. */
   push(to: Address, output: Output): void {
     this.core.store.db.transaction(() => push(this.core, to, null, output));
+  }
+
+  /** Tries again what was refused at an address. */
+  reopen(to: Address): void {
+    this.core.store.outbox.unpark(to);
+    this.core.peers.wake(OUTBOX_TOPIC, to);
   }
 
   /** Starts sending a channel's outbox. */

@@ -1,6 +1,8 @@
 // What a user can do to their reminders, whether by tool, button or route. Each action is one transaction.
+
 import { invalid } from "../../base/errors.ts";
 import type { Tx } from "../../store/db.ts";
+import { BACKGROUND } from "../../store/processes.ts";
 import { type User, userWithId } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { Firing, type FiringNeeds } from "./firing.ts";
@@ -30,7 +32,7 @@ export class Reminders {
 
   /** What to tell the user if no process is there to fire their reminders. */
   get unattended(): string | undefined {
-    if (this.needs.store.processes.all().some(({ role }) => role !== "cli")) return undefined;
+    if (this.needs.store.processes.firstWith(BACKGROUND)) return undefined;
     return "Nothing is running to fire reminders. Keep `athena start` running, or have `athena install` set it up as a service.";
   }
 

@@ -16,7 +16,7 @@ StartLimitIntervalSec=0
 Type=exec
 User=${name}
 Environment=HOME=${home} ATHENA_HOME=${home} ATHENA_ENV=${environment}
-# Past 256 open requests, model calls and Telegram would otherwise wait for one another.
+# Past 256 open requests, model calls and messengers would otherwise wait for one another.
 Environment=BUN_CONFIG_MAX_HTTP_REQUESTS=4096
 WorkingDirectory=${home}
 ExecStart=${binary} start

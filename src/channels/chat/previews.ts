@@ -1,22 +1,15 @@
 // The reply as it is written: a draft with a stop button, or else "typing". Previews are dropped, never queued.
-import { pause, SECOND } from "../../base/clock.ts";
+
+import { pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import type { SessionEvent } from "../../engine/delivery/events.ts";
-import type { App } from "../../features/app.ts";
-import { CHANNEL, targetOf } from "./address.ts";
-import { type Api, connect, isRefusal, retryAfterMs, statusOf } from "./api.ts";
-import { render } from "./markdown.ts";
+import type { Chat } from "./chat.ts";
+import { hasStatus, isRefusal, retryAfterMs } from "./errors.ts";
 import { type Formatted, plain, split } from "./split.ts";
 
 /** A turn that ends sooner needs no preview. */
 const FIRST_MS = 150;
-/** Telegram allows about one message a second in a chat, and thirty in all, of which previews take twenty at most. */
-const CHAT_INTERVAL_MS = SECOND;
-const SHARE_MS = 50;
-/** A draft lasts 30 seconds, and "typing" five. */
-const DRAFT_RENEWAL_MS = 20 * SECOND;
-const TYPING_RENEWAL_MS = 4 * SECOND;
 /** How long a message waits for a preview in flight, which would otherwise reappear below it. */
 const SETTLE_MS = 500;
 
@@ -33,23 +26,16 @@ interface Preview {
   ended: AbortController;
 }
 
-/** The same in every process, so a stop button outlives a restart. */
-function draftId(runId: string): number {
-  return (Bun.hash.crc32(runId) >>> 1) + 1;
-}
-
 export class Previews {
   readonly #byRun = new Map<string, Preview>();
   /** Runs in progress that answer somewhere else. */
   readonly #foreign = new Set<string>();
   readonly #limitedUntil = new Map<string, number>();
   readonly #sendingTo = new Set<string>();
-  readonly #api: Api;
   readonly #unwatch: () => void;
 
-  constructor(private readonly services: Pick<App, "config" | "events" | "store" | "log">) {
-    this.#api = connect(services.config, 10 * SECOND);
-    this.#unwatch = services.events.watchAll((event) => this.#onEvent(event));
+  constructor(private readonly chat: Chat) {
+    this.#unwatch = chat.app.events.watchAll((event) => this.#onEvent(event));
   }
 
   #onEvent(event: SessionEvent): void {
@@ -67,10 +53,10 @@ export class Previews {
 
   #open(runId: string, sessionId: string): Preview | undefined {
     if (this.#foreign.has(runId)) return undefined;
-    const replyTo = this.services.store.runs.replyTo(runId);
-    if (replyTo?.channel !== CHANNEL) return void this.#foreign.add(runId);
-    const ended = new AbortController();
-    const preview = { runId, sessionId, address: replyTo.address, tools: new Map(), typingOnly: false, ended };
+    const replyTo = this.chat.app.store.runs.replyTo(runId);
+    if (replyTo?.channel !== this.chat.messenger.name) return void this.#foreign.add(runId);
+    const [ended, typingOnly] = [new AbortController(), !this.chat.adapter.preview];
+    const preview = { runId, sessionId, address: replyTo.address, tools: new Map(), typingOnly, ended };
     this.#byRun.set(runId, preview);
     void this.#follow(preview).finally(() => this.#byRun.delete(runId));
     return preview;
@@ -78,40 +64,41 @@ export class Previews {
 
   async #follow(preview: Preview): Promise<void> {
     const { signal } = preview.ended;
-    await pause(Math.max(FIRST_MS, this.#byRun.size * SHARE_MS), signal);
-    while (!signal.aborted && this.services.store.runs.live(preview.sessionId)?.id === preview.runId) {
+    const gapMs = this.chat.adapter.limits.previewGapMs;
+    await pause(Math.max(FIRST_MS, this.#byRun.size * gapMs.all), signal);
+    while (!signal.aborted && this.chat.app.store.runs.live(preview.sessionId)?.id === preview.runId) {
       const { address } = preview;
       if (!this.#sendingTo.has(address) && Date.now() >= (this.#limitedUntil.get(address) ?? 0)) {
         preview.inFlight = this.#show(preview).catch((error: unknown) => this.#onFailure(preview, error));
         await preview.inFlight;
         preview.inFlight = undefined;
       }
-      await pause(Math.max(CHAT_INTERVAL_MS, this.#byRun.size * SHARE_MS), signal);
+      await pause(Math.max(gapMs.chat, this.#byRun.size * gapMs.all), signal);
     }
   }
 
   async #show(preview: Preview): Promise<void> {
     const { typingOnly, shown, address, runId } = preview;
     const draft = typingOnly ? plain("") : this.#draft(preview);
-    if (shown?.text === draft.text && Date.now() - shown.at < (typingOnly ? TYPING_RENEWAL_MS : DRAFT_RENEWAL_MS))
-      return;
-    const to = targetOf(address);
-    if (typingOnly) await this.#api.sendChatAction({ ...to, action: "typing" });
-    else await this.#api.sendMessageDraft({ ...to, ...draft, draft_id: draftId(runId), can_stop: true });
+    const { adapter } = this.chat;
+    const renewalMs = adapter.limits.renewalMs[typingOnly ? "typing" : "preview"];
+    if (shown?.text === draft.text && Date.now() - shown.at < renewalMs) return;
+    await (typingOnly ? adapter.typing(address) : adapter.preview?.(address, runId, draft));
     preview.shown = { text: draft.text, at: Date.now() };
   }
 
-  /** An empty draft shows as "Thinking…". */
   #draft({ sessionId, tools, progress }: Preview): Formatted {
-    if (tools.size === 0) return split(render(this.services.events.draft(sessionId))).at(-1) ?? plain("");
+    const { adapter, app } = this.chat;
+    if (tools.size === 0)
+      return split(adapter.render(app.events.draft(sessionId)), adapter.limits.room).at(-1) ?? plain("");
     return plain(excerpt(`Using ${[...new Set(tools.values())].join(", ")}… ${progress ?? ""}`, 300));
   }
 
   #onFailure(preview: Preview, error: unknown): void {
-    this.services.log.debug(`Telegram: a preview was dropped: ${messageOf(error)}`);
+    this.chat.log("debug", `a preview was dropped: ${messageOf(error)}`);
     const wait = retryAfterMs(error);
     if (wait !== undefined) this.#limitedUntil.set(preview.address, Date.now() + wait);
-    else if (!preview.typingOnly && (isRefusal(error) || statusOf(error) === 404)) {
+    else if (!preview.typingOnly && (isRefusal(error) || hasStatus(error, 404))) {
       preview.typingOnly = true;
       this.typing(preview.address);
       preview.shown = { text: "", at: Date.now() };
@@ -119,7 +106,7 @@ export class Previews {
   }
 
   typing(address: string): void {
-    this.#api.sendChatAction({ ...targetOf(address), action: "typing" }).catch(() => undefined);
+    this.chat.adapter.typing(address).catch(() => undefined);
   }
 
   #at(address: string): Preview[] {
@@ -139,9 +126,9 @@ export class Previews {
     }
   }
 
-  /** The session whose run this chat's draft shows, while that run lasts. */
-  sessionOfDraft(address: string, id: number): string | undefined {
-    return this.#at(address).find(({ runId, ended }) => draftId(runId) === id && !ended.signal.aborted)?.sessionId;
+  /** The session of a run that is in progress, and previewed at this address. */
+  sessionShown(address: string, isRun: (runId: string) => boolean): string | undefined {
+    return this.#at(address).find(({ runId, ended }) => isRun(runId) && !ended.signal.aborted)?.sessionId;
   }
 
   close(): void {

@@ -1,26 +1,19 @@
-// One-time codes, and the Telegram accounts that they have let in.
+// One-time codes, and the accounts that they have let in.
+
 import { type Clock, DAY, HOUR } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { hashSecret, randomCode } from "../../base/random.ts";
 import { excerpt } from "../../base/text.ts";
+import type { Tx } from "../../store/db.ts";
 import type { Store } from "../../store/index.ts";
-import { type Identity, type User, userWithId } from "../../store/users.ts";
-import { CHANNEL } from "./address.ts";
+import { type User, userWithId } from "../../store/users.ts";
+import type { Account } from "./events.ts";
 import { GuestNames } from "./guests.ts";
-import type { Account } from "./updates.ts";
 
-export const PAIRING_MS = HOUR;
+const PAIRING_MS = HOUR;
 export const INVITATION_MS = 3 * DAY;
 /** About 118 bits. */
 const CODE_LENGTH = 24;
-
-export function telegramIdentity(accountId: number): Identity {
-  return { transport: CHANNEL, externalId: String(accountId) };
-}
-
-export function isListed(allowlist: readonly string[], accountId: number): boolean {
-  return allowlist.includes("*") || allowlist.includes(String(accountId));
-}
 
 export class Pairing {
   readonly #names: GuestNames;
@@ -65,9 +58,9 @@ export class Pairing {
   }
 
   /** Undefined for a wrong, used or expired code. Throws, and leaves the code unused, rather than take over an identity. */
-  redeem(code: string, account: Account): User | undefined {
+  redeem(code: string, channel: string, account: Account): User | undefined {
     const { db, users } = this.store;
-    const identity = telegramIdentity(account.id);
+    const identity = { transport: channel, externalId: account.id };
     return db.transaction(() => {
       const [found] = db.all<{ userId: number; name: null } | { userId: null; name: string }>(
         "DELETE FROM pairing_codes WHERE hash = ? AND expires_at > ? RETURNING user_id AS userId, name",
@@ -77,36 +70,31 @@ export class Pairing {
       if (!found) return undefined;
       const user = found.name === null ? userWithId(found.userId) : users.findOrCreate(identity);
       if (found.name !== null) {
-        if (this.has(account.id)) throw new AthenaError("conflict", "you are in already; that link is for a guest");
+        if (this.has(channel, account.id))
+          throw new AthenaError("conflict", "you are in already; that link is for a guest");
         this.#names.give(user, found.name);
       }
       users.link(identity, user);
       // Links that earlier starts printed to a log must not outlive their purpose.
       db.run("DELETE FROM pairing_codes WHERE user_id = ?", user.id);
-      const label = excerpt(account.username ? `@${account.username}` : account.first_name, 64);
-      db.run(
-        "INSERT OR REPLACE INTO telegram_accounts (id, user_id, label) VALUES (?, ?, ?)",
-        account.id,
-        user.id,
-        label,
-      );
+      const sql = "INSERT OR REPLACE INTO chat_accounts (channel, id, user_id, label) VALUES (?, ?, ?, ?)";
+      db.run(sql, channel, account.id, user.id, excerpt(account.label, 64));
       return user;
     });
   }
 
-  has(accountId: number): boolean {
-    return this.store.db.get("SELECT 1 FROM telegram_accounts WHERE id = ?", accountId) !== undefined;
+  has(channel: string, accountId: string): boolean {
+    const sql = "SELECT 1 FROM chat_accounts WHERE channel = ? AND id = ?";
+    return this.store.db.get(sql, channel, accountId) !== undefined;
   }
 
-  /** `label` is the username or first name that the account had when it paired. */
-  accounts(): Array<{ id: number; label: string }> {
-    return this.store.db.all("SELECT id, label FROM telegram_accounts");
+  /** Each has the label that it had when it paired. */
+  accounts(channel: string): Array<Account & { userId: number }> {
+    return this.store.db.all("SELECT id, label, user_id AS userId FROM chat_accounts WHERE channel = ?", channel);
   }
 
-  unpair(accountId: number): void {
-    this.store.db.transaction(() => {
-      this.store.db.run("DELETE FROM telegram_accounts WHERE id = ?", accountId);
-      this.store.users.unlink(telegramIdentity(accountId));
-    });
+  unpair(tx: Tx, channel: string, accountId: string): void {
+    tx.run("DELETE FROM chat_accounts WHERE channel = ? AND id = ?", channel, accountId);
+    this.store.users.unlink({ transport: channel, externalId: accountId });
   }
 }

@@ -1,28 +1,27 @@
 // Slash commands in a chat. They skip every queue, and each runs at most once.
+
 import { messageOf } from "../../base/errors.ts";
-import type { App } from "../../features/app.ts";
 import type { SlashCommand, SlashReply } from "../../features/slash.ts";
-import type { User } from "../../store/users.ts";
+import type { Tx } from "../../store/db.ts";
 import { type Invocation, runSlash } from "../slash/dispatch.ts";
-import { originOf } from "./address.ts";
+import type { Chat } from "./chat.ts";
 import type { Gatherer } from "./gatherer.ts";
 import type { Journal } from "./journal.ts";
 import { linkCommands } from "./link.ts";
-import { apology, notify } from "./notices.ts";
 
 export class Commands {
   readonly #all: readonly SlashCommand[];
   readonly #running = new Set<Promise<void>>();
 
   constructor(
-    private readonly app: App,
+    private readonly chat: Chat,
     private readonly journal: Journal,
     private readonly gatherer: Gatherer,
   ) {
-    this.#all = [...app.commands, ...linkCommands(app.store)];
+    this.#all = [...chat.app.commands, ...linkCommands(chat.app.store)];
   }
 
-  /** For Telegram's command menu. */
+  /** For the messenger's command menu. */
   get menu(): Array<{ command: string; description: string }> {
     const help = { name: "help", summary: "What I am, and my commands" };
     return [...this.#all, help].map(({ name, summary }) => ({ command: name, description: summary }));
@@ -32,20 +31,19 @@ export class Commands {
     return name === "start" || this.menu.some(({ command }) => command === name);
   }
 
-  /** Inside the transaction that takes its update. What a command does before its first wait commits with that. */
-  run(user: User, address: string, invocation: Invocation): void {
-    const { store, turns, log } = this.app;
-    const session = store.sessions.current(user);
+  /** What a command does before its first wait commits together with the event that asked for it. */
+  run(tx: Tx, address: string, invocation: Invocation): void {
+    const conversation = this.chat.conversationAt(address);
     // A message that is still being fetched is a turn too, as the user sees it.
-    if (invocation.name === "stop" && this.gatherer.drop(address)) {
-      turns.stopChat(session.id);
-      return notify(this.app, address, "Stopped.");
+    if (invocation.name === "stop" && this.gatherer.drop(tx, address)) {
+      this.chat.app.turns.stopChat(conversation.session.id);
+      return this.chat.notify(address, "Stopped.");
     }
-    const id = this.journal.beginCommand(address, invocation.name);
-    const reply = runSlash(this.#all, invocation, { user, session, origin: originOf(address) }).catch(
-      (error: unknown): SlashReply => ({ text: apology(error, log) }),
+    const id = this.journal.beginCommand(tx, address, invocation.name);
+    const reply = runSlash(this.#all, invocation, conversation).catch(
+      (error: unknown): SlashReply => ({ text: this.chat.apology(error) }),
     );
-    store.db.afterCommit(() => {
+    tx.afterCommit(() => {
       const answering = this.#answer(id, address, reply).finally(() => this.#running.delete(answering));
       this.#running.add(answering);
     });
@@ -54,21 +52,20 @@ export class Commands {
   async #answer(id: number, address: string, reply: Promise<SlashReply>): Promise<void> {
     const { text, buttons } = await reply;
     try {
-      await this.app.store.db.commit(() => {
-        this.journal.endCommand(id);
-        notify(this.app, address, text, buttons);
+      await this.chat.app.store.db.commit((tx) => {
+        this.journal.endCommand(tx, id);
+        this.chat.notify(address, text, buttons);
       });
     } catch (error) {
-      this.app.log.error(`Telegram: a command's answer could not be saved: ${messageOf(error)}`);
+      this.chat.log("error", `a command's answer could not be saved: ${messageOf(error)}`);
     }
   }
 
   /** Owns up to the commands that an earlier process left unanswered. */
   reportInterrupted(): void {
-    this.app.store.db.transaction(() => {
-      for (const { address, name } of this.journal.takeUnansweredCommands())
-        notify(
-          this.app,
+    this.chat.app.store.db.transaction((tx) => {
+      for (const { address, name } of this.journal.takeUnansweredCommands(tx))
+        this.chat.notify(
           address,
           `I was restarted during /${name}. Check whether it took effect before you repeat it.`,
         );

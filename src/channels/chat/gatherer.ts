@@ -1,20 +1,20 @@
 // Takes a chat's messages to the engine, in order. Those that must wait are held on disk, and no chat waits for another.
+
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { Busy } from "../../engine/intake/admission.ts";
-import type { App } from "../../features/app.ts";
 import type { FileData } from "../../store/blobs.ts";
-import { isStorageFault } from "../../store/db.ts";
+import { isStorageFault, type Tx } from "../../store/db.ts";
+import type { Session } from "../../store/sessions.ts";
 import { type User, userWithId } from "../../store/users.ts";
 import { quoteTextFiles } from "../attachments.ts";
-import { addressOf, originOf } from "./address.ts";
-import { firstGroup, quietAfter } from "./grouping.ts";
+import type { Chat } from "./chat.ts";
+import type { Message } from "./events.ts";
+import { firstGroup } from "./grouping.ts";
 import type { Held, Journal } from "./journal.ts";
 import { hasMedia, Media } from "./media.ts";
-import { apology, notify } from "./notices.ts";
 import type { Previews } from "./previews.ts";
 import { combine, type Reading, read } from "./reading.ts";
-import type { Message } from "./updates.ts";
 
 const RETRY_MS = 5 * SECOND;
 
@@ -40,43 +40,41 @@ export class Gatherer {
   readonly #media: Media;
 
   constructor(
-    private readonly services: App,
+    private readonly chat: Chat,
     private readonly journal: Journal,
     private readonly previews: Previews,
     private readonly stop: AbortSignal,
   ) {
-    this.#media = new Media(services);
+    this.#media = new Media(chat);
   }
 
-  /** Inside a transaction. The session is fixed now, so a later /switch does not move the message. */
-  take(user: User, message: Message, isFollowed: boolean): void {
-    const address = addressOf(message);
+  /** The session is fixed now, so a later /switch does not move the message. */
+  take(tx: Tx, address: string, message: Message, isFollowed: boolean): void {
     try {
-      if (!isFollowed && quietAfter(message) === 0 && !hasMedia(message) && !this.journal.holdsAny(address))
-        return this.takeNow(user, message);
+      if (!isFollowed && !message.quietMs && !hasMedia(message) && !this.journal.holdsAny(address))
+        return this.takeNow(address, message);
     } catch (error) {
       if (!(error instanceof Busy)) throw error;
     }
-    this.journal.hold(address, this.services.store.sessions.current(user).id, message);
-    this.services.store.db.afterCommit(() => this.#wake(address));
+    this.journal.hold(tx, address, this.chat.conversationAt(address).session.id, message);
+    tx.afterCommit(() => this.#wake(address));
   }
 
-  /** Inside a transaction, for a message that is whole and has only words. */
-  takeNow(user: User, message: Message): void {
-    this.#accept(user, this.services.store.sessions.current(user).id, [
-      { message, reading: read(message), attachments: [] },
-    ]);
+  /** For a message that is whole and has only words. */
+  takeNow(address: string, message: Message): void {
+    const piece = { message, reading: read(message, this.chat.messenger.title), attachments: [] };
+    this.#accept(address, this.chat.conversationAt(address).session, [piece]);
   }
 
-  /** Inside a transaction. Gives up an address's held messages. False if there were none. */
-  drop(address: string): boolean {
-    this.services.store.db.afterCommit(() => this.#lanes.get(address)?.dropped.abort());
-    return this.journal.release(address);
+  /** Gives up an address's held messages. False if there were none. */
+  drop(tx: Tx, address: string): boolean {
+    tx.afterCommit(() => this.#lanes.get(address)?.dropped.abort());
+    return this.journal.release(tx, address);
   }
 
   /** Carries on with what an earlier process held. */
   resume(): void {
-    for (const address of this.journal.holdingAddresses()) this.#wake(address);
+    for (const { address } of this.journal.holding()) this.#wake(address);
   }
 
   /** Resolves once the lanes have seen the stop. What they hold waits for the next start. */
@@ -98,12 +96,12 @@ export class Gatherer {
       lane.dropped = new AbortController();
       const signal = AbortSignal.any([this.stop, lane.dropped.signal]);
       try {
-        const { group, waitMs } = firstGroup(this.journal.held(address), this.services.clock.now());
+        const { group, waitMs } = firstGroup(this.journal.held(address), this.chat.app.clock.now());
         if (group.length === 0) break;
         if (waitMs > 0) await pause(waitMs, AbortSignal.any([signal, lane.arrival.signal]));
         else await this.#deliver(address, group, signal);
       } catch (error) {
-        if (!signal.aborted) this.services.log.error(`Telegram: a message has to wait: ${messageOf(error)}`);
+        if (!signal.aborted) this.chat.log("error", `a message has to wait: ${messageOf(error)}`);
         await pause(RETRY_MS, signal);
       }
     }
@@ -111,41 +109,42 @@ export class Gatherer {
   }
 
   async #deliver(address: string, group: readonly Held[], signal: AbortSignal): Promise<void> {
-    const { store, log } = this.services;
     const last = group.at(-1);
-    const session = last && store.sessions.find(last.sessionId);
+    const session = last && this.chat.app.store.sessions.find(last.sessionId);
     if (!session) return;
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
     const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
-    await this.#commitPatiently(signal, () => {
+    await this.#commitWhenAdmitted(signal, (tx) => {
       // Their session may have been deleted in the meantime.
-      if (!this.journal.release(address, last.id)) return;
+      if (!this.journal.release(tx, address, last.id)) return;
       const problems = new Set(pieces.flatMap(({ problem }) => problem ?? []));
       try {
-        if (pieces.some(({ problem }) => problem === undefined)) this.#accept(user, session.id, pieces);
+        if (pieces.some(({ problem }) => problem === undefined)) this.#accept(address, session, pieces);
       } catch (error) {
         if (error instanceof Busy || isStorageFault(error)) throw error;
-        problems.add(apology(error, log));
+        problems.add(this.chat.apology(error));
       }
-      if (problems.size > 0) notify(this.services, address, [...problems].join("\n"));
+      if (problems.size > 0) this.chat.notify(address, [...problems].join("\n"));
     });
   }
 
   /** Waits out a busy engine or a full disk here, so that nothing is downloaded, or transcribed and paid for, again. */
-  async #commitPatiently(signal: AbortSignal, work: () => void): Promise<void> {
-    const { store } = this.services;
-    for (let tries = 1; ; tries++) {
+  async #commitWhenAdmitted(signal: AbortSignal, work: (tx: Tx) => void): Promise<void> {
+    const report = ({ message }: Error, failures: number): void => {
+      if (failures === 0) this.chat.log("info", `a message is held: ${message}`);
+    };
+    const unlessDropped = (tx: Tx): void => {
       signal.throwIfAborted();
+      work(tx);
+    };
+    for (let refusals = 0; ; refusals++) {
       try {
-        return await store.db.commit(() => {
-          signal.throwIfAborted();
-          work();
-        });
+        return await this.chat.app.store.db.commitPatiently(unlessDropped, signal, report);
       } catch (error) {
-        if (!(error instanceof Busy || isStorageFault(error))) throw error;
-        if (tries === 1) this.services.log.info(`Telegram: a message is held: ${error.message}`);
-        await pause(error instanceof Busy ? error.retrySeconds * SECOND : RETRY_MS, signal);
+        if (!(error instanceof Busy)) throw error;
+        report(error, refusals);
+        await pause(error.retrySeconds * SECOND, signal);
       }
     }
   }
@@ -153,28 +152,26 @@ export class Gatherer {
   async #prepare(user: User, message: Message, signal: AbortSignal): Promise<Piece> {
     try {
       const { attachments, transcript } = await this.#media.fetch(user, message, signal);
-      const reading = read(message, transcript);
+      const reading = read(message, this.chat.messenger.title, transcript);
       reading.context.push(quoteTextFiles(attachments) ?? "");
       return { message, reading, attachments };
     } catch (error) {
       signal.throwIfAborted();
-      const reading = read(message);
+      const reading = read(message, this.chat.messenger.title);
       reading.context.push("[A file that came with this could not be fetched. The user has been told.]");
-      return { message, reading, attachments: [], problem: apology(error, this.services.log) };
+      return { message, reading, attachments: [], problem: this.chat.apology(error) };
     }
   }
 
-  #accept(user: User, sessionId: string, pieces: readonly Piece[]): void {
-    const first = pieces[0]?.message;
-    if (!first) return;
-    this.services.turns.accept({
-      user,
-      sessionId,
-      origin: originOf(addressOf(first)),
+  #accept(address: string, session: Session, pieces: readonly Piece[]): void {
+    this.chat.app.turns.accept({
+      user: userWithId(session.userId),
+      sessionId: session.id,
+      origin: this.chat.originOf(address),
       ...combine(pieces.map(({ reading }) => reading)),
       attachments: pieces.flatMap(({ attachments }) => attachments),
       steers: true,
-      sentAt: (first.edit_date ?? first.date) * SECOND,
+      sentAt: pieces[0]?.message.sentAt,
     });
   }
 }

@@ -1,44 +1,36 @@
-// Cuts formatted text into messages that Telegram takes whole.
-import type { TelegramMessageEntity } from "gramio";
+// Cuts formatted text into messages that a messenger takes whole.
+
+/** A stretch of text in one style. */
+export interface Entity {
+  type: "bold" | "italic" | "strikethrough" | "code" | "pre" | "blockquote" | "text_link";
+  offset: number;
+  length: number;
+  url?: string;
+  language?: string;
+}
 
 /** Offsets are in UTF-16 units, and entities are in the order of their starts. */
 export interface Formatted {
   text: string;
-  entities: TelegramMessageEntity[];
+  entities: Entity[];
 }
 
-export const MAX_MESSAGE = 4096;
-/** Telegram drops the rest without a word. */
-const MAX_ENTITIES = 100;
-/** It refuses a message with about 9,500 characters of entity data. */
-const MAX_ENTITY_DATA = 8000;
 const BREAKS = ["\n\n", "\n", " "];
-/** Telegram counts a text of only invisible characters as empty. */
+/** A messenger counts a text of only invisible characters as empty. */
 const VISIBLE = /[^\s\p{Cc}\p{Default_Ignorable_Code_Point}\u2800]/u;
 
 let graphemes: Intl.Segmenter | undefined;
 
 /** The last place at or before `end` that is between graphemes, or at least between characters. */
-export function graphemeBoundary(text: string, end: number): number {
+function graphemeBoundary(text: string, end: number): number {
   if (end >= text.length) return text.length;
   graphemes ??= new Intl.Segmenter();
   const boundary = graphemes.segment(text.slice(0, end + 2)).containing(end)?.index;
   return boundary || (text.slice(0, end).isWellFormed() ? end : end - 1);
 }
 
-/** How much of the text fits one message, going by its entities alone. */
-function entityRoom(entities: readonly TelegramMessageEntity[]): number {
-  let data = 0;
-  const first = entities.find(({ url = "", language = "" }, index) => {
-    data += url.length + language.length;
-    return index >= MAX_ENTITIES || data > MAX_ENTITY_DATA;
-  });
-  return first?.offset ?? Infinity;
-}
-
 /** Prefers a blank line, then a line break, then a space, in the second half of what fits. */
-function cutOf({ text, entities }: Formatted): number {
-  const room = Math.min(MAX_MESSAGE, entityRoom(entities));
+function cutOf(text: string, room: number): number {
   if (text.length <= room) return text.length;
   const fitting = text.slice(0, room);
   const separator = BREAKS.find((candidate) => fitting.lastIndexOf(candidate) >= room / 2);
@@ -57,10 +49,10 @@ function slice({ text, entities }: Formatted, from: number, to: number): Formatt
 }
 
 /** The parts together are the whole, apart from any that would look empty. */
-export function split(whole: Formatted): Formatted[] {
+export function split(whole: Formatted, room: (rest: Formatted) => number): Formatted[] {
   const parts: Formatted[] = [];
   for (let rest = whole; rest.text !== ""; ) {
-    const cut = cutOf(rest);
+    const cut = cutOf(rest.text, room(rest));
     parts.push(slice(rest, 0, cut));
     rest = slice(rest, cut, rest.text.length);
   }

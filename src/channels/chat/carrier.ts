@@ -1,0 +1,109 @@
+// How each kind of output reaches a chat.
+import { messageOf } from "../../base/errors.ts";
+import { formatLocal } from "../../base/time.ts";
+import { type Carrier, TryLater, Undeliverable } from "../../engine/delivery/courier.ts";
+import type { Card } from "../../engine/tools/approvals.ts";
+import type { Output } from "../../store/entries.ts";
+import type { Outgoing } from "../../store/outbox.ts";
+import { chatOf } from "./address.ts";
+import { cardKeys, commandKeys, type Key } from "./buttons.ts";
+import type { Chat } from "./chat.ts";
+import type { Door } from "./door.ts";
+import { hasStatus, isRefusal, retryAfterMs } from "./errors.ts";
+import type { Previews } from "./previews.ts";
+import { type Formatted, plain, split } from "./split.ts";
+
+const MAX_MESSAGES = 8;
+
+/** One request. */
+type Part = (address: string) => Promise<unknown>;
+
+/** Runs `second` if the messenger finds `first` malformed or too large. */
+function orElse(first: Part, second: Part): Part {
+  return (to) => first(to).catch((error: unknown) => (hasStatus(error, 400, 413) ? second(to) : Promise.reject(error)));
+}
+
+export class ChatCarrier implements Carrier {
+  readonly channel: string;
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly door: Door,
+    private readonly previews: Previews,
+  ) {
+    this.channel = chat.messenger.name;
+  }
+
+  async send({ address, output, partsSent }: Outgoing, markSent: (parts: number) => Promise<void>): Promise<void> {
+    const whole = chatOf(address);
+    if (!this.door.admits(whole))
+      throw new Undeliverable(`that ${this.chat.messenger.title} account is not allowed in`);
+    const parts = this.#parts(output, address);
+    try {
+      for (const [index, part] of parts.entries().drop(partsSent)) {
+        // A topic can be deleted, and the chat is still there.
+        const send = address === whole ? part : orElse(part, () => part(whole));
+        await this.previews.aside(address, () => send(address));
+        if (index < parts.length - 1) await markSent(index + 1);
+      }
+    } catch (error) {
+      const wait = retryAfterMs(error);
+      if (wait !== undefined) throw new TryLater(messageOf(error), wait);
+      throw isRefusal(error) ? new Undeliverable(messageOf(error)) : error;
+    }
+  }
+
+  /** The same row always gives the same parts, so that sending can resume after any of them. */
+  #parts(output: Output, address: string): Part[] {
+    if (output.kind === "file") return this.#fileParts(output);
+    if (output.kind === "approval") return this.#texts(this.#plain(this.#cardText(output, address)), cardKeys(output));
+    const { app, adapter, messenger } = this.chat;
+    const { room, buttons, buttonDataBytes } = adapter.limits;
+    const keys = commandKeys(app.store.db, output.buttons?.slice(0, buttons) ?? [], buttonDataBytes);
+    const rendered = output.kind === "reply" ? split(adapter.render(output.text), room) : [];
+    if (rendered.length > MAX_MESSAGES) {
+      const note = `The rest is too long for ${messenger.title}. The whole reply is in the transcript, and in this file.`;
+      const file = { name: "reply.md", mime: "text/markdown", bytes: Buffer.from(output.text) };
+      const shown = this.#texts([...rendered.slice(0, MAX_MESSAGES - 1), plain(note)], keys);
+      return [...shown, (to) => adapter.sendFile(to, file, { asPhoto: false })];
+    }
+    const texts = rendered.length > 0 ? rendered : this.#plain(output.text);
+    return this.#texts(texts.length > 0 ? texts : [plain("(The reply was empty.)")], keys);
+  }
+
+  #plain(text: string): Formatted[] {
+    return split(plain(text), this.chat.adapter.limits.room);
+  }
+
+  /** The buttons go under the last part, so a card is approved only below the whole of it. */
+  #texts(texts: readonly Formatted[], keys?: Key[][]): Part[] {
+    return texts.map((text, index) => {
+      const sent = (form: Formatted): Part => {
+        return (to) => this.chat.adapter.send(to, form, index === texts.length - 1 ? keys : undefined);
+      };
+      return text.entities.length === 0 ? sent(text) : orElse(sent(text), sent(plain(text.text)));
+    });
+  }
+
+  #cardText({ id, code, summary, expires_at }: Card, address: string): string {
+    const until = formatLocal(expires_at, this.chat.app.store.users.zone(this.chat.userAt(address)), "EEE HH:mm");
+    return `Approve this?\n\n${summary}\n\nBy ${until}, press a button or send: confirm #${id} ${code}`;
+  }
+
+  #fileParts({ file, photo, caption = "" }: Extract<Output, { kind: "file" }>): Part[] {
+    const { app, adapter, messenger } = this.chat;
+    const [attached, apart] =
+      caption.length <= adapter.limits.caption ? [caption.toWellFormed() || undefined, ""] : [undefined, caption];
+    const upload = (asPhoto: boolean): Part => {
+      return async (to) => {
+        const data = await app.store.blobs.load(file.id);
+        if (!data) throw new Undeliverable("the file is gone");
+        return adapter.sendFile(to, data, { asPhoto, caption: attached });
+      };
+    };
+    const why = file.size === 0 ? "it is empty" : `${messenger.title} refused it`;
+    const apologies = this.#texts(this.#plain(`I could not send ${file.name}: ${why}.`));
+    const attempts = [...(photo ? [upload(true)] : []), upload(false), ...apologies];
+    return [attempts.reduce(orElse), ...this.#texts(this.#plain(apart))];
+  }
+}

@@ -1,0 +1,36 @@
+-- Accounts that came in through a pairing link. An identity alone lets nobody in.
+CREATE TABLE chat_accounts (
+  channel TEXT NOT NULL,
+  id TEXT NOT NULL,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  label TEXT NOT NULL,
+  PRIMARY KEY (channel, id)
+) STRICT;
+
+-- A digest of each event that was taken, for as long as its messenger could deliver it again.
+CREATE TABLE chat_seen (
+  channel TEXT NOT NULL,
+  digest TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  PRIMARY KEY (channel, digest)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX chat_seen_by_time ON chat_seen (at);
+
+-- Messages, in their messenger's own JSON, that wait for their other parts or for a download.
+CREATE TABLE chat_held (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  channel TEXT NOT NULL,
+  address TEXT NOT NULL,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  message TEXT NOT NULL,
+  at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX chat_held_by_address ON chat_held (channel, address);
+
+-- Commands that have begun and not yet answered.
+CREATE TABLE chat_commands (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  channel TEXT NOT NULL,
+  address TEXT NOT NULL,
+  name TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,79 @@
+// What a bot has taken from its messenger and not yet finished with.
+import { DAY } from "../../base/clock.ts";
+import type { Db, Tx } from "../../store/db.ts";
+import type { Chat } from "./chat.ts";
+import type { Message } from "./events.ts";
+
+/** Messengers deliver an event again for up to a day. */
+const SEEN_MS = 2 * DAY;
+const MAX_PARTS = 100;
+
+export interface Held {
+  id: number;
+  sessionId: string;
+  message: Message;
+  /** When it arrived. */
+  at: number;
+}
+
+export class Journal {
+  readonly #db: Db;
+  readonly #channel: string;
+
+  constructor(private readonly chat: Chat) {
+    this.#db = chat.app.store.db;
+    this.#channel = chat.messenger.name;
+  }
+
+  /** Notes an event by its key. False if it has been delivered before. */
+  firstSight(tx: Tx, key: string): boolean {
+    const sql = "INSERT OR IGNORE INTO chat_seen (channel, digest, at) VALUES (?, ?, ?)";
+    return tx.run(sql, this.#channel, Bun.SHA256.hash(key, "base64url"), this.chat.app.clock.now()) > 0;
+  }
+
+  forgetOld(tx: Tx): void {
+    tx.run("DELETE FROM chat_seen WHERE at < ?", this.chat.app.clock.now() - SEEN_MS);
+  }
+
+  hold(tx: Tx, address: string, sessionId: string, { wire }: Message): void {
+    const sql = "INSERT INTO chat_held (channel, address, session_id, message, at) VALUES (?, ?, ?, ?, ?)";
+    tx.run(sql, this.#channel, address, sessionId, JSON.stringify(wire), this.chat.app.clock.now());
+  }
+
+  holdsAny(address: string): boolean {
+    const sql = "SELECT 1 FROM chat_held WHERE channel = ? AND address = ?";
+    return this.#db.get(sql, this.#channel, address) !== undefined;
+  }
+
+  /** The oldest ones, as many as one turn may take. */
+  held(address: string): Held[] {
+    const sql = `SELECT id, session_id AS sessionId, message, at FROM chat_held
+      WHERE channel = ? AND address = ? ORDER BY id LIMIT ${MAX_PARTS}`;
+    return this.#db
+      .all<Omit<Held, "message"> & { message: string }>(sql, this.#channel, address)
+      .map((row) => ({ ...row, message: this.chat.adapter.read(JSON.parse(row.message)) }));
+  }
+
+  holding(): Array<{ address: string }> {
+    return this.#db.all("SELECT DISTINCT address FROM chat_held WHERE channel = ?", this.#channel);
+  }
+
+  /** Lets go of an address's messages, up to `throughId` or all. False if they were gone already. */
+  release(tx: Tx, address: string, throughId = Number.MAX_SAFE_INTEGER): boolean {
+    const sql = "DELETE FROM chat_held WHERE channel = ? AND address = ? AND id <= ?";
+    return tx.run(sql, this.#channel, address, throughId) > 0;
+  }
+
+  beginCommand(tx: Tx, address: string, name: string): number {
+    const sql = "INSERT INTO chat_commands (channel, address, name) VALUES (?, ?, ?)";
+    return tx.insert(sql, this.#channel, address, name);
+  }
+
+  endCommand(tx: Tx, id: number): void {
+    tx.run("DELETE FROM chat_commands WHERE id = ?", id);
+  }
+
+  takeUnansweredCommands(tx: Tx): Array<{ address: string; name: string }> {
+    return tx.all("DELETE FROM chat_commands WHERE channel = ? RETURNING address, name", this.#channel);
+  }
+}

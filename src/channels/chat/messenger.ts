@@ -1,0 +1,67 @@
+// What a messenger brings. `main.ts` lists each `Messenger`, whose `Adapter` is loaded only when its bot runs.
+import type { Config } from "../../config.ts";
+import type { App } from "../../features/app.ts";
+import type { FileData } from "../../store/blobs.ts";
+import type { Key } from "./buttons.ts";
+import type { ChatEvent, Message } from "./events.ts";
+import type { Formatted } from "./split.ts";
+import type { BotStatus } from "./status.ts";
+
+export interface Messenger {
+  /** Names its identities, its rows and the command that runs it alone. */
+  name: string;
+  title: string;
+  /** `athena init` asks for these after showing `instructions`. The messenger is set up once all have a value. */
+  tokens: ReadonlyArray<{ setting: keyof Config & `${string}_TOKEN`; flag: string; label: string }>;
+  tokenSource: string;
+  instructions: string;
+  urlSetting: keyof Config & `${string}_URL`;
+  /** The setting that lets accounts in without pairing. */
+  allowlist: keyof Config & `${string}_USERS`;
+  /** Tries the tokens, and gives the name of their bot. */
+  botName(config: Config): Promise<string>;
+  /** A link that leads a person to send the bot `/start CODE`. `linkAdvice` tells them how to use it. */
+  link(bot: string, code: string): string;
+  linkAdvice: string;
+  open(app: Pick<App, "config" | "clock" | "log">): Promise<Adapter>;
+}
+
+export interface Listener {
+  /** The adapter keeps this up to date. */
+  status: BotStatus;
+  menu: Array<{ command: string; description: string }>;
+  /** Call it once, with the bot's name. */
+  onConnect(bot: string): Promise<void>;
+  /** Resolves once the events are on disk. Acknowledge them to the messenger only then. */
+  onEvents(events: readonly ChatEvent[]): Promise<void>;
+}
+
+export interface Limits {
+  /** How many UTF-16 units of this text fit in one message. */
+  room(text: Formatted): number;
+  caption: number;
+  buttons: number;
+  buttonDataBytes: number;
+  downloadMb: number;
+  /** The least time between two previews in one chat, and in all chats together. */
+  previewGapMs: { chat: number; all: number };
+  /** How soon a preview, or the sign of typing, must be shown again if it is to stay. */
+  renewalMs: { preview: number; typing: number };
+}
+
+/** The wire, and nothing else. A request that fails throws a `WireError`. */
+export interface Adapter {
+  limits: Limits;
+  /** Receives until `stop` aborts, and reconnects by itself. */
+  listen(listener: Listener, stop: AbortSignal): Promise<void>;
+  /** Reads the `wire` of a message that had to wait on disk. */
+  read(wire: unknown): Message;
+  render(markdown: string): Formatted;
+  /** Sends one message that fits, with rows of buttons under it. It must fetch no link and mention nobody. */
+  send(address: string, text: Formatted, keys?: Key[][]): Promise<unknown>;
+  sendFile(address: string, file: FileData, how: { asPhoto: boolean; caption?: string }): Promise<unknown>;
+  download(fileId: string, stop: AbortSignal): Promise<Uint8Array>;
+  typing(address: string): Promise<unknown>;
+  /** Shows a run's reply so far, in place of its last preview. */
+  preview?(address: string, runId: string, text: Formatted): Promise<unknown>;
+}
