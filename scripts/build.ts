@@ -21,6 +21,7 @@ const FLAGS = [
 ];
 
 /** A thread's entry point is found at run time, by its path under the root. */
+const THREADS = ["src/base/documents/worker.ts"];
 
 const MODES = {
   /** Machine code: less CPU and much less memory, with no JIT at work. Bun makes it only for the machine that it runs on. */
