@@ -1,5 +1,4 @@
 // All wiring, by hand. Each part is imported where it is used, so a light command loads none of them.
-
 import { messageOf } from "./base/errors.ts";
 import { homeAddress } from "./channels/chat/address.ts";
 import type { Messenger } from "./channels/chat/messenger.ts";

@@ -1,5 +1,4 @@
 // A whole Athena in the test's own process: the real loop and a real database, with a fake model at the wire.
-
 import { parseSlash, runSlash } from "../../src/channels/slash/dispatch.ts";
 import { configFrom } from "../../src/config.ts";
 import { trustOf } from "../../src/engine/tools/tool-context.ts";

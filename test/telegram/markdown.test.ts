@@ -54,7 +54,7 @@ test("a cut prefers a blank line, and code goes on in the next message", () => {
 });
 
 test("long addresses are spread over messages", () => {
-  const parts = split(render(`[a](https://x.example/${"p".repeat(1500)}) `.repeat(20)));
+  const parts = split(render(`[a](https://x.example/${"p".repeat(1500)}) `.repeat(20)), LIMITS.room);
   expect(parts.map(({ text, entities }) => textRefusal(text, entities))).toEqual(Array(4).fill(undefined));
 });
 

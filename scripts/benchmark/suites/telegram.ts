@@ -1,5 +1,4 @@
 // The compiled bot between a fake Bot API and a model that answers at once. Times include both fakes' own work.
-
 import { split } from "../../../src/channels/chat/split.ts";
 import { LIMITS } from "../../../src/channels/telegram/limits.ts";
 import { render } from "../../../src/channels/telegram/markdown.ts";

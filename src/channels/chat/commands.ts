@@ -1,5 +1,4 @@
 // Slash commands in a chat. They skip every queue, and each runs at most once.
-
 import { messageOf } from "../../base/errors.ts";
 import type { SlashCommand, SlashReply } from "../../features/slash.ts";
 import type { Tx } from "../../store/db.ts";

@@ -1,5 +1,4 @@
 // Who may talk to the bot. What it knows of strangers stays in memory, so they leave nothing on disk.
-
 import { DAY, HOUR } from "../../base/clock.ts";
 import type { Chat } from "./chat.ts";
 import type { Account } from "./events.ts";

@@ -1,5 +1,4 @@
 // Takes a chat's messages to the engine, in order. Those that must wait are held on disk, and no chat waits for another.
-
 import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { Busy } from "../../engine/intake/admission.ts";

@@ -1,5 +1,4 @@
 // Fetches what a message carries: a file for the model, or the words of a recording.
-
 import { backoff, pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { Transcriber } from "../../model/transcription.ts";

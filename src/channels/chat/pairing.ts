@@ -1,5 +1,4 @@
 // One-time codes, and the accounts that they have let in.
-
 import { type Clock, DAY, HOUR } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { hashSecret, randomCode } from "../../base/random.ts";

@@ -1,5 +1,4 @@
 // The reply as it is written: a draft with a stop button, or else "typing". Previews are dropped, never queued.
-
 import { pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";

@@ -1,5 +1,4 @@
 // The one way to the Bot API. The token is in every URL, so no error leaves here as it came.
-
 import { Bot, TelegramError } from "gramio";
 import { SECOND } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";

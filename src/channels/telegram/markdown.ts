@@ -1,5 +1,4 @@
 // Markdown as plain text plus entities. With no parse mode, nothing that a model writes can make Telegram refuse it.
-
 import { type Formatted, plain } from "../chat/split.ts";
 import { Source } from "./source.ts";
 import { type Style, Writer } from "./writer.ts";

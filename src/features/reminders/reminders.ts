@@ -1,5 +1,4 @@
 // What a user can do to their reminders, whether by tool, button or route. Each action is one transaction.
-
 import { invalid } from "../../base/errors.ts";
 import type { Tx } from "../../store/db.ts";
 import { BACKGROUND } from "../../store/processes.ts";
