@@ -1,5 +1,6 @@
 import { dollars } from "../base/text.ts";
 import type { Config } from "../config.ts";
+import type { Tx } from "../store/db.ts";
 import type { Store } from "../store/index.ts";
 import type { User } from "../store/users.ts";
 
@@ -59,15 +60,15 @@ export class Budget {
     return undefined;
   }
 
-  charge(user: User, { kind, model, tokens = 0, costUsd, estimatedUsd = 0 }: Expense): void {
-    this.store.spend.add({ userId: user.id, kind, model, tokens, costUsd, chargedUsd: costUsd ?? estimatedUsd });
+  charge(tx: Tx, user: User, { kind, model, tokens = 0, costUsd, estimatedUsd = 0 }: Expense): void {
+    this.store.spend.add(tx, { userId: user.id, kind, model, tokens, costUsd, chargedUsd: costUsd ?? estimatedUsd });
   }
 
   /** Gives its text once a day at most. */
-  takeWarning(user: User): string | undefined {
+  takeWarning(tx: Tx, user: User): string | undefined {
     const { user: own, all } = this.standing(user);
     const near = [own, all].find(({ spent, limit }) => spent >= limit * WARN_AT);
-    if (!near || !this.store.spend.claimWarning(user.id)) return undefined;
+    if (!near || !this.store.spend.claimWarning(tx, user.id)) return undefined;
     const isEstimate = this.store.spend.hasEstimates(near === all ? undefined : user.id);
     return `${isEstimate ? "An estimated " : ""}${dollars(near.spent)} of the daily budget of ${dollars(near.limit)}${near === all ? " for all users" : ""} is used.`;
   }

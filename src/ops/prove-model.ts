@@ -32,8 +32,8 @@ export type Prover = Pick<App, "config" | "provider" | "budget" | "models" | "st
 async function call({ config, provider, budget, store }: Prover, model: string): Promise<Reply> {
   const charge = ({ input_tokens, output_tokens, cost_usd: costUsd, estimate }: Usage): Promise<void> => {
     const tokens = input_tokens + output_tokens;
-    return store.db.commit(() =>
-      budget.charge(OWNER, { kind: "check", model, tokens, costUsd, estimatedUsd: estimate?.usd }),
+    return store.db.commit((tx) =>
+      budget.charge(tx, OWNER, { kind: "check", model, tokens, costUsd, estimatedUsd: estimate?.usd }),
     );
   };
   try {

@@ -1,10 +1,17 @@
-import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AthenaError, invalid } from "../base/errors.ts";
 import { copyDurably } from "../base/files.ts";
 import type { Config } from "../config.ts";
-import { backUp, checkIntegrity, readDatabase } from "../store/backup.ts";
+import {
+  backUp,
+  type Contents,
+  checkIntegrity,
+  contentsOf,
+  lastUserId,
+  readDatabase,
+  skipUserIds,
+} from "../store/backup.ts";
 import { isStorageFault } from "../store/db.ts";
 import { checkedVersion } from "../store/open.ts";
 import { backupPath } from "./backups.ts";
@@ -12,12 +19,6 @@ import { finishRestore, lockForMaintenance, pendingRestore } from "./maintenance
 import { refuseWhileRunning } from "./running.ts";
 
 const UNKNOWN_USERS = 10_000;
-
-export interface Contents {
-  sessions: number;
-  messages: number;
-  lastUsedAt: number | null;
-}
 
 /** What a backup holds. Throws unless it is a sound database that this build can open. */
 export function examineBackup(file: string, format: number): Contents {
@@ -27,9 +28,7 @@ export function examineBackup(file: string, format: number): Contents {
     return readDatabase(file, (db) => {
       if (checkedVersion(db, format) === 0) throw new AthenaError("storage", "the file is empty");
       checkIntegrity(db);
-      return db.one(
-        "SELECT count(name) AS sessions, total(message_count) AS messages, max(updated_at) AS lastUsedAt FROM sessions",
-      );
+      return contentsOf(db);
     });
   } catch (error) {
     throw isStorageFault(error) ? invalid(`${file} cannot be restored: ${error.message}`) : error;
@@ -45,16 +44,6 @@ function setAside(config: Config): string {
   return kept;
 }
 
-/** Zero if the database is missing or cannot be read. */
-function lastUserId(database: string): number {
-  try {
-    const sql = "SELECT seq FROM sqlite_sequence WHERE name = 'users'";
-    return readDatabase(database, (db) => db.get<{ seq: number }>(sql)?.seq ?? 0);
-  } catch {
-    return 0;
-  }
-}
-
 /** A workspace is named by its user's id, so a newcomer must not get the id of someone who joined after the backup. */
 function reserveUserIds({ home, database, OPEN_SANDBOX_URL }: Config, restored: string): void {
   const folder = join(home, "workspaces");
@@ -62,8 +51,7 @@ function reserveUserIds({ home, database, OPEN_SANDBOX_URL }: Config, restored: 
   const ids = names.map((name) => Number(/^user-(\d+)$/.exec(name)?.[1] ?? 0));
   // OpenSandbox's volumes cannot be listed, and the database that knew of them may be lost.
   const remote = OPEN_SANDBOX_URL ? Math.max(lastUserId(database), lastUserId(restored)) + UNKNOWN_USERS : 0;
-  using db = new Database(restored);
-  db.run("UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'users' AND seq < ?1", [Math.max(remote, ...ids)]);
+  skipUserIds(restored, Math.max(remote, ...ids));
 }
 
 /** Resolves to where the replaced database is kept, if there was one. */

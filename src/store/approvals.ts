@@ -91,6 +91,12 @@ export class Approvals {
     return row && toApproval(row);
   }
 
+  /** Expired requests are looked at too, since they keep their text. */
+  withdrawIf(userId: number, isUnwanted: (approval: Approval) => boolean): void {
+    const all = this.db.all<Columns>(`SELECT ${COLUMNS} FROM approvals WHERE user_id = ?`, userId).map(toApproval);
+    for (const { id } of all.filter(isUnwanted)) this.db.run("DELETE FROM approvals WHERE id = ?", id);
+  }
+
   withdrawAll(sessionId: string): void {
     this.db.run("DELETE FROM approvals WHERE session_id = ?", sessionId);
   }

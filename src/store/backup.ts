@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { AthenaError, notFound } from "../base/errors.ts";
@@ -42,4 +43,32 @@ export function backUp(source: string, destination: string): void {
   } finally {
     for (const suffix of ["", "-journal"]) rmSync(partial + suffix, { force: true });
   }
+}
+
+export interface Contents {
+  sessions: number;
+  messages: number;
+  lastUsedAt: number | null;
+}
+
+export function contentsOf(db: Db): Contents {
+  return db.one(
+    "SELECT count(name) AS sessions, total(message_count) AS messages, max(updated_at) AS lastUsedAt FROM sessions",
+  );
+}
+
+/** Zero if the database is missing or cannot be read. */
+export function lastUserId(database: string): number {
+  try {
+    const sql = "SELECT seq FROM sqlite_sequence WHERE name = 'users'";
+    return readDatabase(database, (db) => db.get<{ seq: number }>(sql)?.seq ?? 0);
+  } catch {
+    return 0;
+  }
+}
+
+/** No new user of that database gets an id up to `last`. */
+export function skipUserIds(database: string, last: number): void {
+  using db = new Database(database);
+  db.run("UPDATE sqlite_sequence SET seq = ?1 WHERE name = 'users' AND seq < ?1", [last]);
 }

@@ -141,6 +141,11 @@ export class Runs {
     return this.db.get(RECORD_BY_ID, id);
   }
 
+  /** Whether the session has had a turn that was not imported. */
+  hasRunHere(sessionId: string): boolean {
+    return this.db.get("SELECT 1 FROM runs WHERE session_id = ? AND transport IS NOT NULL", sessionId) !== undefined;
+  }
+
   /** All of a session's runs, oldest first. */
   of(sessionId: string): Array<RunRecord & { purpose: string }> {
     return this.db.all(`SELECT purpose, ${RUN_COLUMNS} FROM runs WHERE session_id = ? ORDER BY rowid`, sessionId);

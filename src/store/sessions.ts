@@ -168,6 +168,10 @@ export class Sessions {
     this.db.run("UPDATE users SET current_session = ? WHERE id = ?", session.id, session.userId);
   }
 
+  selectIfNone(user: User, id: string): void {
+    this.db.run("UPDATE users SET current_session = coalesce(current_session, ?) WHERE id = ?", id, user.id);
+  }
+
   /** Null goes back to the installation's. */
   setModel(id: string, model: string | null): void {
     this.db.run("UPDATE sessions SET model = ? WHERE id = ?", model, id);

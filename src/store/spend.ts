@@ -1,5 +1,5 @@
 import { type Clock, DAY } from "../base/clock.ts";
-import type { Db } from "./db.ts";
+import type { Db, Tx } from "./db.ts";
 
 export interface Charge {
   userId: number;
@@ -11,7 +11,13 @@ export interface Charge {
   chargedUsd: number;
 }
 
-const EVERYONE = 0;
+/** It looks only a day ahead, so that a clock that was once far ahead does not use up the budget until that date. */
+function lastDayOf(user: string): string {
+  const totalAt = (time: string): string =>
+    `coalesce((SELECT total FROM spend_totals WHERE user_id = ${user} AND until <= ${time} ORDER BY until DESC LIMIT 1), 0)`;
+  return `(${totalAt(`?2 + ${DAY}`)} - ${totalAt(`?2 - ${DAY}`)}) / 1e9`;
+}
+const LAST_DAY = `SELECT ${lastDayOf("?1")} AS user, ${lastDayOf("0")} AS "all"`;
 
 /** The ledger. A trigger keeps `spend_totals`, so checking the budget does not grow with the day's traffic. */
 export class Spend {
@@ -20,8 +26,8 @@ export class Spend {
     private readonly clock: Clock,
   ) {}
 
-  add({ userId, kind, model, tokens, costUsd, chargedUsd }: Charge): void {
-    this.db.run(
+  add(tx: Tx, { userId, kind, model, tokens, costUsd, chargedUsd }: Charge): void {
+    tx.run(
       "INSERT INTO spend (user_id, kind, model, tokens, cost_usd, charged_usd, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
       userId,
       kind,
@@ -35,15 +41,7 @@ export class Spend {
 
   /** Dollars charged in the last 24 hours. A charge leaves the total up to a minute late, never early. */
   lastDay(userId: number): { user: number; all: number } {
-    return { user: this.#lastDayOf(userId), all: this.#lastDayOf(EVERYONE) };
-  }
-
-  /** It looks only a day ahead, so that a clock that was once far ahead does not use up the budget until that date. */
-  #lastDayOf(userId: number): number {
-    const totalAt = (time: string): string =>
-      `coalesce((SELECT total FROM spend_totals WHERE user_id = ?1 AND until <= ${time} ORDER BY until DESC LIMIT 1), 0)`;
-    const sql = `SELECT (${totalAt(`?2 + ${DAY}`)} - ${totalAt(`?2 - ${DAY}`)}) / 1e9 AS usd`;
-    return this.db.one<{ usd: number }>(sql, userId, this.clock.now()).usd;
+    return this.db.one(LAST_DAY, userId, this.clock.now());
   }
 
   /** Every charge of a user, oldest first. */
@@ -68,16 +66,9 @@ export class Spend {
   }
 
   /** True at most once a day for each user. */
-  claimWarning(userId: number): boolean {
-    const now = this.clock.now();
-    return (
-      this.db.run(
-        "UPDATE users SET budget_warned_at = ? WHERE id = ? AND coalesce(budget_warned_at, 0) <= ?",
-        now,
-        userId,
-        now - DAY,
-      ) > 0
-    );
+  claimWarning(tx: Tx, userId: number): boolean {
+    const sql = `UPDATE users SET budget_warned_at = ?1 WHERE id = ?2 AND coalesce(budget_warned_at, 0) <= ?1 - ${DAY}`;
+    return tx.run(sql, this.clock.now(), userId) > 0;
   }
 
   resetWarnings(): void {

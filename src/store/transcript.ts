@@ -11,6 +11,11 @@ export interface Row {
   entry: Entry;
 }
 
+export interface Place {
+  sessionId: string;
+  seq: number;
+}
+
 interface Columns {
   seq: number;
   run_id: string | null;
@@ -82,7 +87,17 @@ export class Transcript {
       .map(toRow);
   }
 
-  /** Those that shape the context. */
+  /** The markers that were written since a run began, in its session and in that session's chat. */
+  markersSince(runId: string): Place[] {
+    return this.db.all(
+      `SELECT sessions.id AS sessionId, seq FROM runs JOIN sessions AS own ON own.id = runs.session_id
+       JOIN sessions ON sessions.id IN (own.id, own.parent_id) CROSS JOIN messages ON messages.session_id = sessions.id
+       WHERE runs.run_id = ? AND role = 'marker' AND seq >= iif(sessions.id = own.id, first_seq, 0) AND messages.created_at >= started_at`,
+      runId,
+    );
+  }
+
+  /** The markers that shape the context, such as summaries and notes. */
   markers(sessionId: string): Row[] {
     const shapes = "role = 'marker' AND detail ->> 'type' NOT IN ('started', 'output')";
     return this.db

@@ -60,6 +60,7 @@ const MOVED = {
     joined(rows, ({ job_id }) => job_id),
   ],
   forgotten_facts: (rows) => ["forgotten_facts", rows.map(({ session_id: _session, next_seq: _seq, ...row }) => row)],
+  passages: (rows) => ["passages", rows.map(({ terms: _terms, ...row }) => row)],
   search_index_config: (rows) => [
     "search_index_config WHERE k NOT IN ('pgsz', 'secure-delete')",
     rows.filter(({ k }) => k !== "pgsz" && k !== "secure-delete"),

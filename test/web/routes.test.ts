@@ -108,7 +108,7 @@ test("spend is the user's own, by model and by their calendar day, across a chan
   store.users.setZone(user, "America/New_York");
   const charge = (time, model, costUsd, who = user) => {
     clock.set(time);
-    engine.budget.charge(who, { kind: "model", model, costUsd });
+    store.db.transaction((tx) => engine.budget.charge(tx, who, { kind: "model", model, costUsd }));
   };
   charge("2027-03-14T04:59:00Z", "a", 1);
   charge("2027-03-14T05:00:00Z", "a", 0.5);

@@ -1,5 +1,6 @@
 // Each calorie and workout tool on ten years of daily entries, from checking its arguments to its JSON, commit included.
 import { addDays } from "../../../src/base/time.ts";
+import type { Tx } from "../../../src/store/db.ts";
 import { manualClock, startApp } from "../../../test/support/app.ts";
 import { fillLedgers, meal, workout } from "../corpus.ts";
 import { type Measurement, median, type Suite, timings } from "../measure.ts";
@@ -14,7 +15,7 @@ export const measure: Suite = async () => {
   const tools = new Map(features.flatMap((feature) => feature.tools.map((tool) => [tool.name, tool])));
   const use = (name: string, args: object): unknown => {
     const tool = tools.get(name);
-    const run = (): unknown => tool.bind(args).run({ user, sendFile() {} });
+    const run = (tx?: Tx): unknown => tool.bind(args).run({ user, sendFile() {} }, tx);
     return tool.effect === "store" ? store.db.transaction(run) : run();
   };
   store.db.transaction(() => fillLedgers(use, TODAY, DAYS));

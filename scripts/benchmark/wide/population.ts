@@ -47,7 +47,8 @@ function addBookkeeping(db: Db, { id, userId }: Session, summary: string): void 
 function addBelongings({ store, features }: App, user: User, write: Writer, days: number): void {
   const tools = new Map(features.flatMap((feature) => feature.tools.map((tool) => [tool.name, tool])));
   const context = { user, session: store.sessions.current(user), notify() {} };
-  const use = (name: string, args: object): unknown => tools.get(name).bind(args).run(context);
+  const use = (name: string, args: object): unknown =>
+    store.db.transaction((tx) => tools.get(name).bind(args).run(context, tx));
   fillLedgers(use, localDate(Date.now(), "UTC"), days);
   for (let index = 0; index < 40; index++) use("memory_save", { text: `${index} ${write(6)}` });
   store.db.run(

@@ -72,7 +72,7 @@ export class Media {
     const audio = { name: safeName(recording.name ?? "voice.ogg"), mime: recording.mime ?? "audio/ogg", bytes };
     try {
       const { text, expense } = await this.#transcriber.transcribe(audio, recording.seconds, stop);
-      await store.db.commit(() => budget.charge(user, expense));
+      await store.db.commit((tx) => budget.charge(tx, user, expense));
       if (text.trim() === "") throw new Error("it holds no speech");
       return text.trim();
     } catch (error) {

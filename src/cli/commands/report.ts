@@ -8,17 +8,10 @@ import { sentence } from "../../base/sentence.ts";
 import { percent } from "../../base/statistics.ts";
 import { count, printable } from "../../base/text.ts";
 import { type Result, readResults } from "../../evals/results.ts";
-import {
-  type Call,
-  callsInFiles,
-  SANDBOX_SPANS,
-  sandboxReport,
-  TOOL_SPANS,
-  toolCallsInDatabase,
-  toolReport,
-} from "../../ops/reports/calls.ts";
-import { costReport } from "../../ops/reports/cost.ts";
+import { callsInFiles, SANDBOX_SPANS, sandboxReport, TOOL_SPANS, toolReport } from "../../ops/reports/calls.ts";
 import { evalReport } from "../../ops/reports/evals.ts";
+import { type Call, toolCallsInDatabase } from "../../store/reports/calls.ts";
+import { costReport } from "../../store/reports/cost.ts";
 import { startOfLast } from "../../telemetry/file-names.ts";
 import { type Command, command, group } from "../command.ts";
 import { bar, barsOf, cost, duration, estimateNote, table } from "../figures.ts";

@@ -46,7 +46,13 @@ function warnOfGuessedPrice(tx: Tx, core: Core, model: string): void {
 
 export function charge(tx: Tx, core: Core, user: User, kind: string, model: string, usage: Usage): void {
   const { input_tokens, output_tokens, cost_usd: costUsd, estimate } = usage;
-  core.budget.charge(user, { kind, model, tokens: input_tokens + output_tokens, costUsd, estimatedUsd: estimate?.usd });
+  core.budget.charge(tx, user, {
+    kind,
+    model,
+    tokens: input_tokens + output_tokens,
+    costUsd,
+    estimatedUsd: estimate?.usd,
+  });
   if (estimate?.from === "guess") warnOfGuessedPrice(tx, core, model);
 }
 

@@ -69,7 +69,7 @@ async function modelStep(turn: Turn): Promise<boolean> {
       const notices = [
         ...repairs.map(({ notice }) => notice),
         record.model !== turn.model && `${turn.model} did not answer, so ${record.model} took over for this turn.`,
-        core.budget.takeWarning(user),
+        core.budget.takeWarning(tx, user),
       ];
       for (const text of notices) if (text) turn.show(tx, { kind: "notice", text });
       goesOn = saveReply(tx, turn, { ...reply, calls });

@@ -50,7 +50,7 @@ export class Launch {
     const { user } = context;
     const pay = (model: string, usd: number, tokens: number): void =>
       store.db.transaction((tx) => {
-        budget.charge(user, { kind: "claude_code", model, tokens, costUsd: null, estimatedUsd: usd });
+        budget.charge(tx, user, { kind: "claude_code", model, tokens, costUsd: null, estimatedUsd: usd });
         if (job) jobs.addCost(tx, job, usd);
       });
     this.#id = job ? conversationId(job) : context.session.id;
@@ -62,7 +62,7 @@ export class Launch {
     const { store, budget } = this.needs;
     const spent = this.#meter.refusal;
     const verdict = spent ? limit(spent) : await this.#withVolume().catch((error: unknown) => this.#onError(error));
-    const warning = !this.context.signal.aborted && store.db.transaction(() => budget.takeWarning(this.context.user));
+    const warning = !this.context.signal.aborted && store.db.transaction((tx) => budget.takeWarning(tx, this.context.user));
     return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
   }
 

@@ -5,6 +5,7 @@ END;
 
 -- The index is rewritten after a deletion, which is quickest with FTS5's own defaults.
 INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 0), ('pgsz', 4050);
+ALTER TABLE passages DROP COLUMN terms;
 
 -- A forgotten fact is erased in two passes: from the messages below `before_id`, and then from the run that forgot it.
 ALTER TABLE forgotten_facts ADD COLUMN pass INTEGER NOT NULL DEFAULT 1;

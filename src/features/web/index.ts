@@ -61,8 +61,8 @@ function searchTool({ config, store, budget }: Needs, key: string): Tool {
       if (refusal) throw new AthenaError("limit", refusal);
       const { search } = await import("./search.ts");
       const charge = (costUsd: number | null = null): Promise<void> =>
-        store.db.commit(() =>
-          budget.charge(user, { kind: "search", model: "exa", costUsd, estimatedUsd: ASSUMED_SEARCH_USD }),
+        store.db.commit((tx) =>
+          budget.charge(tx, user, { kind: "search", model: "exa", costUsd, estimatedUsd: ASSUMED_SEARCH_USD }),
         );
       const { text, costUsd } = await search({ baseUrl: config.EXA_BASE_URL, key }, query, num_results, signal).catch(
         async (error: unknown) => {

@@ -1,5 +1,5 @@
 // Each lift's top set in each workout, kept in a table of its own so that years of progress are one short scan.
-import type { Db } from "../../store/db.ts";
+import type { Db, Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import { estimatedMax, topSet, toTenth } from "./strength.ts";
 import { blocksOf, nameKey } from "./workout.ts";
@@ -24,10 +24,10 @@ function item({ workout_id, session_date, weight_kg, reps, estimated_1rm_kg, wor
 export class Lifts {
   constructor(private readonly db: Db) {}
 
-  /** Call it in the transaction that writes or removes a workout. Blocks of the same lift are pooled. */
-  index(workoutId: number): void {
-    this.db.run("DELETE FROM workout_lifts WHERE workout_id = ?", workoutId);
-    const workout = this.db.get<{ user_id: number; session_date: string; exercises: string }>(
+  /** Follows a workout that was written or removed. Blocks of the same lift are pooled. */
+  index(tx: Tx, workoutId: number): void {
+    tx.run("DELETE FROM workout_lifts WHERE workout_id = ?", workoutId);
+    const workout = tx.get<{ user_id: number; session_date: string; exercises: string }>(
       "SELECT user_id, session_date, exercises FROM workouts WHERE id = ? AND deleted_at IS NULL",
       workoutId,
     );
@@ -35,7 +35,7 @@ export class Lifts {
     for (const [key, blocks] of Map.groupBy(blocksOf(workout), ({ name }) => nameKey(name))) {
       const sets = blocks.flatMap((block) => block.sets);
       const top = topSet(sets);
-      this.db.run(
+      tx.run(
         `INSERT INTO workout_lifts (user_id, exercise_key, session_date, workout_id, exercise, weight_kg, reps, estimated_1rm_kg, working_sets)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
         workout.user_id,

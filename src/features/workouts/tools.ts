@@ -30,7 +30,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
       schema: v.strictObject({ workout: Workout, request_key: requestKey }),
       effect: "store",
       maxResultBytes,
-      run: ({ workout, request_key }, { user }) => training.log(user, request_key, workout),
+      run: ({ workout, request_key }, { tx, user }) => training.log(tx, user, request_key, workout),
     }),
     defineTool({
       name: "workout_add_sets",
@@ -43,7 +43,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
       }),
       effect: "store",
       maxResultBytes,
-      run: ({ exercise, sets, ...where }, { user }) => training.addSets(user, { name: exercise, sets }, where),
+      run: ({ exercise, sets, ...where }, { tx, user }) => training.addSets(tx, user, { name: exercise, sets }, where),
     }),
     defineTool({
       name: "workout_last",
@@ -71,7 +71,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
       schema: v.strictObject({ ...versioned, workout: Workout }),
       effect: "store",
       maxResultBytes,
-      run: (args, { user }) => training.update(user, args, args.workout),
+      run: (args, { tx, user }) => training.update(tx, user, args, args.workout),
     }),
     defineTool({
       name: "workout_remove",
@@ -79,7 +79,7 @@ export function workoutTools(training: Training, db: Db): Tool[] {
       schema: v.strictObject(versioned),
       effect: "store",
       maxResultBytes,
-      run: (target, { user }) => training.remove(user, target),
+      run: (target, { tx, user }) => training.remove(tx, user, target),
     }),
     defineTool({
       name: "exercise_progress",

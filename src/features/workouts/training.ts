@@ -2,6 +2,7 @@
 import { type Clock, HOUR } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { addDays, localDate } from "../../base/time.ts";
+import type { Tx } from "../../store/db.ts";
 import type { Store } from "../../store/index.ts";
 import { Logbook, type Versioned } from "../../store/logbook.ts";
 import type { User } from "../../store/users.ts";
@@ -64,24 +65,24 @@ export class Training {
     throw invalid(`day_type must be one of ${offered.join(", ")}; workout_rotation_set changes the days`);
   }
 
-  #indexed(stored: Stored): object {
-    this.lifts.index(stored.id);
+  #indexed(tx: Tx, stored: Stored): object {
+    this.lifts.index(tx, stored.id);
     return sessionView(stored);
   }
 
-  log(user: User, key: string | null | undefined, workout: Workout): object {
+  log(tx: Tx, user: User, key: string | null | undefined, workout: Workout): object {
     this.#checkDayType(user, workout.day_type);
     const { entry, existed } = this.book.add(user, key, toColumns(workout));
-    return { session: this.#indexed(entry), already_existed: existed };
+    return { session: this.#indexed(tx, entry), already_existed: existed };
   }
 
-  update(user: User, target: Versioned, workout: Workout): object {
+  update(tx: Tx, user: User, target: Versioned, workout: Workout): object {
     this.#checkDayType(user, workout.day_type);
-    return this.#indexed(this.book.replace(user, target, toColumns(workout)));
+    return this.#indexed(tx, this.book.replace(user, target, toColumns(workout)));
   }
 
-  remove(user: User, target: Versioned): object {
-    return this.#indexed(this.book.remove(user, target));
+  remove(tx: Tx, user: User, target: Versioned): object {
+    return this.#indexed(tx, this.book.remove(user, target));
   }
 
   /** Today's newest session of a day type, or else the one that is for lifting. */
@@ -94,19 +95,24 @@ export class Training {
   }
 
   /** Adds to the session that `id` names, or else to the one under way, which it begins if there is none. */
-  addSets(user: User, block: Block, { id, day_type }: { id?: number | null; day_type?: string | null }): object {
+  addSets(
+    tx: Tx,
+    user: User,
+    block: Block,
+    { id, day_type }: { id?: number | null; day_type?: string | null },
+  ): object {
     const today = this.#today(user);
     const session = id ? this.book.newest(user, "id = ?", id) : this.#underWay(user, today, day_type);
     if (session) {
       const exercises = JSON.stringify(withSets(blocksOf(session), block));
       const target = { id: session.id, expected_version: session.version };
-      return this.#indexed(this.book.replace(user, target, { ...session, exercises }));
+      return this.#indexed(tx, this.book.replace(user, target, { ...session, exercises }));
     }
     if (id) throw notFound(`there is no workout ${id}; leave id out to add to today's`);
     const dayType = day_type ?? this.#place(user, today).next;
     this.#checkDayType(user, dayType);
     const begun = toColumns({ session_date: today, day_type: dayType, notes: null, exercises: [block] });
-    return this.#indexed(this.book.add(user, null, begun).entry);
+    return this.#indexed(tx, this.book.add(user, null, begun).entry);
   }
 
   #newestBefore(user: User, dayType: string, date: string): Stored | undefined {

@@ -29,12 +29,12 @@ interface Options {
 
 /** All of it or none. */
 export function importDatabase(source: Source, store: Store, { owner, onProgress }: Options = {}): Report {
-  const job = new Job(source, store);
   const total = source.count("messages");
   let done = 0;
   const percent = (): number => Math.floor((100 * done) / total);
   try {
-    store.db.transaction(() => {
+    return store.db.transaction((tx) => {
+      const job = new Job(tx, source, store);
       importUsers(job, owner);
       importSessions(job, () => {
         const before = percent();
@@ -44,9 +44,9 @@ export function importDatabase(source: Source, store: Store, { owner, onProgress
       importRecords(job);
       for (const [table, what] of Object.entries(LEFT_OUT)) job.leftOut.add(what, source.count(table));
       job.leftOut.add("skills that were removed", source.number("SELECT count(deleted_at) FROM user_skills"));
+      return job;
     });
   } catch (error) {
     throw new AthenaError("storage", `nothing was imported: ${messageOf(error)}`);
   }
-  return job;
 }

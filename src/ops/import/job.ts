@@ -1,4 +1,5 @@
 import type { SQLQueryBindings } from "bun:sqlite";
+import type { Tx } from "../../store/db.ts";
 import type { Store } from "../../store/index.ts";
 import type { User } from "../../store/users.ts";
 import type { Source } from "./source.ts";
@@ -23,7 +24,7 @@ export interface SourceRow {
 
 export type Columns = Record<string, SQLQueryBindings>;
 
-/** What every part of one import shares. All of it runs inside one transaction. */
+/** What every part of one import shares. */
 export class Job implements Report {
   readonly imported = new Tally();
   readonly adjusted = new Tally();
@@ -32,33 +33,24 @@ export class Job implements Report {
   readonly users = new Map<number, User>();
 
   constructor(
+    readonly tx: Tx,
     readonly source: Source,
     readonly store: Store,
   ) {}
 
   /** What an earlier import noted of this row. */
   earlier(kind: string, { id, created_at }: SourceRow): { mark: number; session_id: string | null } | undefined {
-    return this.store.db.get(
-      "SELECT mark, session_id FROM imports WHERE kind = ? AND key = ?",
-      kind,
-      `${id}@${created_at}`,
-    );
+    return this.tx.get("SELECT mark, session_id FROM imports WHERE kind = ? AND key = ?", kind, `${id}@${created_at}`);
   }
 
   note(kind: string, { id, created_at }: SourceRow, mark: number, sessionId: string | null = null): void {
-    this.store.db.run(
-      "INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)",
-      kind,
-      `${id}@${created_at}`,
-      mark,
-      sessionId,
-    );
+    this.tx.run("INSERT OR REPLACE INTO imports VALUES (?, ?, ?, ?)", kind, `${id}@${created_at}`, mark, sessionId);
   }
 
   /** Returns the new row's id. */
   insert(table: string, columns: Columns): number {
     const names = Object.keys(columns);
     const sql = `INSERT INTO ${table} (${names.join(", ")}) VALUES (${names.map(() => "?").join(", ")})`;
-    return this.store.db.insert(sql, ...Object.values(columns));
+    return this.tx.insert(sql, ...Object.values(columns));
   }
 }

@@ -41,7 +41,7 @@ const WORKOUTS: Kind = {
         FROM workout_sets WHERE workout_sets.session_id = workout.id GROUP BY exercise_index)) AS exercises
     FROM workout_sessions AS workout LEFT JOIN rowing_results ON rowing_results.session_id = id`,
   adapt: yieldKey("workouts"),
-  after: (id, _sourceId, { store }) => new Lifts(store.db).index(id),
+  after: (id, _sourceId, { tx, store }) => new Lifts(store.db).index(tx, id),
 };
 
 const WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)";

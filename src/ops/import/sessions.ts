@@ -45,8 +45,7 @@ function createSession(job: Job, user: User, row: SourceSession): string {
     created_at,
     updated_at: created_at,
   });
-  if (row.selected)
-    job.store.db.run("UPDATE users SET current_session = coalesce(current_session, ?) WHERE id = ?", id, user.id);
+  if (row.selected) job.store.sessions.selectIfNone(user, id);
   job.imported.add("sessions");
   return id;
 }
@@ -63,7 +62,7 @@ function usableSummaries(
     row.id,
     from,
   );
-  if (!store.db.get("SELECT 1 FROM runs WHERE session_id = ? AND transport IS NOT NULL", sessionId)) return summaries;
+  if (!store.runs.hasRunHere(sessionId)) return summaries;
   leftOut.add("compactions of sessions that have gone on here", summaries.length);
   return [];
 }
@@ -96,7 +95,7 @@ function copyHistory(
   let next = store.sessions.find(sessionId)?.nextSeq ?? 0;
   let at = row.created_at;
   const append = (entry: Entry, run?: SourceRun): void => {
-    next = store.db.transaction((tx) => store.transcript.append(tx, sessionId, run?.run_id ?? null, entry, at)).seq + 1;
+    next = store.transcript.append(job.tx, sessionId, run?.run_id ?? null, entry, at).seq + 1;
     if (entry.role === "tool" && entry.untrusted) store.sessions.taint(sessionId);
     job.imported.add(entry.role === "marker" ? "compactions" : "messages");
   };

@@ -1,4 +1,4 @@
-// The reports on tools and on the sandbox, and the two places that their calls are read from.
+// The reports on tools and on the sandbox, and how their calls are read from telemetry files.
 import { createReadStream } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -7,20 +7,10 @@ import * as v from "valibot";
 import { messageOf, notFound } from "../../base/errors.ts";
 import { tryJson } from "../../base/parse.ts";
 import { groupsOf, percentile, shareOf } from "../../base/statistics.ts";
-import type { Db } from "../../store/db.ts";
+import type { Call } from "../../store/reports/calls.ts";
 import { dayOf, parseDailyFileName } from "../../telemetry/file-names.ts";
 
 const SAMPLE_ERRORS = 5;
-
-export interface Call {
-  /** Its span's name, such as `execute_tool add`. */
-  name: string;
-  at: number;
-  env: string | null;
-  ms: number;
-  /** Null unless it failed. */
-  error: string | null;
-}
 
 export const TOOL_SPANS = /execute_tool /;
 export const SANDBOX_SPANS = /sandbox\.exec|browser\.action/;
@@ -63,18 +53,6 @@ export async function callsInFiles(
     }
   }
   return found;
-}
-
-export function toolCallsInDatabase(db: Db, since: number, env: string | null, userId: number | null): Call[] {
-  return db.all(
-    `SELECT 'execute_tool ' || (detail ->> 'name') AS name, messages.created_at AS at, ?2 AS env, detail ->> 'ms' AS ms,
-       iif(detail ->> 'status' IN ('failed', 'unknown'), detail ->> 'status', NULL) AS error
-     FROM messages JOIN sessions ON sessions.id = session_id
-     WHERE role = 'tool' AND messages.created_at >= ?1 AND detail ->> 'ms' IS NOT NULL AND (?3 IS NULL OR user_id = ?3)`,
-    since,
-    env,
-    userId,
-  );
 }
 
 export interface ToolRow {

@@ -33,3 +33,9 @@ CREATE TRIGGER add_to_totals AFTER INSERT ON spend BEGIN
   UPDATE spend_totals SET total = total + (SELECT amount FROM spend_steps WHERE id = new.id)
   WHERE user_id IN (0, new.user_id) AND until >= new.at;
 END;
+
+-- What features may join their own tables to. A deleted session's messages have no user until they are erased.
+CREATE VIEW owned_messages AS
+SELECT messages.*, user_id, kind, name AS session_name, tainted FROM messages LEFT JOIN sessions ON sessions.id = session_id;
+CREATE VIEW session_chats AS
+SELECT own.id AS session_id, chat.name AS chat_name FROM sessions AS own JOIN sessions AS chat ON chat.id = coalesce(own.parent_id, own.id);

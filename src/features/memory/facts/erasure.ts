@@ -3,9 +3,10 @@
 import * as v from "valibot";
 import { isRecord, tryJson } from "../../../base/parse.ts";
 import type { Chore } from "../../../store/chores.ts";
-import type { Db, Tx } from "../../../store/db.ts";
+import type { Tx } from "../../../store/db.ts";
 import type { Entry, Output, ToolCall } from "../../../store/entries.ts";
 import type { Store } from "../../../store/index.ts";
+import type { Place } from "../../../store/transcript.ts";
 import { FACTS_TOPIC, factLabel } from "./profile.ts";
 
 const GONE = "[forgotten]";
@@ -71,27 +72,21 @@ interface Pending {
   runId: string | null;
 }
 
-interface Place {
-  sessionId: string;
-  seq: number;
-}
-
 /** The user must get to see what was forgotten, so the run that says so is cleaned only once it has ended. */
-function nextPending(db: Db, userId: number | null): Pending | undefined {
-  return db.get(
-    `SELECT id, user_id AS userId, wordings, before_id AS beforeId, pass, run_id AS runId
-     FROM forgotten_facts AS fact WHERE user_id = coalesce(?, user_id) AND (pass = 1
-       OR NOT EXISTS (SELECT 1 FROM runs WHERE runs.run_id = fact.run_id AND status = 'running')) LIMIT 1`,
-    userId,
-  );
+function nextPending({ db, runs }: Store, userId: number | null): Pending | undefined {
+  const sql = `SELECT id, user_id AS userId, wordings, before_id AS beforeId, pass, run_id AS runId
+    FROM forgotten_facts WHERE user_id = coalesce(?, user_id)`;
+  return db
+    .all<Pending>(sql, userId)
+    .find(({ pass, runId }) => pass === 1 || runs.record(runId ?? "")?.status !== "running");
 }
 
 /** The user's rows that may hold a copy: notes, summaries, notices about the fact, and calls of memory's tools. */
 function firstPass(tx: Tx, { id, userId, beforeId }: Pending): Place[] {
   tx.run("UPDATE forgotten_facts SET pass = 2 WHERE id = ?", id);
   return tx.all(
-    `SELECT session_id AS sessionId, seq FROM sessions CROSS JOIN messages ON session_id = sessions.id
-     WHERE user_id = ? AND +messages.id < ? AND (role = 'marker' AND (content <> '' OR instr(detail, ?))
+    `SELECT session_id AS sessionId, seq FROM owned_messages
+     WHERE user_id = ? AND id < ? AND (role = 'marker' AND (content <> '' OR instr(detail, ?))
        OR role IN ('marker', 'assistant') AND instr(detail, '"${TOOL_PREFIX}'))`,
     userId,
     beforeId,
@@ -99,40 +94,29 @@ function firstPass(tx: Tx, { id, userId, beforeId }: Pending): Place[] {
   );
 }
 
-/** The markers that were written since the forgetting run began, in its session and that one's chat. */
-function secondPass(tx: Tx, { id, runId }: Pending): Place[] {
-  tx.run("DELETE FROM forgotten_facts WHERE id = ?", id);
-  return tx.all(
-    `SELECT sessions.id AS sessionId, seq FROM runs JOIN sessions AS own ON own.id = runs.session_id
-     JOIN sessions ON sessions.id IN (own.id, own.parent_id) CROSS JOIN messages ON messages.session_id = sessions.id
-     WHERE runs.run_id = ? AND role = 'marker' AND seq >= iif(sessions.id = own.id, first_seq, 0) AND messages.created_at >= started_at`,
-    runId,
-  );
-}
-
-/** A request keeps its card's text until it is answered, even once it has expired. */
-function withdrawRequests(tx: Tx, userId: number, fact: Forgotten): void {
-  const requests = tx.all<{ id: number; summary: string }>(
-    `SELECT id, consent ->> 'summary' AS summary FROM approvals WHERE user_id = ? AND tool GLOB '${TOOL_PREFIX}*'`,
+/** Withdraws the cards that quote the fact, and gives the markers that were written while it was being forgotten. */
+function secondPass(tx: Tx, { approvals, transcript }: Store, { userId, runId }: Pending, fact: Forgotten): Place[] {
+  tx.run("DELETE FROM forgotten_facts WHERE id = ?", fact.id);
+  approvals.withdrawIf(
     userId,
+    ({ tool, consent: { summary } }) => tool.startsWith(TOOL_PREFIX) && withoutText(summary, fact) !== summary,
   );
-  for (const { id, summary } of requests)
-    if (withoutText(summary, fact) !== summary) tx.run("DELETE FROM approvals WHERE id = ?", id);
+  return runId === null ? [] : transcript.markersSince(runId);
 }
 
 /** With no `userId`, anyone's. */
-export function erasingFacts({ db, transcript }: Store, userId: number | null): Chore {
+export function erasingFacts(store: Store, userId: number | null): Chore {
   return {
-    isDue: () => nextPending(db, userId) !== undefined,
+    isDue: () => nextPending(store, userId) !== undefined,
     step(tx) {
-      const pending = nextPending(db, userId);
+      const pending = nextPending(store, userId);
       if (!pending) return;
       const fact = { id: pending.id, wordings: v.parse(v.array(v.string()), JSON.parse(pending.wordings)) };
-      if (pending.pass === 2) withdrawRequests(tx, pending.userId, fact);
-      for (const { sessionId, seq } of pending.pass === 1 ? firstPass(tx, pending) : secondPass(tx, pending)) {
-        for (const { entry } of transcript.range(sessionId, seq, seq)) {
+      const places = pending.pass === 1 ? firstPass(tx, pending) : secondPass(tx, store, pending, fact);
+      for (const { sessionId, seq } of places) {
+        for (const { entry } of store.transcript.range(sessionId, seq, seq)) {
           const clean = cleaned(entry, fact);
-          if (!Bun.deepEquals(clean, entry)) transcript.redact(tx, sessionId, seq, clean);
+          if (!Bun.deepEquals(clean, entry)) store.transcript.redact(tx, sessionId, seq, clean);
         }
       }
     },

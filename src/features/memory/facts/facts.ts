@@ -1,7 +1,9 @@
-// A user's lasting facts. Call each write inside a transaction.
+// A user's lasting facts.
+import * as v from "valibot";
 import type { Clock } from "../../../base/clock.ts";
 import { AthenaError, notFound } from "../../../base/errors.ts";
-import type { Db } from "../../../store/db.ts";
+import { described } from "../../../base/fields.ts";
+import type { Db, Tx } from "../../../store/db.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { User } from "../../../store/users.ts";
 
@@ -10,27 +12,26 @@ export const MAX_FACT_BYTES = 400;
 export const MAX_FACTS = 100;
 export const MAX_PROFILE_BYTES = 8000;
 
-export interface Fact {
-  id: number;
-  text: string;
-  /** The name of the chat in which it was last written. */
-  source: string;
-  /** When it was last written. */
-  created_at: number;
-}
+export const Fact = v.object({
+  id: v.number(),
+  text: v.string(),
+  source: described(v.string(), "The name of the chat in which it was last written"),
+  created_at: described(v.number(), "When it was last written"),
+});
+export type Fact = v.InferOutput<typeof Fact>;
 
 export interface Standing {
   /** Rises with each change that leaves a fact. It is 0 for a user who has none. */
   revision: number;
-  /** The same, of what other sessions wrote. */
+  /** The highest revision among the facts that other sessions wrote. */
   elsewhere: number;
   /** A transcript may still hold a copy of something deleted. */
   isErasing: 0 | 1;
 }
 
-const SELECT = `SELECT facts.id, text, coalesce(chat.name, 'a deleted session') AS source, facts.created_at FROM facts
-  LEFT JOIN sessions AS own ON own.id = session_id LEFT JOIN sessions AS chat ON chat.id = coalesce(own.parent_id, own.id)
-  WHERE facts.user_id = ?`;
+const SELECT = `SELECT facts.id, text, created_at,
+  coalesce((SELECT chat_name FROM session_chats WHERE session_id = facts.session_id), 'a deleted session') AS source FROM facts
+  WHERE user_id = ?`;
 
 /** It follows the clock, so that it still rises after the newest fact was forgotten. */
 const NEXT_REVISION = "(SELECT max(?1, coalesce(max(revision), 0) + 1) FROM facts WHERE user_id = ?2)";
@@ -89,9 +90,9 @@ export class Facts {
     }
   }
 
-  add(user: User, session: Session, text: string): number {
+  add(tx: Tx, user: User, session: Session, text: string): number {
     this.checkRoom(user, text);
-    return this.db.insert(
+    return tx.insert(
       `INSERT INTO facts (created_at, user_id, session_id, text, revision) VALUES (?1, ?2, ?3, ?4, ${NEXT_REVISION})`,
       this.clock.now(),
       user.id,
@@ -101,10 +102,10 @@ export class Facts {
   }
 
   /** Gives the fact as it was. */
-  replace(user: User, session: Session, id: number, text: string): Fact {
+  replace(tx: Tx, user: User, session: Session, id: number, text: string): Fact {
     const before = this.get(user, id);
     this.checkRoom(user, text, id);
-    this.db.run(
+    tx.run(
       `UPDATE facts SET created_at = ?1, session_id = ?3, text = ?4, earlier = json_insert(earlier, '$[#]', text),
        revision = ${NEXT_REVISION} WHERE user_id = ?2 AND id = ?5`,
       this.clock.now(),
@@ -117,15 +118,15 @@ export class Facts {
   }
 
   /** Its copies are erased afterwards; those that `runId` still makes, once that run has ended. */
-  forget(user: User, id: number, runId: string | null = null): Fact {
+  forget(tx: Tx, user: User, id: number, runId: string | null = null): Fact {
     const fact = this.get(user, id);
-    this.db.run(
+    tx.run(
       `INSERT INTO forgotten_facts (id, user_id, wordings, before_id, run_id)
-       SELECT id, user_id, json_insert(earlier, '$[#]', text), (SELECT coalesce(max(id), 0) + 1 FROM messages), ? FROM facts WHERE id = ?`,
+       SELECT id, user_id, json_insert(earlier, '$[#]', text), coalesce((SELECT id + 1 FROM owned_messages ORDER BY id DESC LIMIT 1), 1), ? FROM facts WHERE id = ?`,
       runId,
       id,
     );
-    this.db.run("DELETE FROM facts WHERE id = ?", id);
+    tx.run("DELETE FROM facts WHERE id = ?", id);
     return fact;
   }
 }

@@ -13,7 +13,7 @@ import { type Route, route } from "../../route.ts";
 import type { SlashCommand } from "../../slash.ts";
 import type { Upkeep } from "../upkeep.ts";
 import { noticeHead } from "./erasure.ts";
-import { type Facts, MAX_FACT_BYTES } from "./facts.ts";
+import { Fact, type Facts, MAX_FACT_BYTES } from "./facts.ts";
 
 const text = v.pipe(
   line(MAX_FACT_BYTES),
@@ -43,10 +43,10 @@ export function factTools(facts: Facts): Tool[] {
               facts.checkRoom(context.user, args.text);
               return `Remember: ${args.text}`;
             }),
-      run(args, { user, session, notify }) {
+      run(args, { tx, user, session, notify }) {
         const known = facts.withText(user, args.text);
         if (known) return `Already saved as fact ${known.id}.`;
-        const saved = facts.add(user, session, args.text);
+        const saved = facts.add(tx, user, session, args.text);
         notify(noticeHead("Remembered", saved) + args.text);
         return `Saved as fact ${saved}.`;
       },
@@ -61,8 +61,8 @@ export function factTools(facts: Facts): Tool[] {
           context,
           () => `Change fact ${args.id} to: ${args.text}\nIt is now: ${facts.get(context.user, args.id).text}`,
         ),
-      run(args, { user, session, notify }) {
-        const before = facts.replace(user, session, args.id, args.text);
+      run(args, { tx, user, session, notify }) {
+        const before = facts.replace(tx, user, session, args.id, args.text);
         notify(`${noticeHead("Updated", args.id)}${args.text}\nIt was: ${before.text}`);
         return `Updated fact ${args.id}.`;
       },
@@ -74,8 +74,8 @@ export function factTools(facts: Facts): Tool[] {
       effect: "store",
       consent: (args, context) =>
         ifTainted(context, () => `Forget fact ${args.id}: ${facts.get(context.user, args.id).text}`),
-      run(args, { user, runId, notify }) {
-        notify(noticeHead("Forgot", args.id) + facts.forget(user, args.id, runId).text);
+      run(args, { tx, user, runId, notify }) {
+        notify(noticeHead("Forgot", args.id) + facts.forget(tx, user, args.id, runId).text);
         return `Forgot fact ${args.id}.`;
       },
     }),
@@ -88,7 +88,9 @@ export function factControls(
   upkeep: Upkeep,
 ): { routes: Route[]; command: SlashCommand } {
   const forget = async (user: User, ids: readonly number[]): Promise<string[]> => {
-    const gone = db.transaction(() => ids.map((each) => noticeHead("Forgot", each) + facts.forget(user, each).text));
+    const gone = db.transaction((tx) =>
+      ids.map((each) => noticeHead("Forgot", each) + facts.forget(tx, user, each).text),
+    );
     await upkeep.redact(user);
     return gone;
   };
@@ -105,6 +107,7 @@ export function factControls(
       method: "GET",
       path: "/memory",
       summary: "List your lasting facts",
+      answer: v.object({ facts: v.array(Fact) }),
       handle: ({ user }) => ({ facts: facts.list(user) }),
     }),
     route({

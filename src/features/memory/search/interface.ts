@@ -13,7 +13,8 @@ import { type Route, route } from "../../route.ts";
 import type { SlashCommand } from "../../slash.ts";
 import type { Upkeep } from "../upkeep.ts";
 import { RECALL } from "./quotes.ts";
-import type { Hit, Wanted } from "./recall.ts";
+import type { Wanted } from "./recall.ts";
+import { Hit } from "./said.ts";
 
 export const DEFAULT_HITS = 10;
 export const hitLimit = wholeText(1, 100);
@@ -63,6 +64,7 @@ export function searchRoute(store: Store, upkeep: Upkeep): Route {
     method: "GET",
     path: "/search",
     summary: "Search the messages of all your sessions",
+    answer: v.object({ results: v.array(Hit) }),
     query: v.object({
       q: v.string(),
       limit: v.optional(hitLimit),

@@ -1,13 +1,13 @@
 // What `recall` copied from one session into another goes when the first is deleted.
 import type { Chore } from "../../../store/chores.ts";
-import type { Db } from "../../../store/db.ts";
+import type { Tx } from "../../../store/db.ts";
 import type { Store } from "../../../store/index.ts";
 
 export const RECALL = "recall";
 const REMOVED = "This result is removed, because it quoted a session that the user has deleted.";
 
-export function noteQuotes(db: Db, runId: string, quoted: ReadonlyArray<{ sessionId: string }>): void {
-  for (const { sessionId } of quoted) db.run("INSERT OR IGNORE INTO quotes VALUES (?, ?)", sessionId, runId);
+export function noteQuotes(tx: Tx, runId: string, quoted: ReadonlyArray<{ sessionId: string }>): void {
+  for (const { sessionId } of quoted) tx.run("INSERT OR IGNORE INTO quotes VALUES (?, ?)", sessionId, runId);
 }
 
 export function removingQuotes({ db, runs, transcript }: Store): Chore {

@@ -28,69 +28,37 @@ function saturated(frequency: number): number {
   return (frequency * (SATURATION + 1)) / (frequency + SATURATION);
 }
 
-/** How strongly a term bears on each candidate, from its own text or the nearest that has it. Both lists rise. */
-function strengths(candidates: Float64Array, keys: readonly Key[]): Float64Array {
-  const found = new Float64Array(candidates.length);
-  let own = 0;
+/** How strongly a term bears on each candidate, from its own text or a neighbour's. `candidates` are by position. */
+function strengths(keys: readonly Key[], candidates: ReadonlyMap<number, Candidate>): Map<Candidate, number> {
+  const found = new Map<Candidate, number>();
   for (const key of keys) {
-    while ((candidates[own] ?? key) < key) own++;
     const weight = 1 / (1 - LENGTH_EFFECT + (LENGTH_EFFECT * lengthOf(key)) / USUAL_LENGTH);
-    for (let index = Math.max(0, own - REACH_BACK); index < own - REACH_BACK + REACH.length; index++) {
-      const near = candidates[index];
-      if (near === undefined || passageOf(near) !== passageOf(key)) continue;
-      const reach = REACH[positionOf(near) - positionOf(key) + REACH_BACK] ?? 0;
-      found[index] = Math.max(found[index] ?? 0, weight * reach);
+    for (const [index, reach] of REACH.entries()) {
+      const near = candidates.get(positionOf(key) + index - REACH_BACK);
+      if (near && passageOf(near.key) === passageOf(key))
+        found.set(near, Math.max(found.get(near) ?? 0, weight * reach));
     }
   }
   return found;
 }
 
-/** Each key once, in rising order. */
-function union(terms: readonly Postings[]): Float64Array {
-  const all = new Float64Array(terms.reduce((sum, { keys }) => sum + keys.length, 0));
-  let size = 0;
-  for (const { keys } of terms) {
-    all.set(keys, size);
-    size += keys.length;
-  }
-  size = 0;
-  for (const key of all.sort()) if (size === 0 || key !== all[size - 1]) all[size++] = key;
-  return all.subarray(0, size);
-}
-
-/** Only these become objects, since a common word has thousands of candidates. */
-function best(candidates: Float64Array, scores: Float64Array, limit: number): Candidate[] {
-  const top = scores.toSorted().subarray(-limit);
-  const least = top[0] ?? 0;
-  let ties = top.lastIndexOf(least) + 1;
-  const chosen: Candidate[] = [];
-  for (let index = scores.length - 1; index >= 0; index--) {
-    const score = scores[index] ?? 0;
-    if (score > least || (score === least && ties-- > 0)) chosen.push({ key: candidates[index] ?? 0, score });
-  }
-  return chosen.sort((a, b) => b.score - a.score);
-}
-
 /** The best of the messages that hold a term, and of equals the newest first. It needs no text. */
 export function rank(scope: Scope, terms: readonly Postings[], limit: number): Candidate[] {
-  const candidates = union(terms);
-  const scores = new Float64Array(candidates.length);
+  const candidates = new Map(terms.flatMap(({ keys }) => keys).map((key) => [positionOf(key), { key, score: 0 }]));
   const passageScores = new Map<number, number>();
   for (const { keys, messages, passages } of terms) {
     const weight = rarity(messages, scope.messages);
-    strengths(candidates, keys).forEach((frequency, index) => {
-      scores[index] = (scores[index] ?? 0) + weight * saturated(frequency);
-    });
+    for (const [candidate, strength] of strengths(keys, candidates)) candidate.score += weight * saturated(strength);
     const passageWeight = PASSAGE_WEIGHT * rarity(passages, scope.passages.length);
     for (const [passage, held] of countByPassage(keys))
       passageScores.set(passage, (passageScores.get(passage) ?? 0) + passageWeight * saturated(held));
   }
-  candidates.forEach((key, index) => {
+  const scored = Array.from(candidates.values(), ({ key, score }) => {
     // Up to a point, a longer message has more to tell.
     const substance = Math.min(lengthOf(key), 2 * USUAL_LENGTH) ** 0.2;
-    scores[index] = ((scores[index] ?? 0) + (passageScores.get(passageOf(key)) ?? 0)) * substance;
+    return { key, score: (score + (passageScores.get(passageOf(key)) ?? 0)) * substance };
   });
-  return best(candidates, scores, limit);
+  return scored.sort((a, b) => b.score - a.score || b.key - a.key).slice(0, limit);
 }
 
 /** What a message's wording adds to its score, as a factor. */

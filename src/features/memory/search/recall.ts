@@ -7,6 +7,7 @@ import type { User } from "../../../store/users.ts";
 import { matchingPart } from "./excerpt.ts";
 import { type Days, periodOf } from "./period.ts";
 import { noteQuotes } from "./quotes.ts";
+import type { Hit } from "./said.ts";
 import { around, type Found, overview, search } from "./search.ts";
 
 const HITS = 10;
@@ -15,16 +16,6 @@ const REACH = 4;
 /** In characters: of a hit, and of the message that is read around. */
 const HIT_WIDTH = 600;
 const READ_WIDTH = 4000;
-
-/** A hit as the API gives it. */
-export interface Hit {
-  session_id: string;
-  session_name: string;
-  seq: number;
-  role: string;
-  text: string;
-  created_at: number;
-}
 
 export interface Wanted extends Days {
   query: string;
@@ -66,7 +57,7 @@ export async function recall(store: Store, args: RecallArgs, context: ToolContex
     const text = matchingPart(message, args.query ?? "", message.id === args.around ? READ_WIDTH : HIT_WIDTH);
     return `[${message.id}] ${when}, session ${JSON.stringify(message.sessionName)}, ${message.role}:\n${text}`;
   });
-  await store.db.commit(() => noteQuotes(store.db, context.runId, messages));
+  await store.db.commit((tx) => noteQuotes(tx, context.runId, messages));
   const untrusted = messages.some((message) => message.untrusted) ? "a chat that read outside text" : undefined;
   return new ToolResult(blocks.join("\n\n"), { untrusted });
 }

@@ -1,9 +1,11 @@
 // What counts as said in a chat: the messages of the user, of the model and of the host, without tools' traffic.
 
-/** Of `messages`. */
+import * as v from "valibot";
+
+/** A condition on a row of `owned_messages`. */
 export const IS_SAID = "role IN ('user', 'assistant')";
 
-/** Of `messages`: what the channel added, such as a forward. */
+/** In such a row, what the channel added, such as a forward. */
 export const CONTEXT = "iif(role = 'user', detail ->> 'context', NULL)";
 
 export interface Said {
@@ -15,6 +17,17 @@ export interface Said {
   context: string | null;
   createdAt: number;
 }
+
+/** A search's result, as the API gives it. */
+export const Hit = v.object({
+  session_id: v.string(),
+  session_name: v.string(),
+  seq: v.number(),
+  role: v.string(),
+  text: v.string(),
+  created_at: v.number(),
+});
+export type Hit = v.InferOutput<typeof Hit>;
 
 const FENCE = /^<untrusted-\w{24} .*>\n|\n<\/untrusted-\w{24}>\n.*/gm;
 

@@ -22,13 +22,12 @@ export interface Found extends Said {
 }
 
 /** What the user typed is theirs. The model's words can carry a page's, from the moment that the session read one. */
-const FOUND = `SELECT messages.id, seq, run_id AS runId, role, content, ${CONTEXT} AS context,
-    messages.created_at AS createdAt, sessions.id AS sessionId, sessions.name AS sessionName,
-    sessions.tainted AND (role = 'assistant' OR ${CONTEXT} IS NOT NULL) AND seq > coalesce(
-      (SELECT last_seq FROM passages WHERE session_id = sessions.id AND NOT passages.tainted ORDER BY id DESC LIMIT 1), -1
+const FOUND = `SELECT id, seq, run_id AS runId, role, content, ${CONTEXT} AS context,
+    created_at AS createdAt, session_id AS sessionId, session_name AS sessionName,
+    tainted AND (role = 'assistant' OR ${CONTEXT} IS NOT NULL) AND seq > coalesce(
+      (SELECT last_seq FROM passages WHERE session_id = message.session_id AND NOT tainted ORDER BY id DESC LIMIT 1), -1
     ) AS untrusted
-  FROM messages JOIN sessions ON sessions.id = messages.session_id
-  WHERE sessions.user_id = ? AND kind = 'chat' AND ${IS_SAID}`;
+  FROM owned_messages AS message WHERE user_id = ? AND kind = 'chat' AND ${IS_SAID}`;
 
 export interface Search {
   query: string;
@@ -38,17 +37,14 @@ export interface Search {
   exceptRun?: string;
 }
 
-function messageAt(db: Db, user: User, key: Key): number | undefined {
-  return db.get<{ id: number }>(
-    `SELECT id FROM messages WHERE session_id = (SELECT session_id FROM passages WHERE id = ?)
+function messageAt(db: Db, user: User, key: Key): Found | undefined {
+  return db.get(
+    `${FOUND} AND session_id = (SELECT session_id FROM passages WHERE id = ?)
      AND seq = (SELECT seq FROM search_index WHERE rowid = ?)`,
+    user.id,
     passageOf(key),
     rowidOf(user.id, key),
-  )?.id;
-}
-
-function withId(db: Db, user: User, id: number): Found | undefined {
-  return db.get(`${FOUND} AND messages.id = ?`, user.id, id);
+  );
 }
 
 function isWanted({ runId, createdAt }: Found, { from, until }: Period, exceptRun: string | undefined): boolean {
@@ -62,12 +58,10 @@ export function search(db: Db, user: User, { query: typed, limit, period, except
   const shortlist: Array<{ message: Found; score: number }> = [];
   const seen = new Set<number>();
   for (const { key, score } of rank(scope, readPostings(db, scope, query.terms), MAX_READ)) {
-    const id = messageAt(db, user, key);
+    const message = messageAt(db, user, key);
     // A long message has a key for each of its parts.
-    if (id === undefined || seen.has(id)) continue;
-    seen.add(id);
-    const message = withId(db, user, id);
-    if (!message || !isWanted(message, period, exceptRun)) continue;
+    if (!message || seen.has(message.id) || !isWanted(message, period, exceptRun)) continue;
+    seen.add(message.id);
     shortlist.push({ message, score: score * wordingFactor(query, head(textOf(message), JUDGED_BYTES)) });
     if (shortlist.length === SHORTLIST) break;
   }
@@ -81,11 +75,11 @@ const NOT_BLANK = "(role = 'user' OR content <> '')";
 
 /** A message with up to `reach` others on each side, in order. */
 export function around(db: Db, user: User, id: number, reach: number): Found[] {
-  const centre = withId(db, user, id);
+  const centre = db.get<Found>(`${FOUND} AND id = ?`, user.id, id);
   if (!centre) throw notFound(`there is no message ${id}; take the number from a search`);
   const side = (condition: string): Found[] =>
     db.all(
-      `${FOUND} AND messages.session_id = ? AND ${NOT_BLANK} AND ${condition} LIMIT ?`,
+      `${FOUND} AND session_id = ? AND ${NOT_BLANK} AND ${condition} LIMIT ?`,
       user.id,
       centre.sessionId,
       centre.seq,
@@ -100,7 +94,7 @@ export function overview(db: Db, user: User, { limit, period, exceptRun }: Omit<
   const saidIn = (passage: number): Found[] =>
     db
       .all<Found>(
-        `${FOUND} AND role = 'user' AND messages.session_id = (SELECT session_id FROM passages WHERE id = ?)
+        `${FOUND} AND role = 'user' AND session_id = (SELECT session_id FROM passages WHERE id = ?)
          AND seq IN (SELECT seq FROM search_index WHERE rowid BETWEEN ? AND ?)`,
         user.id,
         passage,

@@ -1,5 +1,5 @@
 import type { Cost } from "../../base/money.ts";
-import type { Db } from "../../store/db.ts";
+import type { Db } from "../db.ts";
 
 export interface CostRow extends Cost {
   day: string;
