@@ -21,7 +21,7 @@ const FLAGS = [
 ];
 
 /** A thread's entry point is found at run time, by its path under the root. */
-const THREADS = ["src/base/documents/worker.ts"];
+const WORKER = "src/base/documents/worker.ts";
 
 const MODES = {
   /** Machine code: less CPU and much less memory, with no JIT at work. Bun makes it only for the machine that it runs on. */
@@ -52,7 +52,7 @@ export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts
       `--asset=${maps}`,
       `--outfile=${outfile}`,
     ];
-    const { success, stderr } = Bun.spawnSync([process.execPath, "build", ...options, entry, ...THREADS]);
+    const { success, stderr } = Bun.spawnSync([process.execPath, "build", ...options, entry, WORKER]);
     if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
     // The binary holds its own copy of the source maps.
     for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);

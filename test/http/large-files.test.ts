@@ -1,4 +1,3 @@
-// Through the binary, since its threads are found by their paths inside it.
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { API_TOKEN, installation } from "../support/binary.ts";

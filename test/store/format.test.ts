@@ -32,13 +32,15 @@ test("the schema changes only on purpose, and a migrated file has the same one a
   for (const format of FORMATS) expect(schemaOf(thawed(format).path)).toBe(schema);
 });
 
-/** Each of a table's rows, with the bytes of its parts joined. */
+/** The files that these parts make up. */
 function joined(rows, keyOf) {
   return [...Map.groupBy(rows, keyOf)].map(([id, parts]) => ({
     id,
     bytes: new Uint8Array(Buffer.concat(parts.sort((a, b) => a.part - b.part).map(({ bytes }) => bytes))),
   }));
 }
+
+const ofTelegram = (table) => `chat_${table} WHERE channel = 'telegram'`;
 
 /** For a table that a migration changed: where its rows are now, and what they must be. */
 const MOVED = {
@@ -61,6 +63,11 @@ const MOVED = {
   ],
   forgotten_facts: (rows) => ["forgotten_facts", rows.map(({ session_id: _session, next_seq: _seq, ...row }) => row)],
   passages: (rows) => ["passages", rows.map(({ terms: _terms, ...row }) => row)],
+  telegram_accounts: (rows) => [ofTelegram("accounts"), rows.map((row) => ({ ...row, id: String(row.id) }))],
+  telegram_seen: (rows) => [ofTelegram("seen"), rows],
+  telegram_held: (rows) => [ofTelegram("held"), rows],
+  telegram_commands: (rows) => [ofTelegram("commands"), rows],
+  telegram_buttons: (rows) => ["chat_buttons", rows],
   search_index_config: (rows) => [
     "search_index_config WHERE k NOT IN ('pgsz', 'secure-delete')",
     rows.filter(({ k }) => k !== "pgsz" && k !== "secure-delete"),

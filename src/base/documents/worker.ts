@@ -1,11 +1,17 @@
 // The entry point of the thread that converts one document.
-import { answerJob } from "../thread.ts";
-import { type Document, decodeText } from "./document.ts";
+import { messageOf } from "../errors.ts";
+import { pageMarkdown, pdfText } from "./convert.ts";
 
-export type Job = ({ kind: "text" | "pdf" } & Document) | { kind: "html"; html: string; url: string };
+declare const self: Worker;
 
-answerJob(async (job: Job) => {
-  if (job.kind === "text") return decodeText(job);
-  const { pageMarkdown, pdfText } = await import("./convert.ts");
-  return job.kind === "html" ? pageMarkdown(job.html, job.url) : pdfText(job.bytes);
-});
+export type Job = { kind: "pdf"; bytes: Uint8Array } | { kind: "html"; html: string; url: string };
+export type Answer = { text: string | undefined } | { error: string };
+
+self.onmessage = async ({ data: job }: { data: Job }) => {
+  try {
+    const text = await (job.kind === "html" ? pageMarkdown(job.html, job.url) : pdfText(job.bytes));
+    self.postMessage({ text } satisfies Answer);
+  } catch (error) {
+    self.postMessage({ error: messageOf(error) } satisfies Answer);
+  }
+};

@@ -62,7 +62,8 @@ export class Launch {
     const { store, budget } = this.needs;
     const spent = this.#meter.refusal;
     const verdict = spent ? limit(spent) : await this.#withVolume().catch((error: unknown) => this.#onError(error));
-    const warning = !this.context.signal.aborted && store.db.transaction((tx) => budget.takeWarning(tx, this.context.user));
+    const warning =
+      !this.context.signal.aborted && store.db.transaction((tx) => budget.takeWarning(tx, this.context.user));
     return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
   }
 
