@@ -52,7 +52,8 @@ test("a user lists and forgets their own sign-ins, and nobody else's", async () 
   const athena = await startApp({ env: { ATHENA_API_TOKEN: API_TOKEN } });
   const [api, guest] = [await serving(athena), athena.guest()];
   const signIns = new SignIns(athena.store.db, athena.clock);
-  for (const site of ["a.test", "b.test"]) signIns.save(athena.user.id, site, new Uint8Array(1));
+  for (const site of ["a.test", "b.test"])
+    athena.store.db.transaction((tx) => signIns.save(tx, athena.user.id, site, new Uint8Array(1)));
   expect((await guest.slash("/signins")).text).toBe("You have no saved sign-ins.");
   expect((await api.request("DELETE", "/sign-ins/a.test", undefined, { "x-athena-user": "guest" })).status).toBe(404);
   expect((await athena.slash("/signins")).text).toContain("a.test\nb.test");

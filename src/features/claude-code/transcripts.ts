@@ -1,4 +1,4 @@
-// Moves a conversation between a sandbox and the database. The sandbox can write that tree, so only it packs and unpacks.
+// Moves a conversation between a sandbox and the database. Its files are untrusted, so the host never packs or unpacks them.
 import { AthenaError } from "../../base/errors.ts";
 import { MIB, type Sandbox } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
@@ -48,12 +48,12 @@ export class Transcripts {
   async #save(volume: string, hash: string, packed: Uint8Array): Promise<void> {
     const { db, blobs } = this.services.store;
     const file = { name: "projects.tar.zst", mime: "application/zstd", bytes: packed };
-    await db.commit(() => {
+    await db.commit((tx) => {
       const sql = "SELECT * FROM claude_jobs WHERE id = (SELECT job_id FROM claude_volumes WHERE name = ?)";
-      const job = db.get<Job>(sql, volume);
+      const job = tx.get<Job>(sql, volume);
       if (!job) return;
       const { id } = blobs.addLasting(job.session_id, file);
-      db.run("UPDATE claude_jobs SET hash = ?, blob_id = ? WHERE id = ?", hash, id, job.id);
+      tx.run("UPDATE claude_jobs SET hash = ?, blob_id = ? WHERE id = ?", hash, id, job.id);
       blobs.remove(job.blob_id);
     });
     await blobs.sweep();

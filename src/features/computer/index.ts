@@ -3,7 +3,7 @@ import { Computers } from "../../sandbox/computers.ts";
 import { type NoBackend, workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Marker } from "../../store/entries.ts";
 import type { App } from "../app.ts";
-import type { Feature, Finding } from "../feature.ts";
+import type { Feature } from "../feature.ts";
 import { checkSandbox } from "./check.ts";
 import { commandTools } from "./commands.ts";
 import { cue } from "./cue.ts";
