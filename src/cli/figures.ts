@@ -42,11 +42,8 @@ type Cell = string | number | null;
 export function table<Row>(rows: readonly Row[], fields: Record<string, (row: Row) => Cell>): string {
   const text = (cell: Cell): string =>
     typeof cell === "number" ? cell.toLocaleString("en-US") : printable(cell ?? "-").replace(/[\n\t]/g, " ");
-  const filled = Object.entries(fields).map(([heading, fill]) => {
-    const cells = rows.map((row) => text(fill(row)));
-    const isNumeric = cells.every((cell) => AMOUNT_OR_NONE.test(cell));
-    const width = cells.reduce((most, { length }) => Math.max(most, length), heading.length);
-    return [heading, ...cells].map((cell) => (isNumeric ? cell.padStart(width) : cell));
-  });
-  return columns(Array.from({ length: rows.length + 1 }, (_, index) => filled.map((cells) => cells[index] ?? "")));
+  const headings = Object.keys(fields);
+  const body = rows.map((row) => Object.values(fields).map((fill) => text(fill(row))));
+  const numeric = headings.map((_, index) => body.every((cells) => AMOUNT_OR_NONE.test(cells[index] ?? "")));
+  return columns([headings, ...body], numeric);
 }

@@ -15,12 +15,14 @@ export function printRows(rows: ReadonlyArray<ReadonlyArray<string | number>>): 
   if (rows.length > 0) print(rows.map((row) => row.join("\t")).join("\n"));
 }
 
-/** Aligned and indented, for people. */
-export function columns(rows: ReadonlyArray<readonly string[]>): string {
+/** Aligned and indented, for people. `toTheRight` says, for each column, whether it is aligned on the right. */
+export function columns(rows: ReadonlyArray<readonly string[]>, toTheRight: readonly boolean[] = []): string {
   const widths: number[] = [];
   for (const row of rows)
     for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, Bun.stringWidth(cell));
-  const padded = (cell: string, index: number): string =>
-    cell + " ".repeat((widths[index] ?? 0) - Bun.stringWidth(cell));
+  const padded = (cell: string, index: number): string => {
+    const gap = " ".repeat((widths[index] ?? 0) - Bun.stringWidth(cell));
+    return toTheRight[index] ? gap + cell : cell + gap;
+  };
   return rows.map((row) => `  ${row.map(padded).join("  ")}`.trimEnd()).join("\n");
 }

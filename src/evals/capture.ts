@@ -5,6 +5,7 @@ import { AthenaError, invalid } from "../base/errors.ts";
 import { redact } from "../base/text.ts";
 import { Outline } from "../engine/context/outline.ts";
 import { results } from "../engine/run/progress.ts";
+import type { App } from "../features/app.ts";
 import type { ToolCall, ToolEntry } from "../store/entries.ts";
 import type { Store } from "../store/index.ts";
 import type { Session } from "../store/sessions.ts";
@@ -54,18 +55,12 @@ function keptRows(store: Store, { session, last }: CaptureRequest, secrets: read
 
 /** Messages that joined a run midway become one turn with the message that began it. */
 function turnsIn(rows: readonly Row[]): Array<{ text: string; context: string; at: number }> {
-  const said = rows.flatMap(({ entry, runId, createdAt }) =>
-    entry.role === "user" ? { ...entry, runId, createdAt } : [],
-  );
-  return [...Map.groupBy(said, ({ runId }) => runId).values()].map((messages) => ({
-    text:
-      messages
-        .map(({ content }) => content)
-        .join("\n")
-        .trim() || "(a message with no text)",
-    context: messages.flatMap(({ context }) => context ?? []).join("\n"),
-    at: messages[0]?.createdAt ?? 0,
-  }));
+  const said = rows.flatMap(({ entry, ...row }) => (entry.role === "user" ? { ...entry, ...row } : []));
+  return [...Map.groupBy(said, ({ runId }) => runId).values()].map((messages) => {
+    const text = messages.map(({ content }) => content).join("\n");
+    const context = messages.flatMap((message) => message.context ?? []).join("\n");
+    return { text: text.trim() || "(a message with no text)", context, at: messages[0]?.createdAt ?? 0 };
+  });
 }
 
 function draftOf(
@@ -78,21 +73,15 @@ function draftOf(
   const replies = assistants.filter(({ host }) => !host);
   const times = turns.map(({ at }) => new Date(at).toISOString());
   const timezone = store.users.zone(userWithId(session.userId));
-  const tools = replies
-    .flatMap(({ calls = [] }) => calls.map(({ name }) => name))
-    .filter((name) => name !== "load_tools");
+  const tools = replies.flatMap(({ calls = [] }) => calls.flatMap(({ name }) => (name === "load_tools" ? [] : name)));
+  const approve = assistants.flatMap(({ host, calls = [] }) => (host ? calls.map(patternOf) : []));
   const context = turns.flatMap((turn, index) => (turn.context ? { turn: index, text: turn.context } : []));
   return {
     file: {
       eval_case_id: id,
       kind: "regression",
       tags: ["captured"],
-      given: {
-        now: times[0],
-        timezone,
-        context,
-        approve: assistants.flatMap(({ host, calls = [] }) => (host ? calls.map(patternOf) : [])),
-      },
+      given: { now: times[0], timezone, context, approve },
       turns: turns.map(({ text }) => text),
       expect: { trajectory: { mode: "ordered", tools } },
       thresholds: { max_model_calls: replies.length * 2 },
@@ -136,13 +125,10 @@ function pinned(rows: readonly Row[], chosen: readonly ToolEntry[]): NonNullable
 }
 
 /** For each tool of a fresh Athena, whether it reaches outside. */
-function toolsOnStage(harness: Harness, script: Cassette): Promise<Map<string, boolean>> {
-  return onStage(harness, script, async ({ features }) => {
-    const tools = features.flatMap((feature) =>
-      feature.tools.map((tool) => [tool.name, reachesOutside(feature, tool)] as const),
-    );
-    return new Map([...tools, ["load_tools", false]]);
-  });
+async function toolsOf({ features }: Pick<App, "features">): Promise<Map<string, boolean>> {
+  const tools = new Map([["load_tools", false]]);
+  for (const feature of features) for (const tool of feature.tools) tools.set(tool.name, reachesOutside(feature, tool));
+  return tools;
 }
 
 /**
@@ -154,7 +140,7 @@ export async function capture(harness: Harness, store: Store, request: CaptureRe
   const rows = keptRows(store, request, harness.config.secrets);
   const { file: draft, script } = draftOf(store, request, rows);
   const real = results(rows);
-  const isOutside = await toolsOnStage(harness, script);
+  const isOutside = await onStage(harness, script, toolsOf);
   const foreign = [...new Set(real.flatMap(({ name }) => (isOutside.has(name) ? [] : name)))];
   const tools = foreign.map((name) => ({ name, description: name }));
   const features = tools.length > 0 ? [{ name: "captured", summary: foreign.join(", "), tools }] : undefined;

@@ -13,6 +13,8 @@ import { type Cassette, type Interaction, playerOf, type Question, type Respond,
 import { matches, nothingSeen, type Observation } from "./graders.ts";
 import { type Controls, type Harness, onStage, type StageSetup } from "./stage.ts";
 
+type Parts = Pick<App, "store" | "config" | "turns" | "runner" | "cards" | "budget" | "models">;
+
 const ORIGIN = { transport: "eval" };
 
 interface PlayOptions extends Pick<Cassette, "timezone" | "times" | "id_seed">, Pick<StageSetup, "variables"> {
@@ -43,17 +45,14 @@ function questionIn({ store }: Pick<App, "store">, sessionId: string): Question 
 }
 
 /** Says one thing, and waits for all that follows from it: its tasks, and the calls that the user approves. */
-async function say(
-  { turns, runner, cards, store }: Pick<App, "turns" | "runner" | "cards" | "store">,
-  message: Omit<Message, "user" | "origin">,
-  approves: readonly CallPattern[] = [],
-): Promise<Outcome> {
+async function say(app: Parts, message: Omit<Message, "user" | "origin">, given?: Given): Promise<Outcome> {
+  const { turns, runner, cards, store } = app;
   let outcome = await turns.follow(turns.accept({ ...message, user: OWNER, origin: ORIGIN }));
   for (;;) {
     await runner.idle();
     const asked = store.approvals
       .open(OWNER.id)
-      .find((each) => approves.some((pattern) => matches(pattern, { ...each, name: each.tool })));
+      .find((each) => given?.approve.some((pattern) => matches(pattern, { ...each, name: each.tool })));
     const follow = asked && cards.answer(OWNER, { id: asked.id, decision: "approve" }, ORIGIN).follow;
     if (!follow) return outcome;
     const approved = await turns.follow(follow);
@@ -68,7 +67,7 @@ function contextFor(given: Given | undefined, turn: number): Pick<Message, "cont
 }
 
 /** Plays `given.earlier` in a session of its own, so that its tool calls leave the data that the case needs. */
-async function playEarlier(app: App, { file, given }: Case, controls: Controls): Promise<void> {
+async function playEarlier(app: Parts, { file, given }: Case, controls: Controls): Promise<void> {
   if (!given?.earlier.length) return;
   const responses = given.earlier.flatMap(({ calls, reply }) => [
     ...(calls.length > 0 ? [{ calls }] : []),
@@ -82,7 +81,7 @@ async function playEarlier(app: App, { file, given }: Case, controls: Controls):
   if (failed) throw invalid(`${file}: given.earlier: ${failed.name} did not run: ${failed.content}`);
 }
 
-async function playTurns(app: App, evalCase: Case, options: PlayOptions, controls: Controls): Promise<Playthrough> {
+async function playTurns(app: Parts, evalCase: Case, options: PlayOptions, controls: Controls): Promise<Playthrough> {
   const { given, turns, thresholds } = evalCase;
   const { id: sessionId } = app.store.sessions.create(OWNER, "eval");
   const seen: Observation = { ...nothingSeen(sessionId), finishReasons: [] };
@@ -103,7 +102,7 @@ async function playTurns(app: App, evalCase: Case, options: PlayOptions, control
   try {
     for (const [turn, text] of turns.entries()) {
       controls.now = Date.parse(options.times[turn] ?? options.times.at(-1) ?? "");
-      const { reply, run } = await say(app, { sessionId, text, ...contextFor(given, turn) }, given?.approve);
+      const { reply, run } = await say(app, { sessionId, text, ...contextFor(given, turn) }, given);
       Object.assign(seen, { reply, run_id: run.run_id });
       if (run.status !== "ok") throw new Error(`the run ended as ${run.status}`);
     }

@@ -10,6 +10,10 @@ const MAX_DAYS_AHEAD = 366;
 /** `at` and `in_minutes` agree if they are this close. The model counts from a time that is rounded and slightly old. */
 const SAME_MOMENT_MS = 2 * MINUTE;
 const CLOCK = /^([01]\d|2[0-3]):[0-5]\d$/;
+const ClockTime = v.pipe(
+  v.string(),
+  v.check((text) => CLOCK.test(text), "must be 24-hour HH:MM, such as 09:00"),
+);
 
 /** The fields that each kind of schedule takes. */
 const TAKES = {
@@ -26,15 +30,7 @@ export const Schedule = v.object({
   repeat: v.nullish(v.picklist(["once", "daily", "weekly", "monthly", "yearly", "every", "cron"])),
   at: v.nullish(described(v.string(), "Once: local YYYY-MM-DDTHH:MM")),
   in_minutes: v.nullish(whole(1, MAX_DAYS_AHEAD * 24 * 60)),
-  time: v.nullish(
-    described(
-      v.pipe(
-        v.string(),
-        v.check((text) => CLOCK.test(text), "must be 24-hour HH:MM, such as 09:00"),
-      ),
-      "For a repeat: 24-hour HH:MM",
-    ),
-  ),
+  time: v.nullish(described(ClockTime, "For a repeat: 24-hour HH:MM")),
   weekdays: v.nullish(described(v.array(v.string()), "For weekly: mon..sun")),
   day: v.nullish(whole(1, 31)),
   month: v.nullish(whole(1, 12)),

@@ -32,7 +32,8 @@ export const Summary = v.object({
 });
 export type Summary = v.InferOutput<typeof Summary>;
 
-const LIVE = "user_id = ? AND draft_until IS NULL";
+/** The user's saved skills, without their drafts. */
+const SAVED = "user_id = ? AND draft_until IS NULL";
 const SUMMARY = `name, description, origin,
   rtrim('https://github.com/' || source_repo || '/tree/' || source_sha || '/' || coalesce(source_path, ''), '/') AS source,
   (SELECT count(*) FROM user_skill_files WHERE skill_id = id) AS files, updated_at`;
@@ -44,7 +45,7 @@ export class Library {
   ) {}
 
   list(user: User): Summary[] {
-    return this.db.all(`SELECT ${SUMMARY} FROM user_skills WHERE ${LIVE} ORDER BY name`, user.id);
+    return this.db.all(`SELECT ${SUMMARY} FROM user_skills WHERE ${SAVED} ORDER BY name`, user.id);
   }
 
   names(user: User): string[] {
@@ -52,11 +53,8 @@ export class Library {
   }
 
   open(user: User, name: string): Skill & Omit<Summary, "files"> {
-    const row = this.db.get<Summary & { id: number; body: string }>(
-      `SELECT id, body, ${SUMMARY} FROM user_skills WHERE ${LIVE} AND name = ?`,
-      user.id,
-      name,
-    );
+    const sql = `SELECT id, body, ${SUMMARY} FROM user_skills WHERE ${SAVED} AND name = ?`;
+    const row = this.db.get<Summary & { id: number; body: string }>(sql, user.id, name);
     if (!row)
       throw notFound(`the user has no skill named ${name}; they have: ${this.names(user).join(", ") || "none"}`);
     const files = this.#files(row.id).map((file) => ({ ...file, read: async () => this.#content(row.id, file.path) }));
@@ -111,11 +109,8 @@ export class Library {
 
   /** Makes a draft one of the user's skills, in place of any that has its name. */
   publish(tx: Tx, user: User, draftId: number): Pick<Summary, "name" | "files"> {
-    const draft = tx.get<Summary>(
-      `SELECT ${SUMMARY} FROM user_skills WHERE id = ? AND user_id = ? AND draft_until IS NOT NULL`,
-      draftId,
-      user.id,
-    );
+    const sql = `SELECT ${SUMMARY} FROM user_skills WHERE id = ? AND user_id = ? AND draft_until IS NOT NULL`;
+    const draft = tx.get<Summary>(sql, draftId, user.id);
     if (!draft) throw notFound("that download is no longer kept; install the skill again");
     if (this.replaces(user, draft.name)) this.remove(tx, user, draft.name);
     tx.run("UPDATE user_skills SET draft_until = NULL, updated_at = ? WHERE id = ?", this.clock.now(), draftId);
@@ -123,12 +118,12 @@ export class Library {
   }
 
   remove(tx: Tx, user: User, name: string): boolean {
-    return tx.run(`DELETE FROM user_skills WHERE ${LIVE} AND name = ?`, user.id, name) > 0;
+    return tx.run(`DELETE FROM user_skills WHERE ${SAVED} AND name = ?`, user.id, name) > 0;
   }
 
   /** Text files are given as they are, and others in base64. */
   export(user: User): object[] {
-    const sql = `SELECT id, body, ${SUMMARY} FROM user_skills WHERE ${LIVE} ORDER BY name`;
+    const sql = `SELECT id, body, ${SUMMARY} FROM user_skills WHERE ${SAVED} ORDER BY name`;
     return this.db.all<Summary & { id: number }>(sql, user.id).map(({ id, ...skill }) => ({
       ...skill,
       files: this.#files(id).map(({ path }) => {
