@@ -57,6 +57,6 @@ export function estimateTokens(text: string): number {
 }
 
 /** An id starts with its time, so it is the end that tells ids apart. */
-export function shortId(id: string): string {
-  return id.slice(-8);
+export function shortId(id: string, length = 8): string {
+  return id.slice(-length);
 }

@@ -1,4 +1,5 @@
 // Child sessions, seen as tasks.
+import { shortId } from "../base/text.ts";
 import type { Db } from "./db.ts";
 import type { RunStatus } from "./runs.ts";
 import type { SessionKind } from "./sessions.ts";
@@ -19,9 +20,9 @@ export interface Task {
   ended_at: number | null;
 }
 
-/** The random end of a session's id, which is short enough to type. */
-export function shortId(sessionId: string): string {
-  return sessionId.slice(-6);
+/** What users and the model call the task that runs in this session. */
+export function taskIdOf(sessionId: string): string {
+  return shortId(sessionId, 6);
 }
 
 export function isUnfinished({ status }: Task): boolean {
@@ -47,5 +48,5 @@ export function tasksOf(db: Db, user: User, now: number): Task[] {
     now,
     user.id,
   );
-  return rows.map((row) => ({ id: shortId(row.session_id), ...row }));
+  return rows.map((row) => ({ id: taskIdOf(row.session_id), ...row }));
 }

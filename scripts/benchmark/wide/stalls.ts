@@ -27,7 +27,7 @@ export async function watcher(url: string): Promise<(work: Work, server: number)
     answer = Promise.withResolvers();
     bystander.send(server);
     const timed = unwatched(work).finally(() => bystander.send(null));
-    const stall = await answer.promise;
+    const [stall] = await Promise.all([answer.promise, Promise.allSettled([timed])]);
     return { ...(await timed), stall };
   };
 }

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { invalid, notFound } from "../../base/errors.ts";
 import { amount } from "../../base/money.ts";
 import { count, excerpt } from "../../base/text.ts";
-import { shortId } from "../../store/tasks.ts";
+import { taskIdOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
@@ -63,7 +63,7 @@ export function managing(
           text: here.map(describe).join("\n") || "This chat has no Claude Code jobs.",
           buttons: here.flatMap((job) => {
             const task = runningTask(job);
-            return task ? { label: `Stop ${job.name}`, command: `/tasks stop ${shortId(task)}` } : [];
+            return task ? { label: `Stop ${job.name}`, command: `/tasks stop ${taskIdOf(task)}` } : [];
           }),
         };
       }

@@ -6,7 +6,7 @@ import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../
 import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Computers } from "../../sandbox/computers.ts";
 import { countRunningJobs } from "../../store/job-runs.ts";
-import { shortId } from "../../store/tasks.ts";
+import { taskIdOf } from "../../store/tasks.ts";
 import type { App } from "../app.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
 import type { Jobs } from "./jobs.ts";
@@ -27,7 +27,7 @@ export function startTool({ config, store, tasks, computers, jobs }: Needs): Too
     refuseWithoutCredential(config, order.bare);
     const taskId = !order.fresh && jobs.named(session.id, order.job)?.task_id;
     if (taskId && store.runs.live(taskId)) {
-      const ways = `Wait for its result, or stop task ${shortId(taskId)} first.`;
+      const ways = `Wait for its result, or stop task ${taskIdOf(taskId)} first.`;
       throw new AthenaError("conflict", `the job "${order.job}" is still running. ${ways}`);
     }
     if (countRunningJobs(store.db, user) >= MAX_RUNNING)
@@ -58,7 +58,7 @@ export function startTool({ config, store, tasks, computers, jobs }: Needs): Too
       const work = { tool: LAUNCH, arguments: order };
       const task = tasks.start({ parent: session, kind: "job", title, work, traceparent });
       if (!order.fresh) jobs.assign(context.tx, session.id, order.job, task.id);
-      return { id: shortId(task.id), status: "running", conversation: job?.launches ? "continued" : "new" };
+      return { id: taskIdOf(task.id), status: "running", conversation: job?.launches ? "continued" : "new" };
     },
   });
 }

@@ -7,7 +7,7 @@ import { described } from "../../base/fields.ts";
 import { excerpt } from "../../base/text.ts";
 import { defineTool, ToolResult } from "../../engine/tools/tool.ts";
 import { trustOf } from "../../engine/tools/tool-context.ts";
-import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, shortId, type Task, tasksOf } from "../../store/tasks.ts";
+import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, type Task, taskIdOf, tasksOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
@@ -114,7 +114,7 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
             );
           const title = `Task: ${excerpt(prompt, 60)}`;
           const started = tasks.start({ parent: session, kind: "task", title, work: { prompt }, traceparent });
-          return { id: shortId(started.id), status: "running" };
+          return { id: taskIdOf(started.id), status: "running" };
         },
       }),
       defineTool({
