@@ -70,7 +70,7 @@ async function remove(host: Host, who: string, confirmed: boolean): Promise<void
   }
   store.db.transaction((tx) => {
     for (const { channel, id } of accounts) {
-      pairing.unpair(tx, channel, id);
+      if (user.isOwner) pairing.unpair(tx, channel, id);
       store.outbox.discard({ channel, address: id });
     }
   });

@@ -48,7 +48,7 @@ export class Events {
     });
   }
 
-  /** Inside a transaction, the event waits for the commit. */
+  /** Watchers hear of it once the open transaction, if there is one, is on disk. */
   emit(happened: SessionEvent): void {
     this.db.afterCommit(() => {
       this.peers.broadcast(TOPIC, happened);
