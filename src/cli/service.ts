@@ -3,21 +3,13 @@ import { isAbsolute } from "node:path";
 import { MINUTE, pause } from "../base/clock.ts";
 import { invalid, messageOf } from "../base/errors.ts";
 import { Link } from "../base/link.ts";
+import type { Channel } from "../channels/channel.ts";
 import type { App } from "../features/app.ts";
 import { requireModel } from "../model/endpoint.ts";
 import type { Service } from "../ops/running.ts";
 import { BACKGROUND } from "../store/processes.ts";
 import type { Role } from "../telemetry/index.ts";
 import type { Host, Loop } from "./host.ts";
-
-export interface Channel {
-  /** Begins taking input and sending, where merely listening does not. A build on probation never calls it. */
-  start?(): Promise<void>;
-  /** Takes no more input. */
-  stop(): Promise<void>;
-  /** Sends what the last turns left. */
-  flush?(): Promise<void>;
-}
 
 type OpenChannels = (app: App) => Promise<Channel[]>;
 

@@ -2,6 +2,7 @@
 // The carrier sends its outbox back through the adapter, and previews follow its events.
 import type { Courier } from "../../engine/delivery/courier.ts";
 import type { App } from "../../features/app.ts";
+import type { Channel } from "../channel.ts";
 import { ChatCarrier } from "./carrier.ts";
 import { Chat } from "./chat.ts";
 import { Commands } from "./commands.ts";
@@ -13,17 +14,8 @@ import type { Listener, Messenger } from "./messenger.ts";
 import { Previews } from "./previews.ts";
 import { statusMethod } from "./status.ts";
 
-export interface Bot {
-  /** Nothing is said to the messenger before this. Resolves once the bot has been stopped. */
-  start(): Promise<void>;
-  /** Takes no more events. Those that it has not taken stay with the messenger. */
-  stop(): Promise<void>;
-  /** Sends what the last turns left. */
-  flush(): Promise<void>;
-}
-
 /** `onUnclaimed` gets the bot's name if it connects while nobody is allowed in. */
-export async function openBot(app: App, messenger: Messenger, onUnclaimed: Listener["onConnect"]): Promise<Bot> {
+export async function openBot(app: App, messenger: Messenger, onUnclaimed: Listener["onConnect"]): Promise<Channel> {
   const chat = new Chat(app, messenger, await messenger.open(app));
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -38,7 +30,7 @@ export async function openBot(app: App, messenger: Messenger, onUnclaimed: Liste
     menu: commands.menu,
     async onConnect(bot) {
       chat.log("info", `connected as @${bot}`);
-      if (door.admits("*")) chat.log("warn", `${messenger.allowlist} lets anyone in`);
+      if (app.config[messenger.allowlist].includes("*")) chat.log("warn", `${messenger.allowlist} lets anyone in`);
       if (door.admitsNobody) await onUnclaimed(bot);
     },
     onEvents: (events) => intake.receive(events),

@@ -1,15 +1,9 @@
 import { invalid } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import { tally } from "../../engine/run/progress.ts";
-import type { Answer } from "../../engine/tools/approvals.ts";
 import type { App } from "../../features/app.ts";
 import type { SlashCommand } from "../../features/slash.ts";
-
-const DECISIONS: Record<string, Answer["decision"] | undefined> = {
-  approve: "approve",
-  always: "always",
-  deny: "deny",
-};
+import { answerIn } from "../chat/buttons.ts";
 
 export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards" | "store">): SlashCommand[] {
   return [
@@ -28,9 +22,9 @@ export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards
       summary: "Make me forget the last turn",
       run({ user, session }) {
         const { text, effects } = turns.undo(user, session.id);
-        const remains = effects.length > 0 ? ` What it did stays done: ${tally(effects)}.` : "";
+        const lasting = effects.length > 0 ? ` What it did stays done: ${tally(effects)}.` : "";
         const turn = text === "" ? "the last turn" : `the turn "${excerpt(text, 60)}"`;
-        return { text: `I no longer see ${turn}.${remains}` };
+        return { text: `I no longer see ${turn}.${lasting}` };
       },
     },
     {
@@ -39,9 +33,9 @@ export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards
       summary: "Answer what waits for you, or take back an Always allow",
       run({ user, args, origin }) {
         const [, verb = "", target = ""] = /^(\S*)\s*#?(.*)$/s.exec(args) ?? [];
-        const decision = Object.hasOwn(DECISIONS, verb) ? DECISIONS[verb] : undefined;
-        if (decision && /^\d{1,15}$/.test(target)) {
-          const { card, follow } = cards.answer(user, { id: Number(target), decision }, origin);
+        const answer = answerIn(`${verb} ${target}`);
+        if (answer) {
+          const { card, follow } = cards.answer(user, answer, origin);
           return { text: `${follow ? "Approved" : "Declined"} #${card.id}.`, follow };
         }
         if (verb === "revoke")

@@ -1,5 +1,6 @@
 // The commands that keep running. They differ only in the channels that they open.
 import { isatty } from "node:tty";
+import type { Channel } from "../../channels/channel.ts";
 import { isSetUp, requireBots } from "../../channels/chat/check.ts";
 import type { Messenger } from "../../channels/chat/messenger.ts";
 import { LINK_TERMS, signInLink } from "../../channels/web/link.ts";
@@ -8,7 +9,7 @@ import { OWNER } from "../../store/users.ts";
 import { type Command, command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print } from "../print.ts";
-import { type Channel, runService } from "../service.ts";
+import { runService } from "../service.ts";
 import { printPairingLink } from "./pair.ts";
 
 async function openHttp(host: Host, app: App, address: string | undefined): Promise<Channel> {
