@@ -69,7 +69,8 @@ export class Poller {
     const update = v.safeParse(Update, raw);
     // Ids are used again, so an update is known by its whole content.
     if (update.success) return readUpdate(update.output, JSON.stringify(raw), this.api);
-    return void this.services.log.warn(`Telegram: skipped an update with a bad ${v.getDotPath(update.issues[0])}`);
+    this.services.log.warn(`Telegram: skipped an update with a bad ${v.getDotPath(update.issues[0])}`);
+    return undefined;
   }
 
   /** Gives the offset that confirms what it got. */
