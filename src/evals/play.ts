@@ -8,7 +8,7 @@ import { results } from "../engine/run/progress.ts";
 import type { App } from "../features/app.ts";
 import type { Entry, ToolEntry } from "../store/entries.ts";
 import { OWNER } from "../store/users.ts";
-import type { CallPattern, Case, Given } from "./cases.ts";
+import type { Case, Given } from "./cases.ts";
 import { type Cassette, type Interaction, playerOf, type Question, type Respond, responseOf } from "./cassette.ts";
 import { matches, nothingSeen, type Observation } from "./graders.ts";
 import { type Controls, type Harness, onStage, type StageSetup } from "./stage.ts";

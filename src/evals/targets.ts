@@ -1,11 +1,11 @@
 // Where a sample runs: against its cassette, against the real model in this process, or on a server.
-import { AthenaError, messageOf } from "../base/errors.ts";
+import { AthenaError, invalid, messageOf } from "../base/errors.ts";
 import { ModelClient } from "../model/client.ts";
 import { requireModel } from "../model/endpoint.ts";
 import { ModelError, type ModelFault } from "../model/errors.ts";
 import type { Provider } from "../model/provider.ts";
 import { createLog } from "../telemetry/log.ts";
-import type { ApiClient } from "./api-client.ts";
+import { ApiClient } from "./api-client.ts";
 import type { Case } from "./cases.ts";
 import { type Cassette, playerOf, type Respond, readCassette } from "./cassette.ts";
 import { nothingSeen, type Observation } from "./graders.ts";
@@ -49,7 +49,7 @@ export async function playCassette(
   return { ...played, seen, cassette: { ...cassette, interactions } };
 }
 
-export function replayTarget(harness: Harness): Target {
+function replayTarget(harness: Harness): Target {
   const replay = async (evalCase: Case): Promise<Observation> =>
     (await playCassette(harness, evalCase, await readCassette(evalCase))).seen;
   const failure = (error: unknown): Observation => ({ ...nothingSeen(null), error: messageOf(error) });
@@ -99,12 +99,7 @@ export async function rescript(harness: Harness, evalCase: Case): Promise<Record
   return played;
 }
 
-export function liveTarget(harness: Harness): Target {
-  const record = recorder(harness);
-  return { name: "live", sample: async (evalCase) => (await record(evalCase)).seen };
-}
-
-export function urlTarget(api: ApiClient): Target {
+function urlTarget(api: ApiClient): Target {
   return {
     name: api.url,
     skips: ({ given }) => given && "a server cannot be set up as `given` says; use --target live",
@@ -128,4 +123,13 @@ export function urlTarget(api: ApiClient): Target {
       return seen;
     },
   };
+}
+
+/** What `--target` names. `user` is whom a server is called as. */
+export function targetNamed(name: string, harness: Harness, user = "eval"): Target {
+  if (name === "replay") return replayTarget(harness);
+  if (name.includes("://")) return urlTarget(new ApiClient(name, { user, token: harness.config.ATHENA_API_TOKEN }));
+  if (name !== "live") throw invalid("--target is replay, live or a server's address, such as http://127.0.0.1:8080");
+  const record = recorder(harness);
+  return { name, sample: async (evalCase) => (await record(evalCase)).seen };
 }

@@ -49,8 +49,8 @@ export async function chat(host: Host, words: readonly string[]): Promise<number
   const user = await host.user();
   const conversation = new Conversation(app, user, app.store.sessions.open(user, name));
   remark(`session "${conversation.session.name}", ${count(conversation.session.messages, "message")} restored`);
-  if (!said) return runRepl(conversation);
   process.on("SIGINT", () => conversation.interrupt() || process.exit(130));
+  if (!said) return runRepl(conversation);
   const finished = await conversation.say(said);
   await conversation.close();
   return finished ? 0 : 1;

@@ -6,7 +6,6 @@ import { invalid } from "../../base/errors.ts";
 import { wholeText } from "../../base/fields.ts";
 import { parse } from "../../base/parse.ts";
 import { count, dollars, printable, shortId } from "../../base/text.ts";
-import { ApiClient } from "../../evals/api-client.ts";
 import { EvalBudget } from "../../evals/budget.ts";
 import { capture } from "../../evals/capture.ts";
 import { type Case, CaseId, loadCases } from "../../evals/cases.ts";
@@ -17,15 +16,7 @@ import { type Judge, modelJudge } from "../../evals/judge.ts";
 import { readResults } from "../../evals/results.ts";
 import { runCases, type Sample } from "../../evals/run.ts";
 import type { Harness } from "../../evals/stage.ts";
-import {
-  liveTarget,
-  realProvider,
-  recorder,
-  replayTarget,
-  rescript,
-  type Target,
-  urlTarget,
-} from "../../evals/targets.ts";
+import { realProvider, recorder, rescript, targetNamed } from "../../evals/targets.ts";
 import { type Command, command, group } from "../command.ts";
 import { changeTable, verdictTable } from "../eval-tables.ts";
 import type { Host } from "../host.ts";
@@ -52,14 +43,6 @@ async function harnessOf(host: Host): Promise<Harness> {
 
 function remarkOnSpending({ budget }: Harness): void {
   if (budget.spentUsd > 0) remark(`This cost about ${dollars(budget.spentUsd)}.`);
-}
-
-function targetNamed(name: string, harness: Harness, user = "eval"): Target {
-  if (name === "replay") return replayTarget(harness);
-  if (name === "live") return liveTarget(harness);
-  if (!name.includes("://"))
-    throw invalid("--target is replay, live or a server's address, such as http://127.0.0.1:8080");
-  return urlTarget(new ApiClient(name, { user, token: harness.config.ATHENA_API_TOKEN }));
 }
 
 async function judgeOf(host: Host, harness: Harness): Promise<Judge> {

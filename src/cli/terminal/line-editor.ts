@@ -1,16 +1,10 @@
 import { createInterface, type Interface } from "node:readline";
 import { Writable } from "node:stream";
 import { printable } from "../../base/text.ts";
+import { ERASE_BELOW } from "./markdown-stream.ts";
 
 const BRACKETED_PASTE = { on: "\x1b[?2004h", off: "\x1b[?2004l" };
 const LINE_UP = "\x1b[A";
-const ERASE_BELOW = "\r\x1b[J";
-
-interface Options {
-  completions: readonly string[];
-  /** Ctrl-C. Returns false if there was nothing to interrupt. */
-  onInterrupt(): boolean;
-}
 
 /** The terminal as readline sees it. Keys echoed during a turn would land in the middle of the reply. */
 class Echo extends Writable {
@@ -41,7 +35,8 @@ export class LineEditor {
   #pasting = false;
   #closed = false;
 
-  constructor({ completions, onInterrupt }: Options) {
+  /** `onInterrupt` is called on Ctrl-C, and returns false if there was nothing to interrupt. */
+  constructor(completions: readonly string[], onInterrupt: () => boolean) {
     this.#readline = createInterface({
       input: process.stdin,
       output: this.interactive ? new Echo(() => this.#waiting !== undefined) : undefined,

@@ -1,7 +1,7 @@
 import { printable } from "../../base/text.ts";
 import { Literals, unmask } from "./literal.ts";
 
-const ERASE_BELOW = "\r\x1b[J";
+export const ERASE_BELOW = "\r\x1b[J";
 
 /** Each line, and whether it is part of a fenced block of code. */
 function* linesOf(text: string): Generator<[line: string, isCode: boolean]> {

@@ -24,11 +24,7 @@ async function askAboutCards(conversation: Conversation, editor: LineEditor): Pr
 }
 
 export async function runRepl(conversation: Conversation): Promise<number> {
-  const editor = new LineEditor({
-    completions: conversation.commandNames,
-    onInterrupt: () => conversation.interrupt(),
-  });
-  process.on("SIGINT", () => conversation.interrupt() || process.exit(130));
+  const editor = new LineEditor(conversation.commandNames, () => conversation.interrupt());
   conversation.interject = (show) => editor.above(show);
   conversation.onSwitch = () => editor.recall(conversation.history());
   editor.recall(conversation.history());

@@ -2,21 +2,28 @@
 import * as v from "valibot";
 import { DAY } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
+import type { ToolContext } from "../../engine/tools/tool.ts";
 import type { Consent } from "../../store/approvals.ts";
+import type { User } from "../../store/users.ts";
+import type { App } from "../app.ts";
 import { MAX_TASK_RUNS_DAILY } from "./firing.ts";
 import { inWords, nextRun } from "./recurrence.ts";
-import { Plan } from "./schedule.ts";
-import type { Kind } from "./table.ts";
+import { amended, given, Plan, plan, type Schedule } from "./schedule.ts";
+import { type Kind, type Reminder, recurrenceOf } from "./table.ts";
 import { when } from "./views.ts";
 
 const MAX_TEXT_BYTES: Record<Kind, number> = { notify: 1000, agent_task: 2000 };
 
 /** An approval holds the draft that the user saw. Reading `in_minutes` again when they answer would give another time. */
-export const Draft = v.object({ text: v.string(), ...Plan.entries });
-export type Draft = v.InferOutput<typeof Draft>;
+const Draft = v.object({ text: v.string(), ...Plan.entries });
+type Draft = v.InferOutput<typeof Draft>;
 
-export function cleanText(kind: Kind, given: string): string {
-  const text = given.replaceAll("\r\n", "\n").trim();
+export function columnsOf({ text, recurrence, first }: Draft): Pick<Reminder, "text" | "recurrence" | "next_run_at"> {
+  return { text, recurrence: recurrence && JSON.stringify(recurrence), next_run_at: first };
+}
+
+function cleanText(kind: Kind, written: string): string {
+  const text = written.replaceAll("\r\n", "\n").trim();
   if (text === "") throw invalid("text must not be blank");
   if (/[^\P{Cc}\n\t]/u.test(text)) throw invalid("text must have no control characters");
   if (Buffer.byteLength(text) > MAX_TEXT_BYTES[kind])
@@ -44,11 +51,51 @@ export function taskConsent(action: string, draft: Draft, zone: string): Consent
   return { summary: lines.filter(Boolean).join("\n"), payload: draft };
 }
 
-/** The draft as of now: time has passed, and the zone may have changed, since its card was shown. */
-export function approvedDraft(payload: unknown, now: number, zone: string): Draft {
-  const draft = v.parse(Draft, payload);
-  const first = draft.recurrence ? nextRun(draft.recurrence, now, zone) : draft.first;
-  if (first === null || first <= now)
-    throw invalid("its time passed while it waited for approval; ask the user for a new one");
-  return { ...draft, first };
+type Creation = Schedule & { kind?: Kind | null; text: string };
+type Update = Schedule & { id: number; text?: string | null };
+
+export class Drafts {
+  constructor(private readonly app: Pick<App, "store" | "clock" | "config">) {}
+
+  ofNew(user: User, { kind, text, ...schedule }: Creation): Draft {
+    return { text: cleanText(kind ?? "notify", text), ...this.#plan(user, schedule) };
+  }
+
+  ofChange(user: User, reminder: Reminder, { id: _id, text, ...schedule }: Update): Draft {
+    const [change, recurrence] = [given(schedule), recurrenceOf(reminder)];
+    const moves = Object.keys(change).length > 0;
+    if (!moves && !text) throw invalid("give a new text, a new schedule or both");
+    const [now, zone] = [this.app.clock.now(), this.app.store.users.zone(user)];
+    const next = recurrence ? nextRun(recurrence, now, zone) : reminder.due_at;
+    const unchanged = { recurrence, first: next ?? now };
+    const asked = moves ? this.#plan(user, amended(recurrence, change, now, zone)) : unchanged;
+    // Naming the same interval again must not restart it.
+    const isSame = !change.at && !change.in_minutes && inWords(asked.recurrence) === inWords(recurrence);
+    const planned = isSame ? unchanged : asked;
+    return { text: text ? cleanText(reminder.kind, text) : reminder.text, ...planned };
+  }
+
+  /** The draft that the user approved, if any, as of now: time has passed, and the zone may have changed, since its card. */
+  approvedIn({ approved, user }: ToolContext): Draft | undefined {
+    if (!approved) return undefined;
+    const [draft, now] = [v.parse(Draft, approved.payload), this.app.clock.now()];
+    const first = draft.recurrence ? nextRun(draft.recurrence, now, this.app.store.users.zone(user)) : draft.first;
+    if (first === null || first <= now)
+      throw invalid("its time passed while it waited for approval; ask the user for a new one");
+    return { ...draft, first };
+  }
+
+  #plan(user: User, schedule: Schedule): Plan {
+    const { store, clock, config } = this.app;
+    const zone = store.users.zone(user);
+    const planned = plan(schedule, clock.now(), zone);
+    // A server's own zone is usually UTC, and says nothing about where its user lives.
+    const isGuess = !store.users.chosenZone(user) && !config.ATHENA_TIMEZONE;
+    if (isGuess && (schedule.at || schedule.time || schedule.cron)) {
+      throw invalid(
+        `nothing was set, because the time zone ${zone} is only a guess. Unless the user has said where they are, ask. Then call timezone_set(timezone) and try again`,
+      );
+    }
+    return planned;
+  }
 }

@@ -14,7 +14,6 @@ import { MAX_RUNNING_TASKS, runningTasks } from "../../store/tasks.ts";
 import { userWithId } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { nextRun } from "./recurrence.ts";
-import { SILENCE } from "./silence.ts";
 import { type Changes, type Reminder, type ReminderTable, recurrenceOf } from "./table.ts";
 import { button, label, OUTSIDE_TEXT } from "./views.ts";
 
@@ -24,6 +23,12 @@ const FAILURES_BEFORE_PAUSE = 3;
 const SESSIONS_KEPT_MS = 7 * DAY;
 /** A task that cannot start yet tries again when another ends, and this often in case that one was deleted instead. */
 const RETRY_MS = MINUTE;
+/** A task's whole reply when it has nothing to report. */
+const SILENCE = "NOTHING_TO_REPORT";
+
+export function isSilence(reply: string): boolean {
+  return reply.replace(/[^\w\p{L}]/gu, "") === SILENCE;
+}
 
 /** Why a task cannot start now. A temporary obstacle goes when another task ends, so the run waits and is not skipped. */
 type Obstacle = { reason: string; isTemporary?: true };

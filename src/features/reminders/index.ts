@@ -7,10 +7,9 @@ import type { Feature, Finding } from "../feature.ts";
 import { type Route, route } from "../route.ts";
 import { remindersCommand } from "./command.ts";
 import { cue } from "./cue.ts";
-import type { FiringNeeds } from "./firing.ts";
+import { type FiringNeeds, isSilence } from "./firing.ts";
 import { Reminders } from "./reminders.ts";
 import { runScheduler } from "./scheduler.ts";
-import { isSilence } from "./silence.ts";
 import { reminderTools } from "./tools.ts";
 import { ReminderView } from "./views.ts";
 
