@@ -88,3 +88,10 @@ test("mending never throws, and leaves a well-formed call as it is", () => {
   });
   return fc.assert(property, { seed: 1 });
 });
+
+test("an empty list stays where its schema says that it may be empty", () => {
+  const list = (...bounds) => v.nullish(v.pipe(v.array(v.string()), ...bounds));
+  const schema = v.strictObject({ allowed: list(v.minLength(0)), tags: list(), notes: list() });
+  const tool = defineTool({ name: "t", description: "", schema, effect: "read", run: () => "" });
+  expect(mendArguments(tool, { allowed: [], tags: [], notes: [] })).toEqual({ allowed: [] });
+});

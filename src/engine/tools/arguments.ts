@@ -56,7 +56,8 @@ function mendObject(shape: Shape, value: Shape, mayClear: boolean): Shape {
     const field = fieldOf(shape, key);
     const mended = mend(field ?? shapeOf(shape.additionalProperties), given, mayClear);
     const isOptional = field !== undefined && !listOf(shape.required).includes(key);
-    return { key, field, mended, isUnfilled: isOptional && isBlank(field, mended) };
+    const meansNone = field?.minItems === 0 && Array.isArray(mended);
+    return { key, field, mended, isUnfilled: isOptional && !meansNone && isBlank(field, mended) };
   });
   const fillsEveryField =
     fields.filter(({ isUnfilled }) => isUnfilled).length > 1 &&
@@ -95,6 +96,7 @@ function mend(shape: Shape, value: unknown, mayClear: boolean): unknown {
 /**
  * A blank in an optional field counts as left out, and so does a 0 that the schema does not allow. In another program a
  * blank may clear what is stored, so there it stays, unless the model has plainly put something in every field.
+ * A list whose schema says `minItems: 0` means something when it is empty, and always stays.
  */
 export function mendArguments(tool: Tool, given: unknown): unknown {
   return mend(shapeOf(tool.spec().parameters), given, tool.foreignSchema !== undefined && tool.effect !== "read");

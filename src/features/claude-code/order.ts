@@ -18,8 +18,12 @@ export const Order = v.strictObject({
   effort: v.nullish(v.picklist(["low", "medium", "high", "xhigh", "max"])),
   max_turns: v.nullish(whole(1, 1000)),
   system_prompt: v.nullish(described(text, "Replaces its own")),
+  // The bound of 0 keeps an empty list, which allows nothing, from being taken for a blank.
   allowed_tools: v.nullish(
-    described(v.array(line(200)), "What it may do besides reading, such as Edit or Bash(npm test). Default: all"),
+    described(
+      v.pipe(v.array(line(200)), v.minLength(0)),
+      "What it may do besides reading, such as Edit or Bash(npm test). Default: all",
+    ),
   ),
   bare: v.nullish(described(v.boolean(), "Only Bash, Edit and Read, and far fewer tokens"), true),
   max_budget_usd: v.nullish(amount(0.001, 10_000)),
