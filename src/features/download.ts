@@ -13,7 +13,7 @@ interface Download {
   make(user: User): FileData;
 }
 
-/** A file of a user's own data, offered in the chat and over HTTP. */
+/** A CSV file of a user's own data, offered in the chat and over HTTP. */
 export function download({ toolName, path, contents, make }: Download): { tool: Tool; route: Route } {
   return {
     tool: defineTool({
@@ -31,6 +31,7 @@ export function download({ toolName, path, contents, make }: Download): { tool: 
       method: "GET",
       path,
       summary: `Download ${contents}`,
+      produces: ["text/csv"],
       handle({ user }) {
         const { name, mime, bytes } = make(user);
         return new Response(bytes, {
