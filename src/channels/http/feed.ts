@@ -31,8 +31,6 @@ export interface Follower {
 
 /** A stream that lasts until the client leaves, the server stops or the caller may no longer see it. */
 class Feed extends EventStream {
-  readonly #held = new DisposableStack();
-
   constructor(
     private readonly follower: Follower,
     private readonly log: Log,
@@ -40,14 +38,8 @@ class Feed extends EventStream {
     super();
     const close = (): void => this.close();
     follower.closing.addEventListener("abort", close);
-    this.holds(() => follower.closing.removeEventListener("abort", close));
-    this.onClose = () => this.#held.dispose();
+    this.onClose(() => follower.closing.removeEventListener("abort", close));
     if (follower.closing.aborted) setTimeout(close);
-  }
-
-  /** Each is called when the feed ends. */
-  holds(...releases: Array<() => void>): void {
-    for (const release of releases) this.#held.defer(release);
   }
 
   /** Checks the caller again, then does `work`. A failure of either ends the feed. */
@@ -103,7 +95,7 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
     else if (event.type === "stalled") feed.send("progress", { text: event.message });
     else sync();
   };
-  feed.holds(
+  feed.onClose(
     events.watch(sessionId, relay),
     // A job that is stopped posts nothing to its chat, so its end has to be watched for.
     events.watchAll((event) => event.type === "ended" && jobs.includes(event.sessionId) && sync()),
@@ -123,7 +115,7 @@ export function activityFeed({ events, store, peers, log }: FeedServices, follow
     const activity: Activity = { session_id: session.id, name: session.name, text: posted && headline(posted) };
     feed.whileAllowed(() => feed.send("activity", activity));
   };
-  feed.holds(
+  feed.onClose(
     events.watchAll(relay),
     peers.on(CHANGED, (userId) => userId === follower.user.id && feed.whileAllowed()),
   );

@@ -76,7 +76,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       summary: "Download a file that the agent sent",
       produces: ["application/octet-stream", "image/*"],
       handle({ user, param }) {
-        const file = blobs.open(param("id"));
+        const file = blobs.read(param("id"));
         if (!file || sessions.find(file.sessionId)?.userId !== user.id)
           throw notFound("no such file; it may have expired");
         // Whatever it holds, it is saved and never run on this origin.
@@ -88,7 +88,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
           "cache-control": "private, no-cache",
           "x-content-type-options": "nosniff",
         };
-        return new Response(Buffer.concat([...file.parts]), { headers });
+        return new Response(file.bytes, { headers });
       },
     }),
   ];

@@ -9,13 +9,12 @@ const HEADERS = { "content-type": EVENT_STREAM, "cache-control": "no-store", "x-
 /** A server-sent event stream, written straight to its socket. Writing after the client has left does nothing. */
 export class EventStream {
   readonly response: Response;
-  /** Called once, however the stream ends. */
-  onClose: (() => void) | undefined;
   isOpen = true;
   #socket: ReadableStreamDirectController | undefined;
-  /** What was written before the response began. The headers are not sent until there is something to follow them. */
+  /** What was written before the response began. It opens with a comment, since Bun holds the headers back until a first write. */
   #early = ":\n\n";
   #unread = 0;
+  readonly #onClose: Array<() => void> = [];
   readonly #closed = Promise.withResolvers<void>();
   readonly #keepAlive = setInterval(() => this.write(":\n\n"), KEEP_ALIVE_MS);
 
@@ -46,11 +45,16 @@ export class EventStream {
     this.write(`${id === undefined ? "" : `id: ${id}\n`}event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
   }
 
+  /** Each is called once, however the stream ends. */
+  onClose(...callbacks: Array<() => void>): void {
+    this.#onClose.push(...callbacks);
+  }
+
   close(): void {
     if (!this.isOpen) return;
     this.isOpen = false;
     clearInterval(this.#keepAlive);
     this.#closed.resolve();
-    this.onClose?.();
+    for (const callback of this.#onClose) callback();
   }
 }

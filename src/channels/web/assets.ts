@@ -32,17 +32,14 @@ function asset(type: string, text: string): (request: Request) => Response {
   };
 }
 
-export type Assets = Record<"/" | "/app.js" | "/app.css" | "/icon.svg", (request: Request) => Response>;
-
 /** The binary holds the files ready made. */
-export async function loadAssets(): Promise<Assets> {
-  const files: ClientFiles = Bun.isStandaloneExecutable
-    ? await Bun.file(join(dirname(Bun.main), "client.json")).json()
-    : bundleClient();
-  return {
-    "/": asset("text/html", files.page),
-    "/app.js": asset("text/javascript", files.script),
-    "/app.css": asset("text/css", files.styles),
-    "/icon.svg": asset("image/svg+xml", files.icon),
-  };
-}
+const files: ClientFiles = Bun.isStandaloneExecutable
+  ? await Bun.file(join(dirname(Bun.main), "client.json")).json()
+  : bundleClient();
+
+export const ASSETS = {
+  "/": asset("text/html", files.page),
+  "/app.js": asset("text/javascript", files.script),
+  "/app.css": asset("text/css", files.styles),
+  "/icon.svg": asset("image/svg+xml", files.icon),
+};

@@ -92,7 +92,7 @@ export async function complete(services: Needs, call: CompletionCall, model: str
   signal.addEventListener("abort", discard);
   if (!call.body.stream) return whole(services, turn, head).finally(discard);
   const stream = new EventStream();
-  stream.onClose = discard;
+  stream.onClose(discard);
   void streamed(services, turn, head, { stream, withUsage: call.body.stream_options?.include_usage });
   return stream.response;
 }

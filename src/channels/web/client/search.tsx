@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { Hit } from "../../../features/memory/search/said.ts";
 import type { SessionSummary } from "../../http/shapes.ts";
 import { moment } from "./format.ts";
 import { useResource } from "./hooks.ts";
@@ -8,15 +9,6 @@ import { Empty, Loaded } from "./ui/states.tsx";
 
 const PAUSE_MS = 200;
 const NAMES_SHOWN = 10;
-
-interface Hit {
-  session_id: string;
-  session_name: string;
-  seq: number;
-  role: string;
-  text: string;
-  created_at: number;
-}
 
 function Results({ query, sessions }: { query: string; sessions: readonly SessionSummary[] }): VNode {
   const found = useResource<{ results: Hit[] }>(`/search?${new URLSearchParams({ q: query, limit: "20" })}`);

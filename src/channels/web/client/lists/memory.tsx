@@ -1,14 +1,8 @@
 import type { VNode } from "preact";
+import type { Fact } from "../../../../features/memory/facts/facts.ts";
 import { moment } from "../format.ts";
 import { Page } from "../ui/page.tsx";
 import { type Entry, List } from "./list.tsx";
-
-interface Fact {
-  id: number;
-  text: string;
-  source: string | null;
-  created_at: number;
-}
 
 function entry({ id, text, source, created_at }: Fact): Entry {
   const warning = "No chat will be told this again.";

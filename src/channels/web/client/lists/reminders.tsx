@@ -1,23 +1,13 @@
 import type { VNode } from "preact";
+import type { ReminderView } from "../../../../features/reminders/views.ts";
 import { moment } from "../format.ts";
 import { Page } from "../ui/page.tsx";
 import { type Entry, List } from "./list.tsx";
 
 const REFRESH_MS = 3000;
 
-interface Reminder {
-  id: number;
-  kind: "notify" | "agent_task";
-  text: string;
-  status: "active" | "paused" | "failed";
-  last_error?: string | null;
-  repeat?: string | null;
-  next_run?: { datetime: string; timezone: string } | null;
-}
-
 const TASK_KINDS = { task: "Sub-agent", scheduled: "Scheduled task", job: "Claude Code job" };
-const BADGES = {
-  active: undefined,
+const BADGES: Record<string, Entry["badge"]> = {
   paused: { text: "Paused", tone: "warning" },
   failed: { text: "Failed", tone: "danger" },
   running: { text: "Running", tone: "active" },
@@ -26,17 +16,17 @@ const BADGES = {
   error: { text: "Failed", tone: "danger" },
   stopped: { text: "Stopped" },
   limit: { text: "Hit a limit", tone: "warning" },
-} as const;
+};
 
 interface Task {
   id: number | string;
   kind: keyof typeof TASK_KINDS;
   title: string;
-  status: keyof typeof BADGES;
+  status: string;
   started_at: number;
 }
 
-function reminderEntry({ id, kind, text, status, last_error, repeat, next_run }: Reminder): Entry {
+function reminderEntry({ id, kind, text, status, last_error, repeat, next_run }: ReminderView): Entry {
   const path = `/reminders/${id}`;
   const next = next_run && `next ${moment(Date.parse(next_run.datetime), next_run.timezone)} (${next_run.timezone})`;
   return {
@@ -74,7 +64,7 @@ export function Reminders(): VNode {
         about="Reminders, and tasks that run by themselves."
         path="/reminders"
         refreshMs={REFRESH_MS}
-        entries={({ reminders }: { reminders: Reminder[] }) => reminders.map(reminderEntry)}
+        entries={({ reminders }: { reminders: ReminderView[] }) => reminders.map(reminderEntry)}
         empty={{ icon: "bell", title: "Nothing is scheduled", hint: "Say “Remind me to stretch at 3pm” in any chat." }}
       />
       <List

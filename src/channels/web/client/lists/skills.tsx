@@ -1,19 +1,12 @@
 import type { VNode } from "preact";
+import type { Summary } from "../../../../features/skills/library.ts";
 import { moment } from "../format.ts";
 import { Page } from "../ui/page.tsx";
 import { type Entry, List } from "./list.tsx";
 
 const ORIGINS = { owner: "From the owner's folder", github: "From GitHub", user: "Written in a chat" };
 
-interface Skill {
-  name: string;
-  description: string;
-  origin: keyof typeof ORIGINS;
-  source: string | null;
-  updated_at: number | null;
-}
-
-function entry({ name, description, origin, source, updated_at }: Skill): Entry {
+function entry({ name, description, origin, source, updated_at }: Summary): Entry {
   const path = `/skills/${encodeURIComponent(name)}`;
   const warning = "Its instructions and files are deleted.";
   return {
@@ -32,7 +25,7 @@ export function Skills(): VNode {
         title="Installed"
         about="Instructions that are read when a request calls for them."
         path="/skills"
-        entries={({ skills }: { skills: Skill[] }) => skills.map(entry)}
+        entries={({ skills }: { skills: Summary[] }) => skills.map(entry)}
         empty={{
           icon: "book",
           title: "No skills yet",
