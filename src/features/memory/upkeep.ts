@@ -46,10 +46,11 @@ export class Upkeep {
 
   /** Has everything done shortly. The timer keeps no process alive. */
   schedule(): void {
-    this.#timer ??= setTimeout(async () => {
+    this.#timer ??= setTimeout(() => {
       this.erase();
-      await this.index().catch(this.#report);
-      this.#timer = undefined;
+      void this.index()
+        .catch(this.#report)
+        .finally(() => (this.#timer = undefined));
     }, DELAY_MS).unref();
   }
 
