@@ -12,12 +12,9 @@ function describe(issue: v.BaseIssue<unknown>): string {
   return `${path}: ${excerpt(issue.message, 200)}`;
 }
 
-/** A field's first fault is enough, and its later checks may rely on the earlier ones. */
-export const CHECKING = { abortPipeEarly: true };
-
 /** Checks a value on its way in. The error names each field at fault. */
 export function parse<Schema extends v.GenericSchema>(schema: Schema, value: unknown): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, value, CHECKING);
+  const result = v.safeParse(schema, value, { abortPipeEarly: true });
   if (result.success) return result.output;
   throw invalid(result.issues.slice(0, ISSUES_SHOWN).map(describe).join("; "));
 }

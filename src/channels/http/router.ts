@@ -2,7 +2,7 @@
 import { type AnyElysia, type Context, Elysia } from "elysia";
 import * as v from "valibot";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
-import { CHECKING, parse } from "../../base/parse.ts";
+import { parse } from "../../base/parse.ts";
 import type { App } from "../../features/app.ts";
 import { type Route, templateOf } from "../../features/route.ts";
 import type { User } from "../../store/users.ts";
@@ -10,6 +10,9 @@ import type { Span } from "../../telemetry/tracer.ts";
 import { authenticator } from "./auth.ts";
 import { errorResponse } from "./errors.ts";
 import { readJson } from "./json-body.ts";
+
+/** Elysia need only find that something is wrong, since `refusal` names the faults. */
+const TO_FIRST_FAULT = { abortEarly: true };
 
 /** What is known of a request as it passes from one hook to the next. */
 interface Visit {
@@ -91,8 +94,8 @@ export function router(
         return visit.json;
       },
       transform: ({ request }: Context): void => void admit(route, request),
-      query: route.query && v.config(route.query, CHECKING),
-      body: route.body && v.config(route.body, CHECKING),
+      query: route.query && v.config(route.query, TO_FIRST_FAULT),
+      body: route.body && v.config(route.body, TO_FIRST_FAULT),
     };
     const handler = async ({ request, params, query, body, set }: Context): Promise<Response> => {
       const { user, span } = admit(route, request);
