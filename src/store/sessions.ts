@@ -177,6 +177,10 @@ export class Sessions {
     this.db.run("UPDATE sessions SET model = ? WHERE id = ?", model, id);
   }
 
+  clearModels(): void {
+    this.db.run("UPDATE sessions SET model = NULL WHERE model IS NOT NULL");
+  }
+
   setEffort(id: string, effort: Effort | null): void {
     this.db.run("UPDATE sessions SET effort = ? WHERE id = ?", effort, id);
   }
