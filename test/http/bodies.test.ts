@@ -37,13 +37,18 @@ test("a stranger is refused before their body has arrived, and a route that take
   expect([await post("/sessions"), await post("/logout", TOKEN)]).toEqual([401, 204]);
 });
 
-test("nesting is counted through any JSON, whatever its strings hold", () => {
+test("nesting is counted through any JSON, whatever its strings hold", async () => {
   const depthOf = (value) =>
     typeof value === "object" && value !== null ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
-  const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},é') });
-  const property = fc.property(tricky, fc.jsonValue(), fc.integer({ min: 90, max: 101 }), (text, value, levels) => {
-    const json = `${"[".repeat(levels)}${JSON.stringify([text, value])}${"]".repeat(levels)}`;
-    expect(isIntricate(Buffer.from(json))).toBe(depthOf(JSON.parse(json)) > 100);
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  const tricky = fc.string({ unit: fc.constantFrom('"', "\\", "[", "]", "{", "}", ",", "é") });
+  const property = fc.asyncProperty(
+    tricky,
+    fc.jsonValue(),
+    fc.integer({ min: 90, max: 101 }),
+    async (text, value, levels) => {
+      const json = `${"[".repeat(levels)}${JSON.stringify([text, value])}${"]".repeat(levels)}`;
+      expect(isIntricate(Buffer.from(json))).toBe(depthOf(JSON.parse(json)) > 100);
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });

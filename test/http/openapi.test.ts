@@ -55,7 +55,7 @@ test("every route answers as the OpenAPI document says", async () => {
   await keepDiary(server);
   await use("memory_save", { text: "Allergic to walnuts" });
   await use("reminder_create", { text: "Look at the news", kind: "agent_task", repeat: "daily", time: "15:00" });
-  new SignIns(store.db, server.clock).save(user.id, "a.test", new Uint8Array(1));
+  store.db.transaction((tx) => new SignIns(store.db, server.clock).save(tx, user.id, "a.test", new Uint8Array(1)));
 
   const { id } = await ask("POST /sessions", { body: { name: "notes" } });
   const say = (text) => ({ id, body: { text } });
