@@ -65,8 +65,8 @@ test("every route answers as the OpenAPI document says", async () => {
   await ask("GET /files/{id}", { id: files[0].id });
   model.script(call("skill_create", { name: "packing", description: "Pack a bag", body: "Roll it." }));
   expect((await ask("POST /sessions/{id}/messages", say("Make a skill."))).approvals).toHaveLength(1);
-  const [card] = await listed("GET /approvals");
-  await ask("POST /approvals/{id}", { id: card.id, body: { approve: true } });
+  for (const card of await listed("GET /approvals"))
+    await ask("POST /approvals/{id}", { id: card.id, body: { approve: true } });
   await ask("POST /sessions/{id}/messages/stream", say("Hello."));
   await ask("POST /sessions/{id}/inputs", { id, body: { text: "See.", files: [{ name: "a.txt", data: btoa("a") }] } });
   await server.runner.idle();
@@ -89,9 +89,7 @@ test("every route answers as the OpenAPI document says", async () => {
   for (const verb of ["pause", "resume", "run"]) await ask(`POST /reminders/{id}/${verb}`, { id: reminder.id });
   await server.runner.idle();
   model.script(never);
-  store.db.transaction((tx) =>
-    server.tasks.start(tx, { parent: session, kind: "task", title: "Research", work: { prompt: "Go on" } }),
-  );
+  server.tasks.start({ parent: session, kind: "task", title: "Research", work: { prompt: "Go on" } });
   await ask("POST /tasks/{id}/stop", { id: (await listed("GET /tasks"))[0].id });
   for (const [list, key] of Object.entries({
     reminders: "id",
