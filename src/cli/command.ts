@@ -1,6 +1,8 @@
 // citty parses arguments and writes usage. Picking the subcommand and refusing what is unknown happen here, since it does neither.
+
 import { type ArgsDef, type ParsedArgs, parseArgs, renderUsage } from "citty";
 import { invalid, messageOf } from "../base/errors.ts";
+import type { Host } from "./host.ts";
 import { columns, print } from "./print.ts";
 
 /** Resolves to the exit status, or to nothing for 0. */
@@ -10,7 +12,7 @@ export interface Command {
   /** Only for a subcommand. A top-level command's summary is in the catalogue. */
   summary?: string;
   /** `path` is the words that led here, such as `athena token new`, and `summary` the line that listed it. */
-  invoke(words: readonly string[], path: string, summary: string): Status;
+  invoke(words: readonly string[], host: Host, path: string, summary: string): Status;
 }
 
 interface Definition<Args extends ArgsDef> {
@@ -20,7 +22,7 @@ interface Definition<Args extends ArgsDef> {
   args?: Args;
   /** It takes more words than it names, as `args._`. */
   variadic?: boolean;
-  run(args: ParsedArgs<Args>): Status;
+  run(args: ParsedArgs<Args>, host: Host): Status;
 }
 
 function asksForHelp(word: string): boolean {
@@ -38,7 +40,7 @@ export function command<const Args extends ArgsDef>(definition: Definition<Args>
   const positionals = Object.values(declared).filter(({ type }) => type === "positional").length;
   return {
     summary: definition.summary,
-    async invoke(words, path, summary) {
+    async invoke(words, host, path, summary) {
       const options = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
       if (options.some(asksForHelp)) {
         const usage = await renderUsage({
@@ -63,7 +65,7 @@ export function command<const Args extends ArgsDef>(definition: Definition<Args>
       }
       if (!variadic && parsed._.length > positionals)
         throw invalid(`${path} did not expect "${parsed._[positionals]}"; quote an argument that has spaces`);
-      return (await run(parsed)) ?? undefined;
+      return (await run(parsed, host)) ?? undefined;
     },
   };
 }
@@ -72,7 +74,7 @@ export function command<const Args extends ArgsDef>(definition: Definition<Args>
 export function group(members: Record<string, Command>, fallback?: string): Command {
   const byName = new Map(Object.entries(members));
   return {
-    async invoke(words, path, summary) {
+    async invoke(words, host, path, summary) {
       const [first] = words;
       const isNamed = first !== undefined && !first.startsWith("-");
       const name = isNamed ? first : fallback;
@@ -83,7 +85,8 @@ export function group(members: Record<string, Command>, fallback?: string): Comm
       }
       const member = byName.get(name);
       if (!member) throw invalid(`${path} has no "${name}"; it has ${[...byName.keys()].join(", ")}`);
-      return (await member.invoke(words.slice(isNamed ? 1 : 0), `${path} ${name}`, member.summary ?? "")) ?? undefined;
+      const rest = words.slice(isNamed ? 1 : 0);
+      return (await member.invoke(rest, host, `${path} ${name}`, member.summary ?? "")) ?? undefined;
     },
   };
 }

@@ -34,7 +34,8 @@ async function dispatch(words: readonly string[], host: Host): Promise<number | 
   if (first === "--version" || first === "-V" || first === "version")
     return print(`athena ${(await host.config()).ATHENA_VERSION}`);
   const listing = commandsOf(host).get(first);
-  if (listing) return (await (await listing.load(host)).invoke(rest, `athena ${first}`, listing.summary)) ?? undefined;
+  if (listing)
+    return (await (await listing.load()).invoke(rest, host, `athena ${first}`, listing.summary)) ?? undefined;
   if (first.startsWith("-") && first !== "--") throw invalid(`there is no option ${first}; see athena --help`);
   const option = first === "--" ? undefined : /^--?[a-z][\w-]*(?==|$)/i.exec(rest[0] ?? "")?.[0];
   if (option === "--help" || option === "-h") return print(help(host));

@@ -21,7 +21,7 @@ import {
 import type { Diagnosis } from "../../ops/prove-model.ts";
 import { describeRunning, running } from "../../ops/running.ts";
 import { NO_SINKS } from "../../telemetry/index.ts";
-import { type Command, command } from "../command.ts";
+import { command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
 
@@ -101,44 +101,41 @@ function report(findings: readonly Diagnosis[]): string {
   return `${columns(rows)}\n\n${verdict.join(" and ") || "Nothing is wrong"}.`;
 }
 
-export function doctor(host: Host): Command {
-  return command({
-    details: "The status is 1 if anything failed",
-    args: {
-      json: { type: "boolean", description: "Print JSON" },
-      check: {
-        type: "boolean",
-        default: true,
-        description: "Prove the model with one small call",
-        negativeDescription: "Run no model",
+export const doctor = command({
+  details: "The status is 1 if anything failed",
+  args: {
+    json: { type: "boolean", description: "Print JSON" },
+    check: {
+      type: "boolean",
+      default: true,
+      description: "Prove the model with one small call",
+      negativeDescription: "Run no model",
+    },
+  },
+  async run({ json, check }, host) {
+    let secrets: readonly string[] = [];
+    const found = await host.config().then(
+      (config) => {
+        secrets = config.secrets;
+        return examine(host, config, check);
       },
-    },
-    async run({ json, check }) {
-      let secrets: readonly string[] = [];
-      const found = await host.config().then(
-        (config) => {
-          secrets = config.secrets;
-          return examine(host, config, check);
-        },
-        (error: unknown) => [
-          failed(
-            "Settings",
-            messageOf(error),
-            "correct that in the settings file or the environment; nothing else was checked",
-          ),
-        ],
-      );
-      // An address may carry a password of its own.
-      const safe = (text: string): string =>
-        printable(redact(text, secrets)).replace(/(?<=:\/\/)[^\s/]+@/g, "[secret]@");
-      const findings = found.map((finding) => ({
-        ...finding,
-        name: safe(finding.name).replace(/^mcp\b|^./, (start) => start.toUpperCase()),
-        detail: safe(finding.detail),
-        ...(finding.fix && { fix: safe(finding.fix) }),
-      }));
-      print(json ? JSON.stringify({ findings }) : report(findings));
-      return findings.some(({ status }) => status === "failed") ? 1 : 0;
-    },
-  });
-}
+      (error: unknown) => [
+        failed(
+          "Settings",
+          messageOf(error),
+          "correct that in the settings file or the environment; nothing else was checked",
+        ),
+      ],
+    );
+    // An address may carry a password of its own.
+    const safe = (text: string): string => printable(redact(text, secrets)).replace(/(?<=:\/\/)[^\s/]+@/g, "[secret]@");
+    const findings = found.map((finding) => ({
+      ...finding,
+      name: safe(finding.name).replace(/^mcp\b|^./, (start) => start.toUpperCase()),
+      detail: safe(finding.detail),
+      ...(finding.fix && { fix: safe(finding.fix) }),
+    }));
+    print(json ? JSON.stringify({ findings }) : report(findings));
+    return findings.some(({ status }) => status === "failed") ? 1 : 0;
+  },
+});

@@ -17,7 +17,7 @@ import { readResults } from "../../evals/results.ts";
 import { runCases, type Sample } from "../../evals/run.ts";
 import type { Harness } from "../../evals/stage.ts";
 import { realProvider, recorder, rescript, targetNamed } from "../../evals/targets.ts";
-import { type Command, command, group } from "../command.ts";
+import { command, group } from "../command.ts";
 import { changeTable, verdictTable } from "../eval-tables.ts";
 import type { Host } from "../host.ts";
 import { print, remark } from "../print.ts";
@@ -58,67 +58,63 @@ function resultWriter(path: string): (sample: Sample, isFirst: boolean) => void 
   return (sample, isFirst) => appendFileSync(path, `${JSON.stringify(sample)}\n`, { flag: isFirst ? "w" : "a" });
 }
 
-function runCommand(host: Host): Command {
-  return command({
-    summary: "Run the cases and grade them",
-    args: {
-      target: {
-        type: "string",
-        default: "replay",
-        description: 'replay, live, or a server\'s address, as "eval" or --user NAME',
-      },
-      ...SELECTION,
-      k: { type: "string", default: "1", description: "Samples of each case" },
-      judge: { type: "boolean", description: "Also have a model score each rubric" },
-      out: { type: "string", valueHint: "FILE", description: "Write a JSON line for each sample" },
+const runCommand = command({
+  summary: "Run the cases and grade them",
+  args: {
+    target: {
+      type: "string",
+      default: "replay",
+      description: 'replay, live, or a server\'s address, as "eval" or --user NAME',
     },
-    async run(args) {
-      const { k } = parse(v.object({ k: wholeText(1, 1000) }), args);
-      const harness = await harnessOf(host);
-      const target = targetNamed(args.target, harness, host.userFlag);
-      const cases = await selected(args);
-      const judge = args.judge ? await judgeOf(host, harness) : undefined;
-      const write = args.out === undefined ? undefined : resultWriter(args.out);
-      const quietUntil = target.name === "replay" && !judge ? performance.now() + QUIET_MS : 0;
-      const onSample = (sample: Sample, done: number, total: number): void => {
-        write?.(sample, done === 1);
-        const outcome = `${sample.pass ? "passed" : "failed"} in ${(sample.latency_ms / SECOND).toFixed(1)} s`;
-        if (performance.now() >= quietUntil) remark(`[${done}/${total}] ${sample.case_id} ${outcome}`);
-      };
-      const { verdicts, cause } = await runCases(cases, { config: harness.config, target, k, judge, onSample });
-      if (verdicts.length > 0) print(verdictTable(verdicts));
-      remarkOnSpending(harness);
-      if (cause) throw cause;
-      if (verdicts.every(({ status }) => status === "SKIPPED")) throw invalid("no case could run on this target");
-      return verdicts.some(({ status }) => status === "FAIL") ? 1 : 0;
-    },
-  });
-}
+    ...SELECTION,
+    k: { type: "string", default: "1", description: "Samples of each case" },
+    judge: { type: "boolean", description: "Also have a model score each rubric" },
+    out: { type: "string", valueHint: "FILE", description: "Write a JSON line for each sample" },
+  },
+  async run(args, host) {
+    const { k } = parse(v.object({ k: wholeText(1, 1000) }), args);
+    const harness = await harnessOf(host);
+    const target = targetNamed(args.target, harness, host.userFlag);
+    const cases = await selected(args);
+    const judge = args.judge ? await judgeOf(host, harness) : undefined;
+    const write = args.out === undefined ? undefined : resultWriter(args.out);
+    const quietUntil = target.name === "replay" && !judge ? performance.now() + QUIET_MS : 0;
+    const onSample = (sample: Sample, done: number, total: number): void => {
+      write?.(sample, done === 1);
+      const outcome = `${sample.pass ? "passed" : "failed"} in ${(sample.latency_ms / SECOND).toFixed(1)} s`;
+      if (performance.now() >= quietUntil) remark(`[${done}/${total}] ${sample.case_id} ${outcome}`);
+    };
+    const { verdicts, cause } = await runCases(cases, { config: harness.config, target, k, judge, onSample });
+    if (verdicts.length > 0) print(verdictTable(verdicts));
+    remarkOnSpending(harness);
+    if (cause) throw cause;
+    if (verdicts.every(({ status }) => status === "SKIPPED")) throw invalid("no case could run on this target");
+    return verdicts.some(({ status }) => status === "FAIL") ? 1 : 0;
+  },
+});
 
-function recordCommand(host: Host): Command {
-  return command({
-    summary: "Record cassettes from the real model. One that fails its case is not written",
-    args: {
-      ...SELECTION,
-      scripted: { type: "boolean", description: "Call no model: give the scripted cassettes today's tool results" },
-    },
-    async run(args) {
-      const harness = await harnessOf(host);
-      const record = args.scripted ? (evalCase: Case) => rescript(harness, evalCase) : recorder(harness);
-      let failures = 0;
-      for (const evalCase of await selected(args)) {
-        const recording = await record(evalCase);
-        if (!recording) continue;
-        const { pass, reason } = grade(evalCase, recording.seen);
-        if (pass) await writeJson(evalCase.cassette, recording.cassette);
-        else failures++;
-        print(printable(`${evalCase.eval_case_id}: ${pass ? "recorded" : `not written: ${reason}`}`));
-      }
-      remarkOnSpending(harness);
-      return failures > 0 ? 1 : 0;
-    },
-  });
-}
+const recordCommand = command({
+  summary: "Record cassettes from the real model. One that fails its case is not written",
+  args: {
+    ...SELECTION,
+    scripted: { type: "boolean", description: "Call no model: give the scripted cassettes today's tool results" },
+  },
+  async run(args, host) {
+    const harness = await harnessOf(host);
+    const record = args.scripted ? (evalCase: Case) => rescript(harness, evalCase) : recorder(harness);
+    let failures = 0;
+    for (const evalCase of await selected(args)) {
+      const recording = await record(evalCase);
+      if (!recording) continue;
+      const { pass, reason } = grade(evalCase, recording.seen);
+      if (pass) await writeJson(evalCase.cassette, recording.cassette);
+      else failures++;
+      print(printable(`${evalCase.eval_case_id}: ${pass ? "recorded" : `not written: ${reason}`}`));
+    }
+    remarkOnSpending(harness);
+    return failures > 0 ? 1 : 0;
+  },
+});
 
 const compareCommand = command({
   summary: "Compare two files of results, and fail on a regression",
@@ -136,36 +132,32 @@ const compareCommand = command({
   },
 });
 
-function captureCommand(host: Host): Command {
-  return command({
-    summary: "Turn a conversation into a regression case and its cassette",
-    args: {
-      session: { type: "positional", required: true, description: "The session's name or id" },
-      ...FOLDER,
-      id: { type: "string", description: "The case's id, instead of one made from the session's name" },
-      last: { type: "string", valueHint: "N", description: "Only the last N turns" },
-    },
-    async run(args) {
-      const flags = parse(v.object({ id: v.optional(CaseId), last: v.optional(wholeText(1, 10_000)) }), args);
-      const store = await host.store();
-      const session = store.sessions.find(args.session) ?? (await existingSession(host, args.session));
-      const name = /\w/.test(session.name) ? session.name : shortId(session.id);
-      const id = flags.id ?? `captured_${name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
-      const request = { session, id, directory: args.cases, last: flags.last };
-      const { file, cassette, turns } = await capture(await harnessOf(host), store, request);
-      print(`Captured ${count(turns.length, "turn")}:\n  ${file}\n  ${cassette}`);
-      remark(
-        "Both files hold the conversation, so read them before you share them. Add what the reply must say under `expect`.",
-      );
-    },
-  });
-}
+const captureCommand = command({
+  summary: "Turn a conversation into a regression case and its cassette",
+  args: {
+    session: { type: "positional", required: true, description: "The session's name or id" },
+    ...FOLDER,
+    id: { type: "string", description: "The case's id, instead of one made from the session's name" },
+    last: { type: "string", valueHint: "N", description: "Only the last N turns" },
+  },
+  async run(args, host) {
+    const flags = parse(v.object({ id: v.optional(CaseId), last: v.optional(wholeText(1, 10_000)) }), args);
+    const store = await host.store();
+    const session = store.sessions.find(args.session) ?? (await existingSession(host, args.session));
+    const name = /\w/.test(session.name) ? session.name : shortId(session.id);
+    const id = flags.id ?? `captured_${name.toLowerCase().replace(/\W+/g, "_").slice(0, 60)}`;
+    const request = { session, id, directory: args.cases, last: flags.last };
+    const { file, cassette, turns } = await capture(await harnessOf(host), store, request);
+    print(`Captured ${count(turns.length, "turn")}:\n  ${file}\n  ${cassette}`);
+    remark(
+      "Both files hold the conversation, so read them before you share them. Add what the reply must say under `expect`.",
+    );
+  },
+});
 
-export function evalCommand(host: Host): Command {
-  return group({
-    run: runCommand(host),
-    record: recordCommand(host),
-    compare: compareCommand,
-    capture: captureCommand(host),
-  });
-}
+export const evalCommand = group({
+  run: runCommand,
+  record: recordCommand,
+  compare: compareCommand,
+  capture: captureCommand,
+});

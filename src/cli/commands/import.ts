@@ -8,8 +8,7 @@ import { lockForMaintenance } from "../../ops/maintenance.ts";
 import { refuseWhileRunning } from "../../ops/running.ts";
 import { backUp } from "../../store/backup.ts";
 import { parseIdentity } from "../../store/users.ts";
-import { type Command, command } from "../command.ts";
-import type { Host } from "../host.ts";
+import { command } from "../command.ts";
 import { print, remark } from "../print.ts";
 
 const BACKUPS_KEPT = 3;
@@ -24,39 +23,37 @@ function showProgress(percent: number): void {
   else if (percent % 10 === 0) remark(`Messages: ${percent}%`);
 }
 
-export function importRust(host: Host): Command {
-  return command({
-    details: "That file is left as it is. Stop Athena first",
-    args: {
-      file: { type: "positional", required: true, description: "Its agent.db, or a backup of that" },
-      owner: {
-        type: "string",
-        valueHint: "TRANSPORT:ID",
-        description: "The user there who is the owner here, such as telegram:42",
-      },
+export const importRust = command({
+  details: "That file is left as it is. Stop Athena first",
+  args: {
+    file: { type: "positional", required: true, description: "Its agent.db, or a backup of that" },
+    owner: {
+      type: "string",
+      valueHint: "TRANSPORT:ID",
+      description: "The user there who is the owner here, such as telegram:42",
     },
-    async run({ file, owner: named }) {
-      const owner = named === undefined ? undefined : parseIdentity(named);
-      using source = new Source(file);
-      const [config, store] = [await host.config(), await host.store()];
-      using _lock = await lockForMaintenance(config.database);
-      await refuseWhileRunning(config);
-      const backup = backupPath(config, "before-import");
-      backUp(config.database, backup);
-      let report: Report | undefined;
-      try {
-        report = importDatabase(source, store, { owner, onProgress: showProgress });
-      } finally {
-        // Only a few backups are kept, so one from an import that changed nothing must not displace one that matters.
-        if (report?.imported.size) keepNewest(config, "before-import", BACKUPS_KEPT);
-        else rmSync(backup);
-      }
-      const { imported, adjusted, leftOut } = report;
-      if (imported.size === 0) print("There was nothing new to import.");
-      printTally("Imported", imported);
-      printTally("Adjusted", adjusted);
-      printTally("Left out", leftOut);
-      if (imported.size > 0) print(`To undo it: athena restore ${backup}`);
-    },
-  });
-}
+  },
+  async run({ file, owner: named }, host) {
+    const owner = named === undefined ? undefined : parseIdentity(named);
+    using source = new Source(file);
+    const [config, store] = [await host.config(), await host.store()];
+    using _lock = await lockForMaintenance(config.database);
+    await refuseWhileRunning(config);
+    const backup = backupPath(config, "before-import");
+    backUp(config.database, backup);
+    let report: Report | undefined;
+    try {
+      report = importDatabase(source, store, { owner, onProgress: showProgress });
+    } finally {
+      // Only a few backups are kept, so one from an import that changed nothing must not displace one that matters.
+      if (report?.imported.size) keepNewest(config, "before-import", BACKUPS_KEPT);
+      else rmSync(backup);
+    }
+    const { imported, adjusted, leftOut } = report;
+    if (imported.size === 0) print("There was nothing new to import.");
+    printTally("Imported", imported);
+    printTally("Adjusted", adjusted);
+    printTally("Left out", leftOut);
+    if (imported.size > 0) print(`To undo it: athena restore ${backup}`);
+  },
+});

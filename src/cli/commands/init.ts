@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { saveSettings } from "../../base/env-file.ts";
+import type { Messenger } from "../../channels/chat/messenger.ts";
 import type { Config } from "../../config.ts";
 import { endpointOf } from "../../model/endpoint.ts";
 import { VENDORS } from "../../model/vendors.ts";
 import { running } from "../../ops/running.ts";
 import { type Command, command } from "../command.ts";
-import type { Host } from "../host.ts";
 import { print } from "../print.ts";
 import { claudeTopic, zoneTopic } from "../setup/local.ts";
 import { messengerTopic } from "../setup/messenger.ts";
@@ -53,8 +53,8 @@ function fromFlags(flags: Flags, tokens: Settings): Settings {
   return Object.fromEntries(Object.entries(named).flatMap(([name, value]) => (value ? [[name, value.trim()]] : [])));
 }
 
-export function init(host: Host): Command {
-  const tokens = host.messengers.flatMap((messenger) =>
+export function init(messengers: readonly Messenger[]): Command {
+  const tokens = messengers.flatMap((messenger) =>
     messenger.tokens.map((token) => ({ ...token, description: `${token.label} from ${messenger.tokenSource}` })),
   );
   const tokenFlags: object = Object.fromEntries(
@@ -73,7 +73,7 @@ export function init(host: Host): Command {
         negativeDescription: "Save without trying",
       },
     },
-    async run(args) {
+    async run(args, host) {
       if (host.envFile !== undefined && !existsSync(host.envFile)) saveSettings(host.envFile, {});
       const config = await host.config();
       const file = new SettingsFile(host, config);

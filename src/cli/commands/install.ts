@@ -8,7 +8,7 @@ import { type Layout, layoutOf } from "../../ops/install/layout.ts";
 import { Planner, type Step } from "../../ops/install/plan.ts";
 import { awaitServices } from "../../ops/running.ts";
 import { ownBinary } from "../../ops/self.ts";
-import { type Command, command } from "../command.ts";
+import { command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print } from "../print.ts";
 
@@ -64,50 +64,46 @@ async function setUpAndStart(layout: Layout, planner: Planner, { environment }: 
   return print(`\n${name} is running at http://${config.ATHENA_ADDR}. Check it with: sudo ${name} doctor`);
 }
 
-export function install(host: Host): Command {
-  return command({
-    details: "The service runs this binary as a user of its own. With --env-file, it starts with those settings",
-    args: {
-      ...FLAGS,
-      "ci-key": {
-        type: "string",
-        valueHint: "KEY",
-        description: "An SSH public key, or its file, that may only upgrade this environment",
-      },
+export const install = command({
+  details: "The service runs this binary as a user of its own. With --env-file, it starts with those settings",
+  args: {
+    ...FLAGS,
+    "ci-key": {
+      type: "string",
+      valueHint: "KEY",
+      description: "An SSH public key, or its file, that may only upgrade this environment",
     },
-    async run({ env, root, "dry-run": dryRun, "ci-key": key }) {
-      const config = await host.config();
-      const layout = layoutOf(env === "staging" ? env : "prod", root);
-      const planner = new Planner(layout, config.environment);
-      const publicKey = key !== undefined && existsSync(key) ? readFileSync(key, "utf8") : key;
-      const steps = planner.install({ source: ownBinary("install"), settings: carriedOver(host, layout), publicKey });
-      if (existsSync(layout.binary)) print(`Keep ${layout.binary}; \`sudo ${layout.name} upgrade FILE\` replaces it`);
-      if (dryRun)
-        return rehearse([...steps, { ...planner.start(), does: `${planner.start().does}, once it has a model` }]);
-      requireSystemd("install", root, config);
-      // The service's user must be able to reach its binary, whatever root's own mask is.
-      process.umask(0o022);
-      perform(steps);
-      return setUpAndStart(layout, planner, config);
-    },
-  });
-}
+  },
+  async run({ env, root, "dry-run": dryRun, "ci-key": key }, host) {
+    const config = await host.config();
+    const layout = layoutOf(env === "staging" ? env : "prod", root);
+    const planner = new Planner(layout, config.environment);
+    const publicKey = key !== undefined && existsSync(key) ? readFileSync(key, "utf8") : key;
+    const steps = planner.install({ source: ownBinary("install"), settings: carriedOver(host, layout), publicKey });
+    if (existsSync(layout.binary)) print(`Keep ${layout.binary}; \`sudo ${layout.name} upgrade FILE\` replaces it`);
+    if (dryRun)
+      return rehearse([...steps, { ...planner.start(), does: `${planner.start().does}, once it has a model` }]);
+    requireSystemd("install", root, config);
+    // The service's user must be able to reach its binary, whatever root's own mask is.
+    process.umask(0o022);
+    perform(steps);
+    return setUpAndStart(layout, planner, config);
+  },
+});
 
-export function uninstall(host: Host): Command {
-  return command({
-    details: "Its settings and its user stay too",
-    args: FLAGS,
-    async run({ env, root, "dry-run": dryRun }) {
-      const config = await host.config();
-      const layout = layoutOf(env === "staging" ? env : "prod", root);
-      const steps = new Planner(layout, config.environment).uninstall();
-      if (steps.length === 0) return print(`${layout.name} is not installed.`);
-      if (dryRun) return rehearse(steps);
-      requireSystemd("uninstall", root, config);
-      perform(steps);
-      return print(
-        `\nThe data is still in ${layout.home}. To delete it for good:\n  sudo rm -r ${layout.home} && sudo userdel ${layout.name}`,
-      );
-    },
-  });
-}
+export const uninstall = command({
+  details: "Its settings and its user stay too",
+  args: FLAGS,
+  async run({ env, root, "dry-run": dryRun }, host) {
+    const config = await host.config();
+    const layout = layoutOf(env === "staging" ? env : "prod", root);
+    const steps = new Planner(layout, config.environment).uninstall();
+    if (steps.length === 0) return print(`${layout.name} is not installed.`);
+    if (dryRun) return rehearse(steps);
+    requireSystemd("uninstall", root, config);
+    perform(steps);
+    return print(
+      `\nThe data is still in ${layout.home}. To delete it for good:\n  sudo rm -r ${layout.home} && sudo userdel ${layout.name}`,
+    );
+  },
+});

@@ -5,7 +5,7 @@ import { type Remote, whereIs } from "../../features/mcp/entry.ts";
 import { Hub, type Offer } from "../../features/mcp/hub.ts";
 import { forgetLogin, loginFile } from "../../features/mcp/logins.ts";
 import { needsApproval } from "../../features/mcp/tools.ts";
-import { type Command, command, group } from "../command.ts";
+import { command, group } from "../command.ts";
 import type { Host } from "../host.ts";
 import { columns, print, remark } from "../print.ts";
 
@@ -45,48 +45,49 @@ async function readPasted(arrive: (address: string) => boolean): Promise<void> {
   }
 }
 
-export function mcp(host: Host): Command {
-  const list = command({
-    summary: "Connect to each server, and show its state and tools",
-    async run() {
-      if ((await host.config()).ATHENA_MCP_CONFIG === undefined)
-        return print("No servers: ATHENA_MCP_CONFIG is not set.");
-      // The servers are stopped on exit, which the default handling of Ctrl-C would skip.
-      process.on("SIGINT", () => process.exit(130));
-      const hub = new Hub(await host.app());
-      const surveyed = await hub.survey();
-      const { disabled, leftOut } = hub.list;
-      const sections = [
-        ...surveyed.map(describe),
-        ...disabled.map((name) => `${name}: disabled`),
-        ...leftOut.map(({ name, reason }) => `${name} is left out: ${reason}`),
-      ];
-      print(printable(sections.join("\n\n")) || "The file lists no servers.");
-      return hub.close();
-    },
-  });
-  const login = command({
-    summary: "Sign in to a remote server with OAuth",
-    args: SERVER,
-    async run({ name }) {
-      const { remote, file } = await remoteNamed(host, name);
-      await (await import("../../features/mcp/sign-in.ts")).signIn(file, remote, (url, arrive) => {
-        print(`Open this address and approve:\n\n${url.href}\n`);
-        print(
-          "If your browser is on another machine, it ends at a page that does not load. Paste that page's address here.",
-        );
-        void readPasted(arrive);
-      });
-      print(`Signed in to ${name}.`);
-    },
-  });
-  const logout = command({
-    summary: "Forget the sign-in to a remote server",
-    args: SERVER,
-    async run({ name }) {
-      const { file } = await remoteNamed(host, name);
-      print(forgetLogin(file) ? `Signed out of ${name}.` : `There was no sign-in to ${name}.`);
-    },
-  });
-  return group({ list, login, logout }, "list");
-}
+const list = command({
+  summary: "Connect to each server, and show its state and tools",
+  async run(_args, host) {
+    if ((await host.config()).ATHENA_MCP_CONFIG === undefined)
+      return print("No servers: ATHENA_MCP_CONFIG is not set.");
+    // The servers are stopped on exit, which the default handling of Ctrl-C would skip.
+    process.on("SIGINT", () => process.exit(130));
+    const hub = new Hub(await host.app());
+    const surveyed = await hub.survey();
+    const { disabled, leftOut } = hub.list;
+    const sections = [
+      ...surveyed.map(describe),
+      ...disabled.map((name) => `${name}: disabled`),
+      ...leftOut.map(({ name, reason }) => `${name} is left out: ${reason}`),
+    ];
+    print(printable(sections.join("\n\n")) || "The file lists no servers.");
+    return hub.close();
+  },
+});
+
+const login = command({
+  summary: "Sign in to a remote server with OAuth",
+  args: SERVER,
+  async run({ name }, host) {
+    const { remote, file } = await remoteNamed(host, name);
+    await (await import("../../features/mcp/sign-in.ts")).signIn(file, remote, (url, arrive) => {
+      print(`Open this address and approve:\n\n${url.href}\n`);
+      print(
+        "If your browser is on another machine, it ends at a page that does not load. Paste that page's address here.",
+      );
+      void readPasted(arrive);
+    });
+    print(`Signed in to ${name}.`);
+  },
+});
+
+const logout = command({
+  summary: "Forget the sign-in to a remote server",
+  args: SERVER,
+  async run({ name }, host) {
+    const { file } = await remoteNamed(host, name);
+    print(forgetLogin(file) ? `Signed out of ${name}.` : `There was no sign-in to ${name}.`);
+  },
+});
+
+export const mcp = group({ list, login, logout }, "list");

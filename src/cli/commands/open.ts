@@ -1,17 +1,14 @@
 import { renderUnicodeCompact } from "uqr";
 import { findServer, isLocal, LINK_TERMS, signInLink } from "../../channels/web/link.ts";
-import { type Command, command } from "../command.ts";
-import type { Host } from "../host.ts";
+import { command } from "../command.ts";
 import { print, remark } from "../print.ts";
 
-export function open(host: Host): Command {
-  return command({
-    async run() {
-      const app = await host.app();
-      const link = signInLink(app, await host.user(), await findServer(app));
-      print(link);
-      if (process.stderr.isTTY && !isLocal(link)) remark(`\n${renderUnicodeCompact(link)}\n`);
-      remark(LINK_TERMS);
-    },
-  });
-}
+export const open = command({
+  async run(_args, host) {
+    const app = await host.app();
+    const link = signInLink(app, await host.user(), await findServer(app));
+    print(link);
+    if (process.stderr.isTTY && !isLocal(link)) remark(`\n${renderUnicodeCompact(link)}\n`);
+    remark(LINK_TERMS);
+  },
+});

@@ -4,7 +4,7 @@ import type { Messenger } from "../../channels/chat/messenger.ts";
 import { Pairing } from "../../channels/chat/pairing.ts";
 import type { Store } from "../../store/index.ts";
 import { OWNER, type User } from "../../store/users.ts";
-import { type Command, command } from "../command.ts";
+import { command } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print } from "../print.ts";
 
@@ -32,14 +32,12 @@ export async function configuredBots(host: Host): Promise<Array<{ messenger: Mes
   return Promise.all(ready.map(async (messenger) => ({ messenger, bot: await botName(messenger, config) })));
 }
 
-export function pair(host: Host): Command {
-  return command({
-    details: "With --user, it is tied to that user instead",
-    async run() {
-      for (const { messenger, bot } of await configuredBots(host)) {
-        await printPairingLink(await host.store(), messenger, bot, await host.user());
-        print(`The bot answers while \`athena start\` or \`athena ${messenger.name}\` runs.`);
-      }
-    },
-  });
-}
+export const pair = command({
+  details: "With --user, it is tied to that user instead",
+  async run(_args, host) {
+    for (const { messenger, bot } of await configuredBots(host)) {
+      await printPairingLink(await host.store(), messenger, bot, await host.user());
+      print(`The bot answers while \`athena start\` or \`athena ${messenger.name}\` runs.`);
+    }
+  },
+});

@@ -13,9 +13,8 @@ import { evalReport } from "../../ops/reports/evals.ts";
 import { type Call, toolCallsInDatabase } from "../../store/reports/calls.ts";
 import { costReport } from "../../store/reports/cost.ts";
 import { startOfLast } from "../../telemetry/file-names.ts";
-import { type Command, command, group } from "../command.ts";
+import { command, group } from "../command.ts";
 import { bar, barsOf, cost, duration, estimateNote, table } from "../figures.ts";
-import type { Host } from "../host.ts";
 import { print, remark } from "../print.ts";
 import { JSON_FLAG, onlyUser } from "./runs.ts";
 
@@ -49,91 +48,84 @@ async function spansIn(directory: string, names: RegExp, period: Period): Promis
   return calls;
 }
 
-function costCommand(host: Host): Command {
-  return command({
-    summary: "Runs, failures, model calls, tokens and cost, by day and model",
-    args: PERIOD,
-    async run(args) {
-      const rows = costReport((await host.store()).db, since(args), await onlyUser(host));
-      const priced = rows.flatMap((row) => totalOf(row) ?? []);
-      const lines = table(rows, {
-        day: (row) => row.day,
-        model: (row) => row.model,
-        runs: (row) => row.runs,
-        failed: (row) => row.failures,
-        calls: (row) => row.model_calls,
-        tokens: (row) => row.tokens,
-        cost: (row) => cost(row),
-        "": barsOf(rows, (row) => (priced.length > 0 ? (totalOf(row) ?? 0) : row.tokens)),
-      });
-      const total =
-        priced.length > 0
-          ? `${sentence(
-              `${amount(
-                priced.reduce((a, b) => a + b),
-                rows.some((row) => row.estimated_usd),
-              )} in all`,
-            )}${estimateNote(rows)}`
-          : "The provider reports no cost, so the bars show tokens.";
-      show(rows, args, () => `${lines}\n\n${total}`);
-    },
-  });
-}
+const costCommand = command({
+  summary: "Runs, failures, model calls, tokens and cost, by day and model",
+  args: PERIOD,
+  async run(args, host) {
+    const rows = costReport((await host.store()).db, since(args), await onlyUser(host));
+    const priced = rows.flatMap((row) => totalOf(row) ?? []);
+    const lines = table(rows, {
+      day: (row) => row.day,
+      model: (row) => row.model,
+      runs: (row) => row.runs,
+      failed: (row) => row.failures,
+      calls: (row) => row.model_calls,
+      tokens: (row) => row.tokens,
+      cost: (row) => cost(row),
+      "": barsOf(rows, (row) => (priced.length > 0 ? (totalOf(row) ?? 0) : row.tokens)),
+    });
+    const spent = amount(
+      Math.sumPrecise(priced),
+      rows.some((row) => row.estimated_usd),
+    );
+    const total =
+      priced.length > 0
+        ? sentence(`${spent} in all`) + estimateNote(rows)
+        : "The provider reports no cost, so the bars show tokens.";
+    show(rows, args, () => `${lines}\n\n${total}`);
+  },
+});
 
-function toolsCommand(host: Host): Command {
-  return command({
-    summary: "Calls, latency and errors of each tool, from the telemetry files or else the database",
-    args: FROM_FILES,
-    async run(args) {
-      const { ATHENA_TELEMETRY_DIR, ATHENA_ENV = null } = await host.config();
-      const userId = await onlyUser(host);
-      const kept = ATHENA_TELEMETRY_DIR && existsSync(ATHENA_TELEMETRY_DIR) ? ATHENA_TELEMETRY_DIR : undefined;
-      // Only the database knows whose a call was.
-      const directory = userId === null ? (args.dir ?? kept) : undefined;
-      const rows = toolReport(
-        directory
-          ? await spansIn(directory, TOOL_SPANS, args)
-          : toolCallsInDatabase((await host.store()).db, since(args), ATHENA_ENV, userId),
-      );
-      const lines = table(rows, {
-        env: (row) => row.env,
-        tool: (row) => row.tool,
-        calls: (row) => row.calls,
-        errors: (row) => percent(row.error_rate),
-        p50: (row) => duration(row.p50_ms),
-        p95: (row) => duration(row.p95_ms),
-        "": barsOf(rows, (row) => row.p95_ms),
-      });
-      const source = directory ? `the daily files in ${printable(directory)}, as far back as they go` : "the database";
-      show(rows, args, () => `${lines}\n\nFrom ${source}.`);
-    },
-  });
-}
+const toolsCommand = command({
+  summary: "Calls, latency and errors of each tool, from the telemetry files or else the database",
+  args: FROM_FILES,
+  async run(args, host) {
+    const { ATHENA_TELEMETRY_DIR, ATHENA_ENV = null } = await host.config();
+    const userId = await onlyUser(host);
+    const kept = ATHENA_TELEMETRY_DIR && existsSync(ATHENA_TELEMETRY_DIR) ? ATHENA_TELEMETRY_DIR : undefined;
+    // Only the database knows whose a call was.
+    const directory = userId === null ? (args.dir ?? kept) : undefined;
+    const rows = toolReport(
+      directory
+        ? await spansIn(directory, TOOL_SPANS, args)
+        : toolCallsInDatabase((await host.store()).db, since(args), ATHENA_ENV, userId),
+    );
+    const lines = table(rows, {
+      env: (row) => row.env,
+      tool: (row) => row.tool,
+      calls: (row) => row.calls,
+      errors: (row) => percent(row.error_rate),
+      p50: (row) => duration(row.p50_ms),
+      p95: (row) => duration(row.p95_ms),
+      "": barsOf(rows, (row) => row.p95_ms),
+    });
+    const source = directory ? `the daily files in ${printable(directory)}, as far back as they go` : "the database";
+    show(rows, args, () => `${lines}\n\nFrom ${source}.`);
+  },
+});
 
-function sandboxCommand(host: Host): Command {
-  return command({
-    summary: "Sandbox and browser failures by day, from the telemetry files",
-    args: FROM_FILES,
-    async run(args) {
-      const directory = args.dir ?? (await host.config()).ATHENA_TELEMETRY_DIR;
-      if (!directory)
-        throw invalid("this report reads spans; set ATHENA_TELEMETRY_DIR to keep them, or name a folder with --dir");
-      if (host.userFlag) throw invalid("this report covers all users, so it takes no --user");
-      const rows = sandboxReport(await spansIn(directory, SANDBOX_SPANS, args));
-      const lines = table(rows, {
-        day: (row) => row.day,
-        env: (row) => row.env,
-        calls: (row) => row.calls,
-        failed: (row) => row.failures,
-        rate: (row) => percent(row.failure_rate),
-        "": (row) => bar(row.failure_rate),
-      }).split("\n");
-      const errorsUnder = (index: number): string[] =>
-        rows[index - 1]?.sample_errors.map((error) => `      ${printable(error).replaceAll("\n", " ")}`) ?? [];
-      show(rows, args, () => lines.flatMap((line, index) => [line, ...errorsUnder(index)]).join("\n"));
-    },
-  });
-}
+const sandboxCommand = command({
+  summary: "Sandbox and browser failures by day, from the telemetry files",
+  args: FROM_FILES,
+  async run(args, host) {
+    const directory = args.dir ?? (await host.config()).ATHENA_TELEMETRY_DIR;
+    if (!directory)
+      throw invalid("this report reads spans; set ATHENA_TELEMETRY_DIR to keep them, or name a folder with --dir");
+    if (host.userFlag) throw invalid("this report covers all users, so it takes no --user");
+    const rows = sandboxReport(await spansIn(directory, SANDBOX_SPANS, args));
+    const lines = table(rows, {
+      day: (row) => row.day,
+      env: (row) => row.env,
+      calls: (row) => row.calls,
+      failed: (row) => row.failures,
+      rate: (row) => percent(row.failure_rate),
+      "": (row) => bar(row.failure_rate),
+    }).split("\n");
+    const errorsUnder = (index: number): string[] =>
+      rows[index - 1]?.sample_errors.map((error) => `      ${printable(error).replaceAll("\n", " ")}`) ?? [];
+    show(rows, args, () => lines.flatMap((line, index) => [line, ...errorsUnder(index)]).join("\n"));
+  },
+});
 
 const evalsCommand = command({
   summary: `Pass rates by commit and by case, from the result files named or else those in ${RESULTS_FOLDER}`,
@@ -170,11 +162,9 @@ const evalsCommand = command({
   },
 });
 
-export function report(host: Host): Command {
-  return group({
-    cost: costCommand(host),
-    tools: toolsCommand(host),
-    sandbox: sandboxCommand(host),
-    evals: evalsCommand,
-  });
-}
+export const report = group({
+  cost: costCommand,
+  tools: toolsCommand,
+  sandbox: sandboxCommand,
+  evals: evalsCommand,
+});

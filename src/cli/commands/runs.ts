@@ -9,7 +9,7 @@ import { findRun, findSession, type ListedRun, listRuns } from "../../store/repo
 import { OWNER, parseIdentity } from "../../store/users.ts";
 import { hasSink } from "../../telemetry/index.ts";
 import { traceIdOfRun } from "../../telemetry/tracer.ts";
-import { type Command, command } from "../command.ts";
+import { command } from "../command.ts";
 import { bar, cost, duration, estimateNote, table } from "../figures.ts";
 import type { Host } from "../host.ts";
 import { columns, print } from "../print.ts";
@@ -80,32 +80,30 @@ function stepTable(steps: readonly Step[], totalMs: number): string {
   });
 }
 
-export function runs(host: Host): Command {
-  return command({
-    details: "It lists the newest runs of all users, or of --user",
-    args: {
-      id: { type: "positional", required: false, description: "A run's id, or the end of it that the list shows" },
-      limit: { type: "string", default: "20", description: "How many to list" },
-      session: { type: "string", valueHint: "NAME", description: "Only this session, by name or id, and its tasks" },
-      status: { type: "string", description: "Only running, ok, error, stopped or limit" },
-      ...JSON_FLAG,
-    },
-    async run(args) {
-      const { limit, status = null } = parse(Flags, args);
-      const store = await host.store();
-      const zone = store.users.zone(OWNER);
-      if (args.id) {
-        const run = findRun(store.db, args.id);
-        const steps = timeline(store, run);
-        if (args.json) return print(JSON.stringify({ ...run, steps }, null, 2));
-        const facts = overview(run, zone, hasSink(await host.config()));
-        return print(`${facts}\n\n${stepTable(steps, Math.max(1, took(run)))}${estimateNote([run])}`);
-      }
-      const userId = await onlyUser(host);
-      const sessionId = args.session === undefined ? null : findSession(store.db, args.session, userId);
-      const all = listRuns(store.db, { userId, sessionId, status, limit });
-      if (args.json) return print(JSON.stringify(all, null, 2));
-      print(all.length > 0 ? runTable(all, zone) + estimateNote(all) : "No runs.");
-    },
-  });
-}
+export const runs = command({
+  details: "It lists the newest runs of all users, or of --user",
+  args: {
+    id: { type: "positional", required: false, description: "A run's id, or the end of it that the list shows" },
+    limit: { type: "string", default: "20", description: "How many to list" },
+    session: { type: "string", valueHint: "NAME", description: "Only this session, by name or id, and its tasks" },
+    status: { type: "string", description: "Only running, ok, error, stopped or limit" },
+    ...JSON_FLAG,
+  },
+  async run(args, host) {
+    const { limit, status = null } = parse(Flags, args);
+    const store = await host.store();
+    const zone = store.users.zone(OWNER);
+    if (args.id) {
+      const run = findRun(store.db, args.id);
+      const steps = timeline(store, run);
+      if (args.json) return print(JSON.stringify({ ...run, steps }, null, 2));
+      const facts = overview(run, zone, hasSink(await host.config()));
+      return print(`${facts}\n\n${stepTable(steps, Math.max(1, took(run)))}${estimateNote([run])}`);
+    }
+    const userId = await onlyUser(host);
+    const sessionId = args.session === undefined ? null : findSession(store.db, args.session, userId);
+    const all = listRuns(store.db, { userId, sessionId, status, limit });
+    if (args.json) return print(JSON.stringify(all, null, 2));
+    print(all.length > 0 ? runTable(all, zone) + estimateNote(all) : "No runs.");
+  },
+});

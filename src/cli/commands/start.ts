@@ -26,10 +26,10 @@ async function openMessenger(app: App, messenger: Messenger): Promise<Channel> {
 }
 
 /** Serves HTTP, and runs the bots of those messengers that are set up. With none it is `athena serve`. */
-export function start(host: Host, messengers: readonly Messenger[]): Command {
+export function start(messengers: readonly Messenger[]): Command {
   return command({
     args: { addr: { type: "string", valueHint: "HOST:PORT", description: "Where to listen, instead of ATHENA_ADDR" } },
-    async run({ addr }) {
+    async run({ addr }, host) {
       const config = await host.config();
       const ready = messengers.some((each) => isSetUp(each, config)) ? requireBots(messengers, config) : [];
       await runService(host, ready.length > 0 ? "start" : "serve", async (app) => {
@@ -40,9 +40,9 @@ export function start(host: Host, messengers: readonly Messenger[]): Command {
   });
 }
 
-export function botAlone(host: Host, messenger: Messenger): Command {
+export function botAlone(messenger: Messenger): Command {
   return command({
-    async run() {
+    async run(_args, host) {
       requireBots([messenger], await host.config());
       await runService(host, messenger.name, async (app) => [await openMessenger(app, messenger)]);
     },

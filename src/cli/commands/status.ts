@@ -5,8 +5,7 @@ import type { Config } from "../../config.ts";
 import { ask, running } from "../../ops/running.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
 import { ago } from "../../ops/units.ts";
-import { type Command, command } from "../command.ts";
-import type { Host } from "../host.ts";
+import { command } from "../command.ts";
 import { columns, print } from "../print.ts";
 
 const RUNS_SHOWN = 10;
@@ -57,20 +56,18 @@ function describe({ services, runs, waiting_inputs, outbox, last_backup_at }: St
   ]);
 }
 
-export function status(host: Host): Command {
-  return command({
-    args: { json: { type: "boolean", description: "Print JSON" } },
-    async run({ json }) {
-      const config = await host.config();
-      const [found, bots] = await Promise.all([
-        readStatus(config, await host.store()),
-        Promise.all(
-          host.messengers.map(async ({ name, title }) => ({ name, title, polling: await askBot(config, name) })),
-        ),
-      ]);
-      const byName = Object.fromEntries(bots.map(({ name, polling }) => [name, polling]));
-      const rows = bots.map(({ title, polling }) => [title, polling ? describePolling(polling) : "no bot is running"]);
-      print(json ? JSON.stringify({ ...found, ...byName }) : describe(found, rows));
-    },
-  });
-}
+export const status = command({
+  args: { json: { type: "boolean", description: "Print JSON" } },
+  async run({ json }, host) {
+    const config = await host.config();
+    const [found, bots] = await Promise.all([
+      readStatus(config, await host.store()),
+      Promise.all(
+        host.messengers.map(async ({ name, title }) => ({ name, title, polling: await askBot(config, name) })),
+      ),
+    ]);
+    const byName = Object.fromEntries(bots.map(({ name, polling }) => [name, polling]));
+    const rows = bots.map(({ title, polling }) => [title, polling ? describePolling(polling) : "no bot is running"]);
+    print(json ? JSON.stringify({ ...found, ...byName }) : describe(found, rows));
+  },
+});

@@ -5,7 +5,7 @@ import { GuestNames } from "../../channels/chat/guests.ts";
 import { INVITATION_MS, Pairing } from "../../channels/chat/pairing.ts";
 import type { Store } from "../../store/index.ts";
 import { formatIdentity, parseIdentity, type User } from "../../store/users.ts";
-import { type Command, command, group } from "../command.ts";
+import { command, group } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print, printRows, remark } from "../print.ts";
 import { configuredBots, printLink } from "./pair.ts";
@@ -80,56 +80,56 @@ async function remove(host: Host, who: string, confirmed: boolean): Promise<void
     if (config[allowlist].includes("*")) remark(`warning: ${allowlist} is *, so anyone can come back`);
 }
 
-export function users(host: Host): Command {
-  const withUser = async (who: string, change: (store: Store, user: User) => string): Promise<void> => {
-    const store = await host.store();
-    print(store.db.transaction(() => change(store, findUser(store, who))));
-  };
-  const members = {
-    list: command({ summary: "List users and open invitations", run: () => list(host) }),
-    invite: command({
-      summary: "Print a one-time link that lets a guest in, as a user of their own",
-      args: NAME,
-      async run({ name }) {
-        const bots = await configuredBots(host);
-        const code = new Pairing(await host.store(), systemClock).invite(name);
-        const advice = `Send this link to ${name}. It works once, within ${INVITATION_MS / DAY} days.`;
-        for (const { messenger, bot } of bots) await printLink(messenger.link(bot, code), advice);
-      },
-    }),
-    remove: command({
-      summary: "Delete a guest and their data, withdraw an invitation, or unpair an account of the owner's",
-      args: { ...WHO, yes: { type: "boolean", description: "Go ahead even though they have messages" } },
-      run: ({ who, yes }) => remove(host, who, yes === true),
-    }),
-    name: command({
-      summary: "Give a guest a name, which they may then /link",
-      args: { ...WHO, ...NAME },
-      run: ({ who, name }) =>
-        withUser(who, (store, user) => {
-          new GuestNames(store).give(user, name);
-          return `User ${user.id} is now called ${name}.`;
-        }),
-    }),
-    grant: command({
-      summary: "Let a guest use Claude Code",
-      args: { ...WHO, ...GRANT },
-      run: ({ who, what }) =>
-        withUser(who, (store, user) => {
-          if (what !== "claude-code") throw invalid(`only claude-code can be granted, not "${what}"`);
-          store.users.grant(user, what);
-          return `Granted ${what} to ${who}.`;
-        }),
-    }),
-    revoke: command({
-      summary: "Take a grant back",
-      args: { ...WHO, ...GRANT },
-      run: ({ who, what }) =>
-        withUser(who, (store, user) => {
-          if (!store.users.revokeGrant(user, what)) throw notFound(`${who} has no grant named ${what}`);
-          return `Revoked ${what} from ${who}.`;
-        }),
-    }),
-  };
-  return group(members, "list");
+async function withUser(host: Host, who: string, change: (store: Store, user: User) => string): Promise<void> {
+  const store = await host.store();
+  print(store.db.transaction(() => change(store, findUser(store, who))));
 }
+
+const members = {
+  list: command({ summary: "List users and open invitations", run: (_args, host) => list(host) }),
+  invite: command({
+    summary: "Print a one-time link that lets a guest in, as a user of their own",
+    args: NAME,
+    async run({ name }, host) {
+      const bots = await configuredBots(host);
+      const code = new Pairing(await host.store(), systemClock).invite(name);
+      const advice = `Send this link to ${name}. It works once, within ${INVITATION_MS / DAY} days.`;
+      for (const { messenger, bot } of bots) await printLink(messenger.link(bot, code), advice);
+    },
+  }),
+  remove: command({
+    summary: "Delete a guest and their data, withdraw an invitation, or unpair an account of the owner's",
+    args: { ...WHO, yes: { type: "boolean", description: "Go ahead even though they have messages" } },
+    run: ({ who, yes }, host) => remove(host, who, yes === true),
+  }),
+  name: command({
+    summary: "Give a guest a name, which they may then /link",
+    args: { ...WHO, ...NAME },
+    run: ({ who, name }, host) =>
+      withUser(host, who, (store, user) => {
+        new GuestNames(store).give(user, name);
+        return `User ${user.id} is now called ${name}.`;
+      }),
+  }),
+  grant: command({
+    summary: "Let a guest use Claude Code",
+    args: { ...WHO, ...GRANT },
+    run: ({ who, what }, host) =>
+      withUser(host, who, (store, user) => {
+        if (what !== "claude-code") throw invalid(`only claude-code can be granted, not "${what}"`);
+        store.users.grant(user, what);
+        return `Granted ${what} to ${who}.`;
+      }),
+  }),
+  revoke: command({
+    summary: "Take a grant back",
+    args: { ...WHO, ...GRANT },
+    run: ({ who, what }, host) =>
+      withUser(host, who, (store, user) => {
+        if (!store.users.revokeGrant(user, what)) throw notFound(`${who} has no grant named ${what}`);
+        return `Revoked ${what} from ${who}.`;
+      }),
+  }),
+};
+
+export const users = group(members, "list");
