@@ -38,6 +38,14 @@ export interface Tx extends Pick<Db, "all" | "get" | "one" | "run" | "insert" | 
   readonly isOpen: true;
 }
 
+/**
+ * SQLite compiles a statement again at every run if a parameter's value could change its plan. That is so for many
+ * of a turn's queries, and adds half to its CPU. A unary plus hides the value from the planner.
+ */
+function withOpaqueParameters(sql: string): string {
+  return sql.replace(/'[^']*'|\?/g, (token) => (token === "?" ? "+?" : token));
+}
+
 interface Queued {
   /** Does the work, and returns how to report its success once that is on disk. */
   work(tx: Tx): () => void;
@@ -84,7 +92,7 @@ export class Db {
   }
 
   #prepared<Row>(sql: string): Statement<Row, SQLQueryBindings[]> {
-    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(sql));
+    const statement = this.#statements.getOrInsertComputed(sql, () => this.sqlite.prepare(withOpaqueParameters(sql)));
     // oxlint-disable-next-line typescript/consistent-type-assertions -- the edge: STRICT tables vouch for each column's type
     return statement as Statement<Row, SQLQueryBindings[]>;
   }

@@ -30,7 +30,7 @@ export function order(tool: string, args: object): string {
 
 function obey({ last }): unknown {
   if (said(last).startsWith("Use the add")) return call("add", { a: 19, b: 23 });
-  const [, tool, args] = (last.role === "user" && [...said(last).matchAll(/Use (\w+) (\{.*)$/gm)].at(-1)) || [];
+  const [, tool, args] = (last.role === "user" && [...said(last).matchAll(/^Use (\w+) (\{.*\})$/gm)].at(-1)) || [];
   return tool ? call(tool, JSON.parse(args)) : REPLY;
 }
 
