@@ -1,5 +1,4 @@
 // Builds one reply out of a response's events. Each protocol says what its events mean.
-import * as v from "valibot";
 import { isRecord, tryJson } from "../base/parse.ts";
 import { estimateTokens } from "../base/text.ts";
 import { NO_USAGE, type Usage } from "../base/usage.ts";
@@ -7,12 +6,6 @@ import type { Reasoning, ToolCall } from "../store/entries.ts";
 import { ModelError } from "./errors.ts";
 import { PARAGRAPH_BREAK } from "./layout.ts";
 import type { Reply } from "./provider.ts";
-
-const Amount = v.pipe(v.number(), v.minValue(0), v.finite());
-/** A count in a provider's report of its usage. */
-export const TokenCount = v.nullish(v.pipe(Amount, v.transform(Math.round)));
-/** The dollars that a gateway adds to that report. */
-export const Cost = v.fallback(v.nullish(Amount), undefined);
 
 export interface PartialCall {
   id: string;

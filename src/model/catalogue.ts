@@ -31,20 +31,9 @@ const Listed = v.pipe(
     })),
   ),
 );
-const Entries = v.pipe(
-  v.array(Listed),
-  v.transform((entries) => entries.flat()),
-);
 const Page = v.object({
   // Ollama with no model installed gives null.
-  data: v.union([
-    Entries,
-    Listed,
-    v.pipe(
-      v.null(),
-      v.transform((): ListedModel[] => []),
-    ),
-  ]),
+  data: v.nullable(v.union([v.array(Listed), Listed]), []),
   has_more: v.nullish(v.boolean()),
   last_id: v.nullish(v.string()),
 });
@@ -76,7 +65,7 @@ export class Catalogue {
       const page = v.safeParse(Page, await this.get(path + query).catch(unlessAbsent));
       if (!page.success) return undefined;
       const { data, has_more, last_id } = page.output;
-      for (const model of data) models.set(model.id, model);
+      for (const model of data.flat()) models.set(model.id, model);
       if (!has_more || !last_id) break;
       query = `?after_id=${encodeURIComponent(last_id)}`;
     }
@@ -109,7 +98,7 @@ export class Catalogue {
   async #atOpenRouter(model: string): Promise<ListedModel | undefined> {
     const path = `/model/${model.split("/").map(encodeURIComponent).join("/").replaceAll("%3A", ":")}`;
     const page = v.safeParse(Page, await this.get(path));
-    return page.success ? page.output.data[0] : undefined;
+    return page.success ? page.output.data.flat()[0] : undefined;
   }
 
   /** Anthropic lists only dated names, and resolves an alias when asked for it. */

@@ -5,6 +5,7 @@ import { isRecord } from "../base/parse.ts";
 import { excerpt, redact } from "../base/text.ts";
 import type { Usage } from "../base/usage.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { lenient, optionalText } from "./fields.ts";
 
 /** Sorted by what can be done about it. */
 export type ModelFault =
@@ -70,7 +71,6 @@ export class ModelError extends AthenaError {
   }
 }
 
-const lenient = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
 /** A validator's complaint is an object or a list, and says what is wrong only as a whole. */
 const words = lenient(
   v.pipe(
@@ -84,14 +84,12 @@ const ErrorBody = v.object({
   message: words,
   detail: words,
   code: lenient(v.union([v.number(), v.string()])),
-  type: lenient(v.string()),
-  param: lenient(v.string()),
-  error_type: lenient(v.string()),
+  type: optionalText,
+  param: optionalText,
+  error_type: optionalText,
   http_status: lenient(v.number()),
   n_ctx: lenient(v.number()),
-  metadata: lenient(
-    v.object({ raw: words, error_type: lenient(v.string()), limit_source: lenient(v.string()), reasons: words }),
-  ),
+  metadata: lenient(v.object({ raw: words, error_type: optionalText, limit_source: optionalText, reasons: words })),
 });
 
 /** Takes off the lists and `error` fields in which servers wrap it. */
@@ -162,14 +160,9 @@ const HttpError = v.object({
 /** Whatever a request to the endpoint threw, with no secret in its words. */
 export function explain(cause: unknown, endpoint: Endpoint, secrets: readonly string[]): ModelError {
   const http = v.is(HttpError, cause) ? cause : undefined;
-  let found: ModelError;
-  if (cause instanceof ModelError) found = cause;
-  else if (http) found = providerError(http.status, http.error || http.message);
-  else
-    found = new ModelError(
-      "passing",
-      `${endpoint.name}: ${messageOf((cause instanceof Error && cause.cause) || cause)}`,
-    );
+  const inner = (cause instanceof Error && cause.cause) || cause;
+  let found = http && providerError(http.status, http.error || http.message);
+  found ??= cause instanceof ModelError ? cause : new ModelError("passing", `${endpoint.name}: ${messageOf(inner)}`);
   // OpenRouter's address is known to be right, so its 404 is about the model.
   const fault = found.fault === "address" && endpoint.isOpenRouter ? "unknown_model" : found.fault;
   const error = new ModelError(fault, redact(found.detail, secrets), found.status);

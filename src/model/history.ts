@@ -1,6 +1,7 @@
-// A conversation as JSON. It grows at its end, so what was encoded for one request serves the next.
+// A request as JSON. Its conversation grows at its end, so what was encoded for one request serves the next.
 import type { Reasoning } from "../store/entries.ts";
-import type { AssistantMessage, Message } from "./provider.ts";
+import type { Protocol, WireRequest } from "./protocol.ts";
+import type { AssistantMessage, Image, Message } from "./provider.ts";
 import { takingTurns } from "./turns.ts";
 
 /** Who a request goes to. */
@@ -19,6 +20,10 @@ export function detailsFor(
 /** A call's id as a server takes it: unchanged if it fits, or else nine letters and digits, which all of them take. */
 export function fittingId(id: string, fits: RegExp): string {
   return fits.test(id) ? id : Bun.hash(id).toString(36).padStart(9, "0").slice(-9);
+}
+
+export function dataUrl({ mime, bytes }: Image): string {
+  return `data:${mime};base64,${bytes.toBase64()}`;
 }
 
 /** A conversation up to its last reply, as messages and as the JSON that they became. */
@@ -42,7 +47,19 @@ class Encoded {
     this.messages.length = this.#ends.at(-1)?.messages ?? 0;
   }
 
-  add(exchange: readonly Message[], json: string): void {
+  /** Takes in each exchange that `messages` has beyond those kept. */
+  extendTo(messages: readonly Message[], jsonOf: (exchange: readonly Message[]) => string): void {
+    for (let index = this.messages.length; index < messages.length; index++) {
+      const message = messages[index];
+      // An image is large, and is shown only during its own turn.
+      if (message?.role === "user" && message.images) break;
+      if (message?.role !== "assistant") continue;
+      const exchange = messages.slice(this.messages.length, index + 1);
+      this.#add(exchange, jsonOf(exchange));
+    }
+  }
+
+  #add(exchange: readonly Message[], json: string): void {
     const { bytes } = this;
     const length = bytes.length + Buffer.byteLength(json);
     if (length > this.#buffer.length) this.#buffer = Buffer.concat([bytes], Math.ceil(length * 1.5));
@@ -52,53 +69,41 @@ class Encoded {
   }
 }
 
-export class Histories {
+/** A protocol's request, in three parts. Beside their own input, the last two may depend only on the model and the quirks. */
+interface RequestParts {
+  /** The fields that are encoded anew each time. */
+  optionsOf(request: WireRequest, recipient: Recipient): object;
+  /** The fields for the tools and the system prompt. The last is the list that the conversation's items go on with. */
+  prefixOf(request: WireRequest): object;
+  /** Is given messages whose roles take turns, and never only some of one reply's results. */
+  itemsOf(messages: readonly Message[], recipient: Recipient, request: WireRequest): readonly object[];
+}
+
+export function requestEncoder(provider: string, protocol: string, parts: RequestParts): Protocol["encode"] {
   /** By a conversation's first message, so that an entry lasts as long as its caller holds that conversation. */
-  readonly #encoded = new WeakMap<Message, Encoded>();
+  const histories = new WeakMap<Message, Encoded>();
+  /** Nearly every request has the tools and system prompt of the one before. */
+  let prefix: { inputs: unknown[]; bytes: Uint8Array } = { inputs: [], bytes: new Uint8Array() };
+  return (request) => {
+    const { model, system, tools, messages, quirks } = request;
+    const recipient = { provider, protocol, model };
+    const variant = `${model} ${quirks.join()}`;
+    const inputs = [variant, system, ...tools];
+    if (inputs.length !== prefix.inputs.length || inputs.some((input, index) => input !== prefix.inputs[index]))
+      prefix = { inputs, bytes: Buffer.from(`,${JSON.stringify(parts.prefixOf(request)).slice(1, -"]}".length)}`) };
 
-  /**
-   * The items of a JSON list, each after a comma. `itemsOf` is given messages whose roles take turns, and never only
-   * some of one reply's results. `variant` names all else that its output depends on.
-   */
-  encode(
-    messages: readonly Message[],
-    variant: string,
-    itemsOf: (exchange: readonly Message[]) => readonly object[],
-  ): [earlier: Uint8Array, latest: string] {
-    const jsonOf = (some: readonly Message[]): string =>
-      some.length === 0 ? "" : `,${JSON.stringify(itemsOf(takingTurns(some))).slice(1, -1)}`;
+    const jsonOf = (some: readonly Message[]): string => {
+      if (some.length === 0) return "";
+      const opensList = history.messages.length === 0 && prefix.bytes.at(-1) === "[".charCodeAt(0);
+      return (opensList ? "" : ",") + JSON.stringify(parts.itemsOf(takingTurns(some), recipient, request)).slice(1, -1);
+    };
     const [first] = messages;
-    let encoded = first && this.#encoded.get(first);
-    if (encoded?.variant !== variant) encoded = new Encoded(variant);
-    if (first) this.#encoded.set(first, encoded);
-    encoded.rewindTo(messages);
-    for (let index = encoded.messages.length; index < messages.length; index++) {
-      const message = messages[index];
-      // An image is large, and is shown only during its own turn.
-      if (message?.role === "user" && message.images) break;
-      if (message?.role !== "assistant") continue;
-      const exchange = messages.slice(encoded.messages.length, index + 1);
-      encoded.add(exchange, jsonOf(exchange));
-    }
-    return [encoded.bytes, jsonOf(messages.slice(encoded.messages.length))];
-  }
-}
-
-/** What `encode` gave, for a list in which nothing comes before it. */
-export function withoutFirstComma([earlier, latest]: [Uint8Array, string]): [Uint8Array, string] {
-  return earlier.length > 0 ? [earlier.subarray(1), latest] : [earlier, latest.slice(1)];
-}
-
-/** Keeps the last value that was made. Nearly every request has the tools and system prompt of the one before. */
-export class LastEncoded {
-  #inputs: readonly unknown[] = [];
-  #bytes = new Uint8Array();
-
-  of(inputs: readonly unknown[], encode: () => string): Uint8Array {
-    if (inputs.length !== this.#inputs.length || inputs.some((input, index) => input !== this.#inputs[index])) {
-      this.#inputs = inputs;
-      this.#bytes = Buffer.from(encode());
-    }
-    return this.#bytes;
-  }
+    const known = first && histories.get(first);
+    const history = known?.variant === variant ? known : new Encoded(variant);
+    if (first) histories.set(first, history);
+    history.rewindTo(messages);
+    history.extendTo(messages, jsonOf);
+    const options = JSON.stringify(parts.optionsOf(request, recipient)).slice(0, -1);
+    return new Blob([options, prefix.bytes, history.bytes, jsonOf(messages.slice(history.messages.length)), "]}"]);
+  };
 }

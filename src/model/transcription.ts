@@ -27,16 +27,14 @@ export interface Transcription {
   expense: { kind: "voice"; model: string; costUsd: number | null; estimatedUsd: number };
 }
 
-class Refusal extends Error {
-  constructor(
-    host: string,
-    readonly status: number,
-  ) {
-    super(`${host} answered ${status}`);
-  }
-}
-
-async function post(url: string, key: string | undefined, body: Blob | FormData, stop: AbortSignal): Promise<unknown> {
+/** `advice` is what to tell the operator if the server does not offer what was asked for. */
+async function post(
+  url: string,
+  key: string | undefined,
+  body: Blob | FormData,
+  stop: AbortSignal,
+  advice?: string,
+): Promise<unknown> {
   const response = await fetch(url, {
     method: "POST",
     headers: key ? { authorization: `Bearer ${key}` } : {},
@@ -44,8 +42,9 @@ async function post(url: string, key: string | undefined, body: Blob | FormData,
     redirect: "error",
     signal: AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]),
   });
-  if (!response.ok) throw new Refusal(new URL(url).host, response.status);
-  return response.json();
+  if (response.ok) return response.json();
+  const refusal = `${new URL(url).host} answered ${response.status}`;
+  throw advice && NOT_OFFERED.includes(response.status) ? invalid(`${refusal} ${advice}`) : new Error(refusal);
 }
 
 export class Transcriber {
@@ -82,12 +81,8 @@ export class Transcriber {
     const form = new FormData();
     form.set("model", model);
     form.set("file", new File([bytes], name, { type: mime }));
-    const answer = await post(`${baseUrl}/audio/transcriptions`, key, form, stop).catch((error: unknown) => {
-      if (!(error instanceof Refusal && NOT_OFFERED.includes(error.status))) throw error;
-      throw invalid(
-        `${error.message} for the model ${model}; set ATHENA_VOICE_MODEL to one that it has, or ${USE_CLOUDFLARE}`,
-      );
-    });
+    const advice = `for the model ${model}; set ATHENA_VOICE_MODEL to one that it has, or ${USE_CLOUDFLARE}`;
+    const answer = await post(`${baseUrl}/audio/transcriptions`, key, form, stop, advice);
     const { text, usage } = parse(ProviderAnswer, answer);
     const estimatedUsd = minutes * OTHER_USD_PER_MINUTE;
     return { text, expense: { kind: "voice", model, costUsd: usage?.cost ?? null, estimatedUsd } };

@@ -1,6 +1,6 @@
-import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import { actionsTaken, retryHint } from "./progress.ts";
+import type { Turn } from "./turn.ts";
 
 const REPEATS = 3;
 /** Cycles of more steps than this are left to the step limit. */
@@ -36,18 +36,9 @@ export function isRepeatingCall(rows: readonly Row[]): boolean {
   return last !== undefined && Bun.deepEquals(before, last);
 }
 
-export interface Standing {
-  session: Session;
-  rows: readonly Row[];
-  modelCalls: number;
-  budgetRefusal: string | undefined;
-}
-
 /** What to tell the user, if the run must end here: why, what was done, and how to go on. */
-export function limitReached(
-  { session, rows, modelCalls, budgetRefusal }: Standing,
-  maxSteps: number,
-): string | undefined {
+export function limitReached({ core, session, rows, modelCalls, budgetRefusal }: Turn): string | undefined {
+  const maxSteps = core.config.ATHENA_MAX_STEPS;
   if (budgetRefusal) return `I had to stop. ${budgetRefusal} ${actionsTaken(rows)}${retryHint(session)}`;
   if (isGoingInCircles(rows)) {
     return `I stopped because I was repeating the same calls with the same results. ${actionsTaken(rows)} Tell me what to try instead.`;

@@ -37,7 +37,7 @@ async function step(turn: Turn): Promise<boolean> {
     await turn.commit((tx) => takeSteering(tx, core, turn.session, run));
     return true;
   }
-  const limit = limitReached(turn, core.config.ATHENA_MAX_STEPS);
+  const limit = limitReached(turn);
   if (limit) {
     await turn.commit((tx) => endWithReport(tx, core, run, "limit", limit));
     return false;

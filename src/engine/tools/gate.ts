@@ -174,7 +174,7 @@ export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Prom
       const span = startToolSpan(turn, resolved.call);
       const start = performance.now();
       const settle = await perform(turn, resolved, span?.traceparent).catch((error: unknown) => {
-        endToolSpan(span, { status: "unknown", content: "" });
+        endToolSpan(turn, span, { status: "unknown", content: "" });
         throw error;
       });
       return { resolved, settle, span, ms: Math.round(performance.now() - start) };
@@ -186,7 +186,7 @@ export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Prom
       const verdict = settle(tx);
       const entry = record(tx, turn, resolved, verdict, ms);
       noteUse(tx, turn, opened, resolved, verdict);
-      tx.afterCommit(() => endToolSpan(span, entry));
+      tx.afterCommit(() => endToolSpan(turn, span, entry));
     }
   });
 }

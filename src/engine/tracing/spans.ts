@@ -3,9 +3,10 @@ import { SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Usage } from "../../base/usage.ts";
 import { ModelError } from "../../model/errors.ts";
-import type { CallOptions, Message, Reply } from "../../model/provider.ts";
+import type { Reply } from "../../model/provider.ts";
 import type { ToolCall, ToolEntry } from "../../store/entries.ts";
 import { type Attributes, type Span, traceIdOfRun } from "../../telemetry/tracer.ts";
+import type { ModelCall } from "../asking/model-call.ts";
 import type { Core } from "../core.ts";
 import type { Turn } from "../run/turn.ts";
 import { inputMessages, outputMessages, requestContent, shown } from "./span-content.ts";
@@ -73,15 +74,7 @@ export function endRunSpan(span: Span | undefined, turn: Turn): void {
   span.end();
 }
 
-export function startModelSpan(
-  { tracer, provider }: Core,
-  model: string,
-  call: Pick<CallOptions, "system" | "sessionId" | "answerTokens"> & {
-    messages: readonly Message[];
-    purpose: string;
-    traceparent: string | undefined;
-  },
-): Span | undefined {
+export function startModelSpan({ tracer, provider }: Core, model: string, call: ModelCall): Span | undefined {
   const span = tracer?.start(`chat ${model}`, {
     parent: call.traceparent,
     kind: "client",
@@ -119,10 +112,8 @@ export function failModelSpan(core: Core, span: Span | undefined, type: string, 
   span.end();
 }
 
-export function startToolSpan({ core, run, traceparent }: Turn, call: ToolCall): ToolSpan | undefined {
-  const { tracer } = core;
-  if (!tracer) return undefined;
-  const span = tracer.start(`execute_tool ${call.name}`, {
+export function startToolSpan({ core: { tracer }, run, traceparent }: Turn, call: ToolCall): Span | undefined {
+  return tracer?.start(`execute_tool ${call.name}`, {
     parent: traceparent,
     attributes: {
       "gen_ai.operation.name": "execute_tool",
@@ -133,27 +124,18 @@ export function startToolSpan({ core, run, traceparent }: Turn, call: ToolCall):
       "gen_ai.tool.call.arguments": tracer.capturesContent ? shown(tracer, call.arguments) : undefined,
     },
   });
-  return {
-    traceparent: span.traceparent,
-    end({ status, content }) {
-      span.set({
-        "athena.status": status ?? "ok",
-        "gen_ai.tool.call.result": tracer.capturesContent ? shown(tracer, content) : undefined,
-      });
-      if (status === "failed") fail(core, span, "tool_error", "the tool gave an error", content);
-      if (status === "unknown") span.fail("interrupted", "the call was interrupted");
-      span.end();
-    },
-  };
 }
 
-type ToolOutcome = Pick<ToolEntry, "status" | "content">;
-
-interface ToolSpan {
-  traceparent: string;
-  end(outcome: ToolOutcome): void;
-}
-
-export function endToolSpan(span: ToolSpan | undefined, outcome: ToolOutcome): void {
-  span?.end(outcome);
+export function endToolSpan(
+  { core }: Turn,
+  span: Span | undefined,
+  result: Pick<ToolEntry, "status" | "content">,
+): void {
+  if (!span) return;
+  const { status = "ok", content } = result;
+  span.set({ "athena.status": status });
+  if (core.tracer?.capturesContent) span.set({ "gen_ai.tool.call.result": shown(core.tracer, content) });
+  if (status === "failed") fail(core, span, "tool_error", "the tool gave an error", content);
+  if (status === "unknown") span.fail("interrupted", "the call was interrupted");
+  span.end();
 }

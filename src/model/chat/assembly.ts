@@ -4,17 +4,17 @@ import { isRecord, tryJson } from "../../base/parse.ts";
 import type { Reasoning } from "../../store/entries.ts";
 import { Assembly, type PartialCall } from "../assembly.ts";
 import { ModelError, providerError } from "../errors.ts";
+import { Amount, Cost, TokenCount } from "../fields.ts";
 import { type Frame, frameAround, textWithin } from "./chunk-frame.ts";
-import type { Echo } from "./echo.ts";
+import type { Echo } from "./messages.ts";
 
 const text = v.nullish(v.string());
-const amount = v.nullish(v.pipe(v.number(), v.minValue(0), v.finite()));
-const tokens = v.nullish(v.pipe(v.number(), v.minValue(0), v.finite(), v.transform(Math.round)));
+const anything = v.optional(v.unknown());
 
 const CallPiece = v.object({
   index: v.nullish(v.number()),
   id: text,
-  function: v.nullish(v.object({ name: text, arguments: v.optional(v.unknown()) })),
+  function: v.nullish(v.object({ name: text, arguments: anything })),
   extra_content: v.nullish(v.looseObject({})),
 });
 
@@ -23,7 +23,7 @@ type Detail = v.InferOutput<typeof Detail>;
 
 /** Mistral sends a list, in which thinking is a kind of part. */
 const Parts = v.pipe(
-  v.array(v.looseObject({ type: text, text: v.optional(v.unknown()) })),
+  v.array(v.looseObject({ type: text, text: anything })),
   v.transform((parts) =>
     parts.map((part) => (part.type === "text" && typeof part.text === "string" ? part.text : "")).join(""),
   ),
@@ -38,33 +38,26 @@ const Delta = v.object({
 });
 
 const ReportedUsage = v.looseObject({
-  prompt_tokens: tokens,
-  completion_tokens: tokens,
-  total_tokens: tokens,
-  cost: v.fallback(amount, undefined),
+  prompt_tokens: TokenCount,
+  completion_tokens: TokenCount,
+  total_tokens: TokenCount,
+  cost: Cost,
   is_byok: v.nullish(v.boolean()),
-  cost_details: v.nullish(v.looseObject({ upstream_inference_cost: amount })),
-  prompt_cache_hit_tokens: tokens,
-  prompt_tokens_details: v.nullish(v.looseObject({ cached_tokens: tokens, cache_write_tokens: tokens })),
-  completion_tokens_details: v.nullish(v.looseObject({ reasoning_tokens: tokens })),
+  cost_details: v.nullish(v.looseObject({ upstream_inference_cost: v.nullish(Amount) })),
+  prompt_cache_hit_tokens: TokenCount,
+  prompt_tokens_details: v.nullish(v.looseObject({ cached_tokens: TokenCount, cache_write_tokens: TokenCount })),
+  completion_tokens_details: v.nullish(v.looseObject({ reasoning_tokens: TokenCount })),
 });
+
+const Choice = v.object({ delta: v.nullish(Delta), message: v.nullish(Delta), finish_reason: text, error: anything });
 
 const Chunk = v.object({
   id: text,
   model: text,
   provider: text,
-  error: v.optional(v.unknown()),
+  error: anything,
   usage: v.nullish(ReportedUsage),
-  choices: v.nullish(
-    v.array(
-      v.object({
-        delta: v.nullish(Delta),
-        message: v.nullish(Delta),
-        finish_reason: text,
-        error: v.optional(v.unknown()),
-      }),
-    ),
-  ),
+  choices: v.nullish(v.array(Choice)),
 });
 
 interface ChatCall extends PartialCall {

@@ -1,18 +1,14 @@
 // Chat Completions: OpenRouter, and every server that calls itself OpenAI-compatible.
-import type {
-  ChatCompletionCreateParamsStreaming,
-  ChatCompletionFunctionTool,
-  ChatCompletionSystemMessageParam,
-} from "openai/resources/chat/completions";
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
 import type { Endpoint } from "../endpoint.ts";
-import { Histories, LastEncoded } from "../history.ts";
+import { requestEncoder } from "../history.ts";
 import { openAiTransport } from "../openai-sdk.ts";
 import type { Protocol, WireRequest } from "../protocol.ts";
 import { ChatAssembly } from "./assembly.ts";
-import { chatMessage } from "./messages.ts";
+import { itemsOf } from "./messages.ts";
 import { hasQuirk, quirksIn } from "./quirks.ts";
 
-type Options = Omit<ChatCompletionCreateParamsStreaming, "messages" | "tools">;
+type Params = ChatCompletionCreateParamsStreaming;
 
 const CACHE_MARK = { type: "ephemeral" };
 
@@ -32,10 +28,10 @@ function effortFields({ isOpenRouter }: Endpoint, request: WireRequest): object 
   const least = hasQuirk(request, "always_thinks") ? "low" : "none";
   const effort = request.effort === "off" ? least : request.effort;
   if (effort === "none" && hasQuirk(request, "thinking_switch")) return { thinking: { type: "disabled" } };
-  return isOpenRouter ? { reasoning: { effort } } : ({ reasoning_effort: effort } satisfies Partial<Options>);
+  return isOpenRouter ? { reasoning: { effort } } : ({ reasoning_effort: effort } satisfies Partial<Params>);
 }
 
-function optionsOf(endpoint: Endpoint, request: WireRequest): Options {
+function optionsOf(endpoint: Endpoint, request: WireRequest): Omit<Params, "messages"> {
   const { model, maxTokens } = request;
   return {
     model,
@@ -48,38 +44,25 @@ function optionsOf(endpoint: Endpoint, request: WireRequest): Options {
 }
 
 /** The tools, and the messages up to the end of the system prompt. */
-function prefixOf({ isOpenRouter }: Endpoint, request: WireRequest): string {
+function prefixOf({ isOpenRouter }: Endpoint, request: WireRequest): Pick<Params, "tools" | "messages"> {
   const { model, system } = request;
   // Left unsaid, OpenAI takes a tool as strict, and its model then fills in every optional field.
   const strict = hasQuirk(request, "no_strict") ? undefined : false;
-  const tools = request.tools.map(
-    (tool): ChatCompletionFunctionTool => ({ type: "function", function: { ...tool, strict } }),
-  );
+  const tools = request.tools.map((tool) => ({ type: "function", function: { ...tool, strict } }) as const);
   // A mark of its own lets every session share the cached tools and system prompt.
   const marked = { type: "text", text: system, cache_control: CACHE_MARK } as const;
-  const first: ChatCompletionSystemMessageParam = {
-    role: "system",
-    content: isOpenRouter && /(anthropic|qwen)\//.test(model) ? [marked] : system,
-  };
-  return `${tools.length > 0 ? `,"tools":${JSON.stringify(tools)}` : ""},"messages":[${JSON.stringify(first)}`;
+  const content = isOpenRouter && /(anthropic|qwen)\//.test(model) ? [marked] : system;
+  return { tools: tools.length > 0 ? tools : undefined, messages: [{ role: "system", content }] };
 }
 
 export function chatProtocol(endpoint: Endpoint): Protocol {
-  const histories = new Histories();
-  const prefix = new LastEncoded();
   return {
     ...openAiTransport(endpoint, "/chat/completions"),
-    encode(request) {
-      const { model, system, tools, messages, quirks } = request;
-      const variant = `${model} ${quirks.join()}`;
-      const recipient = { provider: endpoint.name, protocol: "chat", model };
-      return new Blob([
-        JSON.stringify(optionsOf(endpoint, request)).slice(0, -1),
-        prefix.of([variant, system, ...tools], () => prefixOf(endpoint, request)),
-        ...histories.encode(messages, variant, (some) => some.map((one) => chatMessage(one, request, recipient))),
-        "]}",
-      ]);
-    },
+    encode: requestEncoder(endpoint.name, "chat", {
+      optionsOf: (request) => optionsOf(endpoint, request),
+      prefixOf: (request) => prefixOf(endpoint, request),
+      itemsOf,
+    }),
     assembly: () => new ChatAssembly(),
     quirksIn,
   };

@@ -5,11 +5,18 @@ import type {
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
 import * as v from "valibot";
-import { detailsFor, fittingId, type Recipient } from "../history.ts";
+import { dataUrl, detailsFor, fittingId, type Recipient } from "../history.ts";
 import type { WireRequest } from "../protocol.ts";
 import type { AssistantMessage, Message, UserMessage } from "../provider.ts";
-import { Echo } from "./echo.ts";
 import { hasQuirk } from "./quirks.ts";
+
+/** Stored after OpenRouter's `reasoning_details`: the fields that other servers want back on a reply and on each of its calls. */
+export const Echo = v.object({
+  type: v.literal("echo"),
+  reasoning_content: v.optional(v.string()),
+  extra_content: v.array(v.nullable(v.looseObject({}))),
+});
+export type Echo = v.InferOutput<typeof Echo>;
 
 /** What Google documents for a call that its own model did not make. */
 const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
@@ -26,10 +33,7 @@ function idFor(request: WireRequest, id: string): string {
 
 function fromUser({ text, images }: UserMessage): ChatCompletionMessageParam {
   if (!images) return { role: "user", content: text };
-  const parts = images.map(
-    ({ mime, bytes }) =>
-      ({ type: "image_url", image_url: { url: `data:${mime};base64,${bytes.toBase64()}` } }) as const,
-  );
+  const parts = images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }) as const);
   return { role: "user", content: [{ type: "text", text }, ...parts] };
 }
 
@@ -54,8 +58,14 @@ function fromAssistant(message: AssistantMessage, request: WireRequest, recipien
   };
 }
 
-export function chatMessage(message: Message, request: WireRequest, recipient: Recipient): ChatCompletionMessageParam {
-  if (message.role === "user") return fromUser(message);
-  if (message.role === "assistant") return fromAssistant(message, request, recipient);
-  return { role: "tool", tool_call_id: idFor(request, message.callId), content: message.text };
+export function itemsOf(
+  messages: readonly Message[],
+  to: Recipient,
+  request: WireRequest,
+): ChatCompletionMessageParam[] {
+  return messages.map((message) => {
+    if (message.role === "user") return fromUser(message);
+    if (message.role === "assistant") return fromAssistant(message, request, to);
+    return { role: "tool", tool_call_id: idFor(request, message.callId), content: message.text };
+  });
 }

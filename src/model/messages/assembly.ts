@@ -2,8 +2,9 @@
 import * as v from "valibot";
 import { tryJson } from "../../base/parse.ts";
 import type { Reasoning } from "../../store/entries.ts";
-import { Assembly, Cost, type PartialCall, TokenCount } from "../assembly.ts";
+import { Assembly, type PartialCall } from "../assembly.ts";
 import { ModelError, providerError } from "../errors.ts";
+import { Cost, optionalText, otherThan, TokenCount } from "../fields.ts";
 import { type Place, placeOfText } from "../layout.ts";
 import { Thought } from "./blocks.ts";
 
@@ -24,16 +25,10 @@ const STATUSES = new Map([
 ]);
 
 const text = v.nullish(v.string(), "");
-const optionalText = v.fallback(v.optional(v.string()), undefined);
 
 const Text = v.object({ type: v.literal("text"), text });
 const ToolUse = v.object({ type: v.literal("tool_use"), id: text, name: text, input: v.optional(v.unknown()) });
-/** Such as that of a tool which the server runs itself. */
-const OtherBlock = v.pipe(
-  v.object({ type: v.pipe(v.string(), v.notValues(["text", "tool_use"])) }),
-  v.transform(() => ({ type: "other" as const })),
-);
-const Block = v.union([Text, ToolUse, Thought, OtherBlock]);
+const Block = v.union([Text, ToolUse, Thought, otherThan("text", "tool_use")]);
 
 const ReportedUsage = v.looseObject({
   input_tokens: TokenCount,

@@ -32,7 +32,7 @@ function fromPart(part: Part<Thought>): ContentBlockParam {
 }
 
 /** The results of one reply's calls share one message. */
-export function paramsOf(messages: readonly Message[], recipient: Recipient): MessageParam[] {
+export function itemsOf(messages: readonly Message[], recipient: Recipient): MessageParam[] {
   const params: MessageParam[] = [];
   let results: ToolResultBlockParam[] = [];
   for (const message of messages) {

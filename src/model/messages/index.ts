@@ -3,10 +3,10 @@ import { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import { APIError } from "@anthropic-ai/sdk/core/error";
 import type { MessageCreateParamsStreaming, Tool } from "@anthropic-ai/sdk/resources/messages";
 import type { Endpoint } from "../endpoint.ts";
-import { Histories, LastEncoded, type Recipient, withoutFirstComma } from "../history.ts";
+import { type Recipient, requestEncoder } from "../history.ts";
 import { type Protocol, type Transport, transportOf, UNHURRIED, type WireRequest } from "../protocol.ts";
 import { MessagesAssembly } from "./assembly.ts";
-import { paramsOf } from "./blocks.ts";
+import { itemsOf } from "./blocks.ts";
 import { thinkingOf, thinkingQuirksIn } from "./thinking.ts";
 
 type Params = MessageCreateParamsStreaming;
@@ -51,36 +51,22 @@ function optionsOf(request: WireRequest, recipient: Recipient): Omit<Params, "me
   };
 }
 
-function prefixOf({ system, tools }: WireRequest): Pick<Params, "system" | "tools"> {
+function prefixOf({ system, tools }: WireRequest): Pick<Params, "tools" | "system" | "messages"> {
   const offered = tools.map(
-    ({ name, description, parameters }): Tool => ({
-      name,
-      description,
-      input_schema: { ...parameters, type: "object" },
-    }),
+    ({ parameters, ...tool }): Tool => ({ ...tool, input_schema: { ...parameters, type: "object" } }),
   );
   return {
     tools: tools.length > 0 ? offered : undefined,
     // A mark of its own lets every session share the cached tools and system prompt.
     system: system === "" ? [] : [{ type: "text", text: system, cache_control: CACHE_MARK }],
+    messages: [],
   };
 }
 
 export function messagesProtocol(endpoint: Endpoint): Protocol {
-  const histories = new Histories();
-  const prefix = new LastEncoded();
   return {
     ...anthropicTransport(endpoint),
-    encode(request) {
-      const { model, system, tools, messages } = request;
-      const recipient = { provider: endpoint.name, protocol: "messages", model };
-      return new Blob([
-        JSON.stringify(optionsOf(request, recipient)).slice(0, -1),
-        prefix.of([system, ...tools], () => `,${JSON.stringify(prefixOf(request)).slice(1, -1)},"messages":[`),
-        ...withoutFirstComma(histories.encode(messages, model, (some) => paramsOf(some, recipient))),
-        "]}",
-      ]);
-    },
+    encode: requestEncoder(endpoint.name, "messages", { optionsOf, prefixOf, itemsOf }),
     assembly: () => new MessagesAssembly(),
     quirksIn: (words, request) =>
       words.includes("cache_control") ? ["no_moving_mark"] : thinkingQuirksIn(words, request),

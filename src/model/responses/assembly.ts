@@ -3,13 +3,13 @@ import * as v from "valibot";
 import { tryJson } from "../../base/parse.ts";
 import { estimateTokens } from "../../base/text.ts";
 import type { Reasoning } from "../../store/entries.ts";
-import { Assembly, Cost, TokenCount } from "../assembly.ts";
+import { Assembly } from "../assembly.ts";
 import { ModelError, providerError } from "../errors.ts";
+import { Cost, optionalText, otherThan, TokenCount } from "../fields.ts";
 import { Phase, type Place, placeOfText } from "../layout.ts";
 import { Thought } from "./items.ts";
 
 const text = v.nullish(v.string(), "");
-const optionalText = v.fallback(v.optional(v.string()), undefined);
 
 const Said = v.object({
   type: v.literal("message"),
@@ -27,12 +27,7 @@ const Called = v.object({
   name: text,
   arguments: text,
 });
-/** Such as that of a tool which the server runs itself. */
-const OtherItem = v.pipe(
-  v.object({ type: v.pipe(v.string(), v.notValues(["message", "function_call"])) }),
-  v.transform(() => ({ type: "other" as const })),
-);
-const Item = v.union([Said, Called, Thought, OtherItem]);
+const Item = v.union([Said, Called, Thought, otherThan("message", "function_call")]);
 type Item = v.InferOutput<typeof Item>;
 
 const ReportedUsage = v.looseObject({

@@ -1,7 +1,7 @@
 // OpenAI's Responses. The server is asked to store nothing, so each request holds the whole conversation.
 import type { FunctionTool, ResponseCreateParamsStreaming } from "openai/resources/responses/responses";
 import type { Endpoint } from "../endpoint.ts";
-import { Histories, LastEncoded, withoutFirstComma } from "../history.ts";
+import { requestEncoder } from "../history.ts";
 import { openAiTransport } from "../openai-sdk.ts";
 import type { Protocol, WireRequest } from "../protocol.ts";
 import { ResponsesAssembly } from "./assembly.ts";
@@ -41,28 +41,16 @@ function optionsOf(request: WireRequest): Params {
   };
 }
 
-function prefixOf({ system, tools }: WireRequest): Pick<Params, "instructions" | "tools"> {
+function prefixOf({ system, tools }: WireRequest): Pick<Params, "tools" | "instructions" | "input"> {
   // Left unsaid, a tool is taken as strict, and the model then fills in every optional field.
   const functions = tools.map((tool): FunctionTool => ({ type: "function", ...tool, strict: false }));
-  return { tools: tools.length > 0 ? functions : undefined, instructions: system };
+  return { tools: tools.length > 0 ? functions : undefined, instructions: system, input: [] };
 }
 
 export function responsesProtocol(endpoint: Endpoint): Protocol {
-  const histories = new Histories();
-  const prefix = new LastEncoded();
   return {
     ...openAiTransport(endpoint, "/responses"),
-    encode(request) {
-      const { model, system, tools, messages } = request;
-      const recipient = { provider: endpoint.name, protocol: "responses", model };
-      const input = histories.encode(messages, model, (some) => some.flatMap((one) => itemsOf(one, recipient)));
-      return new Blob([
-        JSON.stringify(optionsOf(request)).slice(0, -1),
-        prefix.of([system, ...tools], () => `,${JSON.stringify(prefixOf(request)).slice(1, -1)},"input":[`),
-        ...withoutFirstComma(input),
-        "]}",
-      ]);
-    },
+    encode: requestEncoder(endpoint.name, "responses", { optionsOf, prefixOf, itemsOf }),
     assembly: (maxTokens) => new ResponsesAssembly(maxTokens),
     quirksIn,
   };
