@@ -89,6 +89,8 @@ export class ModelClient implements Provider {
 
   async #send(api: Api, protocol: Protocol, request: WireRequest, options: CallOptions): Promise<Reply> {
     const { signal, onData, model } = options;
+    // What was stopped before it was sent costs nothing.
+    signal.throwIfAborted();
     const assembly = protocol.assembly(request.maxTokens);
     const text = new ReplyText(options.onText);
     const usage = (): Promise<Usage> =>
@@ -110,7 +112,6 @@ export class ModelClient implements Provider {
     };
     signal.addEventListener("abort", hangUp);
     try {
-      signal.throwIfAborted();
       const response = await protocol.post(protocol.encode(request), connection.signal);
       await readStream(response, assembly, { onRead, onText: (piece) => text.add(piece) });
       const { calls, finishReason, raw } = assembly.finish();

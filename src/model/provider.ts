@@ -73,7 +73,7 @@ export interface ListedModel {
 export interface Provider {
   /** `openrouter`, or the host of another server. */
   readonly name: string;
-  /** One try. It gives a whole reply or throws a `ModelError`. Each call in `messages` must be followed by its result. */
+  /** One try. It gives a whole reply or throws: a `ModelError`, unless it was stopped before it began. Each call in `messages` must be followed by its result. */
   call(messages: readonly Message[], tools: readonly ToolSpec[], options: CallOptions): Promise<Reply>;
   /** The model's context window in tokens. May ask the provider, once. */
   window(model: string): Promise<number>;

@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { readWhole } from "../base/body.ts";
 import type { Assembly } from "./assembly.ts";
 import { ModelError } from "./errors.ts";
 
@@ -13,9 +14,12 @@ export interface StreamListener {
 
 /** Feeds a response into `assembly`. Text that arrives together is reported together. */
 export async function readStream(response: Response, assembly: Assembly, listener: StreamListener): Promise<void> {
+  const decoder = new TextDecoder();
   const isStream = response.headers.get("content-type")?.includes("event-stream");
   if (!isStream || !response.body) {
-    assembly.add(await response.text());
+    const whole = await readWhole(response, MAX_RESPONSE_BYTES);
+    if (!whole) throw new ModelError("passing", "the response never ended");
+    assembly.add(decoder.decode(whole));
     listener.onRead(true);
     listener.onText(assembly.takeNewText());
     return;
@@ -30,7 +34,6 @@ export async function readStream(response: Response, assembly: Assembly, listene
       else if (data) assembly.add(data);
     },
   });
-  const decoder = new TextDecoder();
   const reader = response.body.getReader();
   while (!assembly.ended) {
     const { done, value } = await reader.read();

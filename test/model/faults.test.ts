@@ -4,6 +4,7 @@ import { defineTool } from "../../src/engine/tools/tool.ts";
 import { startApp } from "../support/app.ts";
 import { defer } from "../support/cleanup.ts";
 import { call, delta, failure, fakeModel, MODEL_KEY, said } from "../support/fake-model.ts";
+import { caller, failureOf, HI } from "../support/readers.ts";
 
 const FAST_WATCHDOG = { ATHENA_MODEL_IDLE_SECS: "0.3" };
 const half = delta({ content: "half" });
@@ -248,4 +249,16 @@ test("an image is shown during its own turn only, and a text-only model gets a n
   expect(model.requests).toHaveLength(2);
   expect((await say("again", { attachments })).reply).toBe("blind");
   expect(said(model.last.last)).toContain("could not be shown the image");
+});
+
+test("a call that is stopped before it is sent costs nothing", async () => {
+  const { model } = await startApp();
+  const error = await failureOf(caller(model)(HI, { signal: AbortSignal.abort() }));
+  expect([error.usage, model.requests]).toEqual([undefined, []]);
+});
+
+test("an answer that is not streamed has the same bound as a stream", async () => {
+  const { model } = await startApp();
+  model.fallback = () => new Response(Buffer.alloc(65 * 1024 * 1024, " "));
+  expect((await failureOf(caller(model)())).detail).toBe("the response never ended");
 });
