@@ -2,12 +2,9 @@
 // A repair is tried as if its markers were in the transcript, and they are appended only if it works.
 import type { ModelError } from "../../model/errors.ts";
 import type { Marker } from "../../store/entries.ts";
+import { note, skipping } from "../context/outline.ts";
 import type { Turn } from "../run/turn.ts";
 import type { Tool } from "../tools/tool.ts";
-
-function note(content: string): Marker {
-  return { role: "marker", type: "note", topic: "repair", content };
-}
 
 /** Providers name the tool, give its place in the list, or do neither. */
 function toolsAtFault({ detail }: ModelError, offered: readonly Tool[]): Tool[] {
@@ -25,20 +22,11 @@ function* withoutHistory(turn: Turn): Generator<Marker[]> {
     .shownRows(session)
     .filter(({ seq, runId, entry }) => seq < run.firstSeq && runId !== null && entry.role !== "marker");
   const starts = earlier.filter(({ runId }, index) => runId !== earlier[index - 1]?.runId).map(({ seq }) => seq);
-  for (let turns = 1; turns < starts.length * 2; turns *= 2) {
-    yield [
-      { role: "marker", type: "skipped", from: starts.at(-Math.min(turns, starts.length)) ?? 0, to: run.firstSeq - 1 },
-    ];
-  }
+  for (let turns = 1; turns < starts.length * 2; turns *= 2)
+    yield [skipping(starts.at(-Math.min(turns, starts.length)) ?? 0, run.firstSeq)];
   const through = Math.max(run.firstSeq - 1, turn.context.outline.firstSeq - 1);
-  yield [
-    {
-      role: "marker",
-      type: "summary",
-      through,
-      content: "The earlier conversation is left out, because the provider refused it.",
-    },
-  ];
+  const content = "The earlier conversation is left out, because the provider refused it.";
+  yield [{ role: "marker", type: "summary", through, content }];
 }
 
 export interface Repair {
@@ -53,21 +41,15 @@ export function* repairsFor(error: ModelError, turn: Turn, offered: readonly Too
   const vague = fault === "refused" || fault === "overflow" || fault === "unexplained";
   if (fault === "reasoning") yield { markers: [{ role: "marker", type: "dropped", part: "reasoning" }] };
   if ((fault === "images" || vague) && turn.context.imagesOf(turn.run.id).length > 0) {
-    yield {
-      markers: [
-        { role: "marker", type: "dropped", part: "images" },
-        note("You could not be shown the image. Say so if it matters."),
-      ],
-    };
+    const unseen = note("repair", "You could not be shown the image. Say so if it matters.");
+    yield { markers: [{ role: "marker", type: "dropped", part: "images" }, unseen] };
   }
   const mayBeTools = fault === "tool_schema" || fault === "unexplained";
   const names = mayBeTools ? toolsAtFault(error, offered).map(({ name }) => name) : [];
   if (names.length > 0) {
     const notice = `The provider refused the definition of ${names.join(", ")}, so this session goes on without it.`;
-    yield {
-      markers: [...names.map((tool): Marker => ({ role: "marker", type: "set_aside", tool })), note(notice)],
-      notice,
-    };
+    const setAside = names.map((tool): Marker => ({ role: "marker", type: "set_aside", tool }));
+    yield { markers: [...setAside, note("repair", notice)], notice };
   }
   // The last turn was left out and this one is refused as well, so the cause may lie further back.
   const previous = turn.core.store.runs.turns(turn.run.sessionId, 2)[1];

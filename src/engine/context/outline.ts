@@ -12,6 +12,16 @@ export function keyOf({ name }: { name: string }): string {
   return SINGLE_TOOL + name;
 }
 
+/** Something that the host tells the model. */
+export function note(topic: string, content: string): Marker {
+  return { role: "marker", type: "note", topic, content };
+}
+
+/** Leaves the rows from `from` up to, but not including, `end` out of later requests. */
+export function skipping(from: number, end: number): Marker {
+  return { role: "marker", type: "skipped", from, to: end - 1 };
+}
+
 export function changesEarlierRows(marker: Marker): boolean {
   return (
     marker.type === "skipped" ||
@@ -56,7 +66,7 @@ export class Outline {
   /** The newest note on a topic that was not left out with its turn. */
   lastNote(topic: string): Of<"note"> | undefined {
     const pinned = this.pinned.get(topic);
-    const later = this.#notes.findLast((note) => note.topic === topic && !this.skips(note.seq));
+    const later = this.#notes.findLast((each) => each.topic === topic && !this.skips(each.seq));
     return later && later.seq > (pinned?.seq ?? -1) ? later : pinned;
   }
 

@@ -5,7 +5,7 @@ import type { Tx } from "../../store/db.ts";
 import type { ToolEntry } from "../../store/entries.ts";
 import type { Input, Origin } from "../../store/inbox.ts";
 import type { Session } from "../../store/sessions.ts";
-import { Outline } from "../context/outline.ts";
+import { Outline, skipping } from "../context/outline.ts";
 import type { Core } from "../core.ts";
 import { results } from "../run/progress.ts";
 
@@ -58,12 +58,7 @@ export function undoTurn(tx: Tx, core: Core, session: Session): Undone {
     effects.unshift(...results(rows).filter(({ changed }) => changed));
     const message = rows.find(({ entry }) => entry.role === "user")?.entry;
     if (message?.role !== "user") continue;
-    transcript.append(tx, session.id, null, {
-      role: "marker",
-      type: "skipped",
-      from: run.first_seq,
-      to: session.nextSeq - 1,
-    });
+    transcript.append(tx, session.id, null, skipping(run.first_seq, session.nextSeq));
     approvals.withdrawAll(session.id);
     return { text: message.content, effects };
   }

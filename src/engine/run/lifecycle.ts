@@ -9,6 +9,7 @@ import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import { userWithId } from "../../store/users.ts";
 import { modelOf } from "../asking/models.ts";
+import { note, skipping } from "../context/outline.ts";
 import type { Core } from "../core.ts";
 import { post, push, pushFiles } from "../delivery/outputs.ts";
 import type { Ending } from "../hooks.ts";
@@ -33,8 +34,7 @@ function entryOf({ store, clock }: Core, session: Session, input: Input): Entry 
     const call = { id: newCallId(clock.newId()), name: input.tool, arguments: input.arguments };
     return { role: "assistant", content: "", calls: [call], host: true, approved: { payload: input.payload } };
   }
-  const content = "The last turn was cut short. The user asks you to carry on with it.";
-  return { role: "marker", type: "note", topic: "continue", content };
+  return note("continue", "The last turn was cut short. The user asks you to carry on with it.");
 }
 
 /** Writes an input into the transcript. */
@@ -93,15 +93,10 @@ export function endRun(tx: Tx, core: Core, run: LiveRun, ending: Ending): void {
 /** What the turn changed stays changed, so the model is told of that much. */
 function leaveOut(tx: Tx, { store: { transcript } }: Core, session: Session, run: LiveRun): void {
   const effects = results(transcript.range(session.id, run.firstSeq)).filter(({ changed }) => changed);
-  transcript.append(tx, session.id, run.id, {
-    role: "marker",
-    type: "skipped",
-    from: run.firstSeq,
-    to: session.nextSeq - 1,
-  });
+  transcript.append(tx, session.id, run.id, skipping(run.firstSeq, session.nextSeq));
   if (effects.length === 0) return;
   const content = `A turn is left out here, because the provider refused it. These calls in it had already run: ${tally(effects)}.`;
-  transcript.append(tx, session.id, null, { role: "marker", type: "note", topic: "left_out", content });
+  transcript.append(tx, session.id, null, note("left_out", content));
 }
 
 /** No later request may hold a call without its result. */

@@ -8,6 +8,7 @@ import type { ToolCall } from "../../store/entries.ts";
 import type { Failure } from "../../store/runs.ts";
 import { askModel, prepareContext, RefusedContent } from "../asking/ask.ts";
 import { charge } from "../asking/model-call.ts";
+import { note } from "../context/outline.ts";
 import type { Ending } from "../hooks.ts";
 import { runNextCalls } from "../tools/gate.ts";
 import { endRunSpan, startRunSpan } from "../tracing/spans.ts";
@@ -44,7 +45,7 @@ async function step(turn: Turn): Promise<boolean> {
   }
   if (isRepeatingCall(turn.rows)) {
     const content = "You made the same call twice and got the same result. Do not make it again. Answer the user now.";
-    await turn.commit((tx) => turn.append(tx, { role: "marker", type: "note", topic: "repeat", content }));
+    await turn.commit((tx) => turn.append(tx, note("repeat", content)));
     return true;
   }
   await prepareContext(turn);
@@ -122,12 +123,7 @@ function handleBlank(tx: Tx, turn: Turn): boolean {
     endWithReport(tx, turn.core, turn.run, "ok", `The model gave no answer. ${actionsTaken(turn.rows)}`);
     return false;
   }
-  turn.append(tx, {
-    role: "marker",
-    type: "note",
-    topic: "blank",
-    content: "Your reply was empty. Answer the user now.",
-  });
+  turn.append(tx, note("blank", "Your reply was empty. Answer the user now."));
   return true;
 }
 
@@ -138,14 +134,10 @@ function failureOf({ core, run, session, rows, traceparent }: Turn, error: unkno
     return { kind: "refused", message: `${error.message}. This turn is left out of the conversation.${effects}` };
   }
   if (!(error instanceof ModelError)) {
-    core.log.error(`a turn crashed: ${error instanceof Error ? error.stack : messageOf(error)}`, {
-      run: run.id,
-      traceparent,
-    });
-    return {
-      kind: "internal",
-      message: `The turn failed on a fault in Athena; its log has the details.${retryHint(session)}`,
-    };
+    const details = error instanceof Error ? error.stack : messageOf(error);
+    core.log.error(`a turn crashed: ${details}`, { run: run.id, traceparent });
+    const message = `The turn failed on a fault in Athena; its log has the details.${retryHint(session)}`;
+    return { kind: "internal", message };
   }
   core.log.info("a turn failed", { run: run.id, fault: error.fault, traceparent });
   return { kind: "model", message: `${error.message}.${retryHint(session)}` };

@@ -8,6 +8,7 @@ import type { Output, ToolCall } from "../../store/entries.ts";
 import type { Input, Origin } from "../../store/inbox.ts";
 import type { Store } from "../../store/index.ts";
 import type { User } from "../../store/users.ts";
+import { note } from "../context/outline.ts";
 import type { Turn } from "../run/turn.ts";
 
 const CHAT_WAIT_MS = 10 * MINUTE;
@@ -90,12 +91,7 @@ export function answerApproval(
   if (!approval) throw notFound("no such approval: it may have been answered or have expired, or the code is wrong");
   const { sessionId, tool, consent } = approval;
   if (answer.decision === "deny") {
-    store.transcript.append(tx, sessionId, null, {
-      role: "marker",
-      type: "note",
-      topic: "approval",
-      content: `The user declined ${tool}. It did not run.`,
-    });
+    store.transcript.append(tx, sessionId, null, note("approval", `The user declined ${tool}. It did not run.`));
     return { approval };
   }
   if (answer.decision === "always" && consent.grant) store.users.grant(user, consent.grant);

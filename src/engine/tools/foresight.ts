@@ -2,7 +2,7 @@
 import { fence } from "../../base/fence.ts";
 import { estimateTokens } from "../../base/text.ts";
 import type { Marker } from "../../store/entries.ts";
-import { keyOf } from "../context/outline.ts";
+import { keyOf, note } from "../context/outline.ts";
 import type { Core } from "../core.ts";
 import type { Hooks, NextCall } from "../hooks.ts";
 import { type Gist, newGists } from "./cues.ts";
@@ -69,7 +69,7 @@ function markersFor(choices: readonly Choice[], { session, context: { outline } 
     const markers = keys.map((key): Marker => ({ role: "marker", type: "opened", feature: key }));
     if (!feature.guide || closed.length < all.length) return markers;
     const content = `The tools of ${feature.name} are open.\n${fence(feature.guide, feature.name)}`;
-    return [...markers, { role: "marker", type: "note", topic: `guide to ${feature.name}`, content }];
+    return [...markers, note(`guide to ${feature.name}`, content)];
   });
 }
 

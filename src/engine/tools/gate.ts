@@ -3,8 +3,7 @@
 import { SECOND, unlessAborted } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
 import { clip, redact } from "../../base/text.ts";
-import type { Tx } from "../../store/db.ts";
-import { explainStorage, isStorageFault } from "../../store/db.ts";
+import { explainStorage, isStorageFault, type Tx } from "../../store/db.ts";
 import type { ToolEntry } from "../../store/entries.ts";
 import { keyOf } from "../context/outline.ts";
 import { UNKNOWN_OUTCOME } from "../run/lifecycle.ts";
@@ -15,19 +14,14 @@ import { refuseIfTooManyCards, requestApproval } from "./approvals.ts";
 import { mendArguments } from "./arguments.ts";
 import { type BoundCall, type Tool, ToolResult, type ToolValue } from "./tool.ts";
 import { toolContext } from "./tool-context.ts";
-import { Opening } from "./toolbox.ts";
-import type { Toolset } from "./toolset.ts";
+import { type Found, Opening } from "./toolbox.ts";
 
 const MAX_ARGUMENT_BYTES = 128 * 1024;
 const DEFAULT_RESULT_BYTES = 16 * 1024;
 const DEFAULT_TIMEOUT_MS = 30 * SECOND;
 const MAX_TOGETHER = 8;
 
-interface Resolved {
-  call: OpenCall;
-  tool?: Tool;
-  feature?: Toolset;
-}
+type Resolved = { call: OpenCall } & Partial<Found>;
 
 interface Verdict {
   result: ToolResult;

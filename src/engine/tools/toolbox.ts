@@ -31,7 +31,7 @@ export function closedTools(feature: Toolset, session: Session): Tool[] {
   return feature.tools.filter((tool) => tool.offer !== "always" && usable(tool, session));
 }
 
-interface Found {
+export interface Found {
   tool: Tool;
   feature?: Toolset;
 }
