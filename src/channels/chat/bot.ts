@@ -23,8 +23,8 @@ export async function openBot(app: App, messenger: Messenger, onUnclaimed: Liste
   const door = new Door(chat);
   const previews = new Previews(chat);
   const gatherer = new Gatherer(chat, journal, previews, signal);
-  const commands = new Commands(chat, journal, gatherer);
-  const intake = new Intake(chat, { journal, door, gatherer, commands, previews }, signal);
+  const commands = new Commands(chat, gatherer);
+  const intake = new Intake(chat, journal, door, gatherer, commands, previews, signal);
   const listener: Listener = {
     status: {},
     menu: commands.menu,

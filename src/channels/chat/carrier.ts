@@ -78,10 +78,10 @@ export class ChatCarrier implements Carrier {
   /** The buttons go under the last part, so a card is approved only below the whole of it. */
   #texts(texts: readonly Formatted[], keys?: Key[][]): Part[] {
     return texts.map((text, index) => {
-      const sent = (form: Formatted): Part => {
-        return (to) => this.chat.adapter.send(to, form, index === texts.length - 1 ? keys : undefined);
-      };
-      return text.entities.length === 0 ? sent(text) : orElse(sent(text), sent(plain(text.text)));
+      const under = index === texts.length - 1 ? keys : undefined;
+      const styled: Part = (to) => this.chat.adapter.send(to, text, under);
+      const unstyled: Part = (to) => this.chat.adapter.send(to, plain(text.text), under);
+      return text.entities.length === 0 ? styled : orElse(styled, unstyled);
     });
   }
 
@@ -96,7 +96,7 @@ export class ChatCarrier implements Carrier {
       caption.length <= adapter.limits.caption ? [caption.toWellFormed() || undefined, ""] : [undefined, caption];
     const upload = (asPhoto: boolean): Part => {
       return async (to) => {
-        const data = await app.store.blobs.load(file.id);
+        const data = app.store.blobs.read(file.id);
         if (!data) throw new Undeliverable("the file is gone");
         return adapter.sendFile(to, data, { asPhoto, caption: attached });
       };

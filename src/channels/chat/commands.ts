@@ -5,8 +5,7 @@ import type { Tx } from "../../store/db.ts";
 import { type Invocation, runSlash } from "../slash/dispatch.ts";
 import type { Chat } from "./chat.ts";
 import type { Gatherer } from "./gatherer.ts";
-import type { Journal } from "./journal.ts";
-import { linkCommands } from "./link.ts";
+import { linkCommands } from "./guests.ts";
 
 export class Commands {
   readonly #all: readonly SlashCommand[];
@@ -14,7 +13,6 @@ export class Commands {
 
   constructor(
     private readonly chat: Chat,
-    private readonly journal: Journal,
     private readonly gatherer: Gatherer,
   ) {
     this.#all = [...chat.app.commands, ...linkCommands(chat.app.store)];
@@ -38,7 +36,8 @@ export class Commands {
       this.chat.app.turns.stopChat(conversation.session.id);
       return this.chat.notify(address, "Stopped.");
     }
-    const id = this.journal.beginCommand(tx, address, invocation.name);
+    const sql = "INSERT INTO chat_commands (channel, address, name) VALUES (?, ?, ?)";
+    const id = tx.insert(sql, this.chat.messenger.name, address, invocation.name);
     const reply = runSlash(this.#all, invocation, conversation).catch(
       (error: unknown): SlashReply => ({ text: this.chat.apology(error) }),
     );
@@ -52,7 +51,7 @@ export class Commands {
     const { text, buttons } = await reply;
     try {
       await this.chat.app.store.db.commit((tx) => {
-        this.journal.endCommand(tx, id);
+        tx.run("DELETE FROM chat_commands WHERE id = ?", id);
         this.chat.notify(address, text, buttons);
       });
     } catch (error) {
@@ -62,12 +61,11 @@ export class Commands {
 
   /** Owns up to the commands that an earlier process left unanswered. */
   reportInterrupted(): void {
-    this.chat.app.store.db.transaction((tx) => {
-      for (const { address, name } of this.journal.takeUnansweredCommands(tx))
-        this.chat.notify(
-          address,
-          `I was restarted during /${name}. Check whether it took effect before you repeat it.`,
-        );
+    const { chat } = this;
+    const sql = "DELETE FROM chat_commands WHERE channel = ? RETURNING address, name";
+    chat.app.store.db.transaction((tx) => {
+      for (const { address, name } of tx.all<{ address: string; name: string }>(sql, chat.messenger.name))
+        chat.notify(address, `I was restarted during /${name}. Check whether it took effect before you repeat it.`);
     });
   }
 

@@ -19,14 +19,6 @@ const WELCOME = "You are in. Write to me to talk, or send /help to see my comman
 
 type Tell = (text: string) => void;
 
-interface IntakeParts {
-  journal: Journal;
-  door: Door;
-  gatherer: Gatherer;
-  commands: Commands;
-  previews: Previews;
-}
-
 /** What the sender typed. A caption or a forward is never a command. */
 function typedText({ words, author, isCaption }: Message): string {
   return author === undefined && !isCaption ? words : "";
@@ -41,24 +33,26 @@ export class Intake {
 
   constructor(
     private readonly chat: Chat,
-    private readonly parts: IntakeParts,
+    private readonly journal: Journal,
+    private readonly door: Door,
+    private readonly gatherer: Gatherer,
+    private readonly commands: Commands,
+    private readonly previews: Previews,
     private readonly stop: AbortSignal,
   ) {}
 
   async receive(events: readonly ChatEvent[]): Promise<void> {
     const { store, clock } = this.chat.app;
     // A rollback does not undo a command's slow part, such as a paid summary. So after a failure, first prove that a write works.
-    if (this.#lastBatchFailed) await store.db.commit((tx) => this.parts.journal.firstSight(tx, clock.newId()));
+    if (this.#lastBatchFailed) await store.db.commit((tx) => this.journal.firstSight(tx, clock.newId()));
     this.#lastBatchFailed = true;
     await store.db.commit((tx) => {
       this.stop.throwIfAborted();
       for (const [index, event] of events.entries()) {
-        const next = events.find(
-          (other, later) => later > index && other.address === event.address && newMessageIn(other),
-        );
+        const next = events.slice(index + 1).find((later) => later.address === event.address && newMessageIn(later));
         this.#route(tx, event, newMessageIn(event) && newMessageIn(next));
       }
-      this.parts.journal.forgetOld(tx);
+      this.journal.forgetOld(tx);
     });
     this.#lastBatchFailed = false;
   }
@@ -67,17 +61,17 @@ export class Intake {
   #route(tx: Tx, event: ChatEvent, next: Message | undefined): void {
     const { address, speaker, key } = event;
     if (event.isGroup) return this.chat.log("info", "ignored a group", { chat: address });
-    if (!this.parts.door.admits(speaker.id)) {
+    if (!this.door.admits(speaker.id)) {
       const tell: Tell = (text) => this.#call(tx, () => this.chat.adapter.send(address, plain(text)));
       this.#orApologise(tell, () => this.#pairs(tx, event, tell) || this.#fromStranger(tx, event, tell));
-    } else if (this.parts.journal.firstSight(tx, key)) {
+    } else if (this.journal.firstSight(tx, key)) {
       const tell: Tell = (text) => this.chat.notify(address, text);
       this.#orApologise(tell, () => this.#pairs(tx, event, tell) || this.#fromUser(tx, event, next));
     }
   }
 
   #fromStranger(tx: Tx, event: ChatEvent, tell: Tell): void {
-    const refusal = (event.kind === "unreadable" || newMessageIn(event)) && this.parts.door.turnAway(event.speaker);
+    const refusal = (event.kind === "unreadable" || newMessageIn(event)) && this.door.turnAway(event.speaker);
     if (refusal) tell(refusal);
     if (event.kind === "press") this.#call(tx, () => event.acknowledge("This is a private bot."));
   }
@@ -90,7 +84,7 @@ export class Intake {
     else if (event.kind === "press") this.#onPress(tx, address, event);
     else if (event.kind === "unblocked") this.#reopen(address);
     else {
-      const sessionId = this.parts.previews.sessionShown(address, event.isFor);
+      const sessionId = this.previews.sessionShown(address, event.isFor);
       if (sessionId && this.chat.app.turns.stop(sessionId)) this.chat.notify(address, "Stopped.");
     }
   }
@@ -115,17 +109,17 @@ export class Intake {
     const message = newMessageIn(event);
     const { name, args: code } = (message && parseSlash(typedText(message))) ?? {};
     if (name !== "start" || !code) return false;
-    const outcome = this.parts.door.tryCode(code, event.speaker);
+    const outcome = this.door.tryCode(code, event.speaker);
     if (outcome === "wrong") tell(WRONG_CODE);
     if (outcome === "paired") {
-      this.parts.journal.firstSight(tx, event.key);
+      this.journal.firstSight(tx, event.key);
       this.chat.notify(event.address, WELCOME);
     }
     return true;
   }
 
   #onMessage(tx: Tx, address: string, message: Message, next: Message | undefined): void {
-    const { commands, gatherer, journal } = this.parts;
+    const { commands, gatherer, journal } = this;
     const invocation = parseSlash(typedText(message));
     if (invocation?.name === "start") this.#reopen(address);
     // The next part of a paste can begin with a slash.
@@ -140,7 +134,7 @@ export class Intake {
     const answer = answerIn(press.data);
     if (!answer) {
       const invocation = parseSlash(commandIn(tx, press.data));
-      if (invocation) this.parts.commands.run(tx, address, invocation);
+      if (invocation) this.commands.run(tx, address, invocation);
       return acknowledge(invocation ? undefined : "That button no longer works.");
     }
     this.#orApologise(acknowledge, () => {

@@ -63,17 +63,4 @@ export class Journal {
     const sql = "DELETE FROM chat_held WHERE channel = ? AND address = ? AND id <= ?";
     return tx.run(sql, this.#channel, address, throughId) > 0;
   }
-
-  beginCommand(tx: Tx, address: string, name: string): number {
-    const sql = "INSERT INTO chat_commands (channel, address, name) VALUES (?, ?, ?)";
-    return tx.insert(sql, this.#channel, address, name);
-  }
-
-  endCommand(tx: Tx, id: number): void {
-    tx.run("DELETE FROM chat_commands WHERE id = ?", id);
-  }
-
-  takeUnansweredCommands(tx: Tx): Array<{ address: string; name: string }> {
-    return tx.all("DELETE FROM chat_commands WHERE channel = ? RETURNING address, name", this.#channel);
-  }
 }

@@ -1,6 +1,6 @@
 import type { App } from "../../features/app.ts";
 import type { SlashCommand } from "../../features/slash.ts";
-import { modelCommands } from "./model.ts";
+import { modelCommand, thinkCommand } from "./model.ts";
 import { sessionCommands } from "./sessions.ts";
 import { spendingCommands } from "./spending.ts";
 import { turnCommands } from "./turns.ts";
@@ -10,7 +10,8 @@ export function sharedCommands(services: Omit<App, "features" | "commands" | "cl
   return [
     ...sessionCommands(services),
     ...turnCommands(services),
-    ...modelCommands(services),
+    modelCommand(services),
+    thinkCommand(services),
     ...spendingCommands(services),
   ];
 }

@@ -22,7 +22,7 @@ function buttonsFor(ids: readonly string[], here: boolean): Button[] {
   return ids.map((id) => ({ label: id, command: `/model ${here ? "here " : ""}${id}` }));
 }
 
-function modelCommand({ models, store, provider, config, agent }: Needs): SlashCommand {
+export function modelCommand({ models, store, provider, config, agent }: Needs): SlashCommand {
   const show = (session: Session, here: boolean): SlashReply => {
     const known = new Set([
       config.AGENT_MODEL ?? agent.defaultModel,
@@ -83,7 +83,7 @@ function modelCommand({ models, store, provider, config, agent }: Needs): SlashC
   };
 }
 
-function thinkCommand({ store, config }: Needs): SlashCommand {
+export function thinkCommand({ store, config }: Needs): SlashCommand {
   const levels = [...EFFORTS, RESET];
   const usual = `the default, ${config.ATHENA_REASONING ?? "which the model decides"}`;
   return {
@@ -92,12 +92,9 @@ function thinkCommand({ store, config }: Needs): SlashCommand {
     summary: "Show or change how hard the model thinks in this chat",
     run({ session, args }) {
       if (args === "") {
-        return {
-          text: `Thinking in this chat is ${session.effort ?? `at ${usual}`}.`,
-          buttons: levels
-            .filter((level) => level !== (session.effort ?? RESET))
-            .map((level) => ({ label: level, command: `/think ${level}` })),
-        };
+        const others = levels.filter((level) => level !== (session.effort ?? RESET));
+        const buttons = others.map((level) => ({ label: level, command: `/think ${level}` }));
+        return { text: `Thinking in this chat is ${session.effort ?? `at ${usual}`}.`, buttons };
       }
       const asked = args.toLowerCase();
       if (!levels.includes(asked)) throw invalid(`give one of: ${levels.join(", ")}`);
@@ -106,8 +103,4 @@ function thinkCommand({ store, config }: Needs): SlashCommand {
       return { text: `Thinking in this chat is now ${effort ?? `at ${usual}`}.` };
     },
   };
-}
-
-export function modelCommands(services: Needs): SlashCommand[] {
-  return [modelCommand(services), thinkCommand(services)];
 }

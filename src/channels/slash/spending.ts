@@ -26,14 +26,10 @@ export function spendingCommands({ budget, store }: Pick<App, "budget" | "store"
       summary: "Tokens and cost for each session",
       async run({ user }) {
         const all = (await usageOf(store.db, user.id)).sort((a, b) => b.input_tokens - a.input_tokens);
-        const rest = all.length > LISTED ? [`…and ${all.length - LISTED} smaller ones`] : [];
-        return {
-          text: [
-            ...all.slice(0, LISTED).map(usageLine),
-            ...rest,
-            `Last 24 hours: ${share(budget.standing(user).user, user.id)}.`,
-          ].join("\n"),
-        };
+        const lines = all.slice(0, LISTED).map(usageLine);
+        if (all.length > LISTED) lines.push(`…and ${all.length - LISTED} smaller ones`);
+        lines.push(`Last 24 hours: ${share(budget.standing(user).user, user.id)}.`);
+        return { text: lines.join("\n") };
       },
     },
     {

@@ -45,21 +45,16 @@ export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards
         if (verb !== "") throw invalid("use /approvals approve ID, always ID, deny ID or revoke NAME");
         const open = cards.openFor(user);
         const grants = store.users.grants(user);
-        const lines = open.map(({ id, tool, summary }) => `#${id}, ${tool}:\n${summary.replace(/^/gm, "│ ")}`);
-        return {
-          text: [
-            ...lines,
-            open.length > 0
-              ? "Answer with /approvals approve ID or /approvals deny ID."
-              : "Nothing waits for your approval.",
-            ...(grants.length > 0 ? [`Always allowed: ${grants.join(", ")}`] : []),
-          ].join("\n\n"),
-          buttons: open.flatMap(({ id, always }) => [
-            { label: `Approve #${id}`, command: `/approvals approve ${id}` },
-            ...(always ? [{ label: `Always allow #${id}`, command: `/approvals always ${id}` }] : []),
-            { label: `Decline #${id}`, command: `/approvals deny ${id}` },
-          ]),
-        };
+        const parts = open.map(({ id, tool, summary }) => `#${id}, ${tool}:\n${summary.replace(/^/gm, "│ ")}`);
+        if (open.length === 0) parts.push("Nothing waits for your approval.");
+        else parts.push("Answer with /approvals approve ID or /approvals deny ID.");
+        if (grants.length > 0) parts.push(`Always allowed: ${grants.join(", ")}`);
+        const buttons = open.flatMap(({ id, always }) => [
+          { label: `Approve #${id}`, command: `/approvals approve ${id}` },
+          ...(always ? [{ label: `Always allow #${id}`, command: `/approvals always ${id}` }] : []),
+          { label: `Decline #${id}`, command: `/approvals deny ${id}` },
+        ]);
+        return { text: parts.join("\n\n"), buttons };
       },
     },
   ];

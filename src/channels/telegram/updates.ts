@@ -22,7 +22,7 @@ const Origin = v.object({
 });
 export type Origin = v.InferOutput<typeof Origin>;
 
-const content = {
+const Content = v.object({
   text: string,
   entities: Entities,
   caption: string,
@@ -37,19 +37,18 @@ const content = {
   location: v.optional(v.object({ latitude: v.number(), longitude: v.number() })),
   venue: v.optional(v.object({ title: v.string(), address: v.string() })),
   contact: v.optional(v.object({ phone_number: v.string(), first_name: v.string(), last_name: string })),
-};
-const Content = v.object(content);
+});
 export type Content = v.InferOutput<typeof Content>;
 
 /** Loose, since the other fields tell a sticker from a pinned message. */
 export const Message = v.looseObject({
   ...place,
-  ...content,
+  ...Content.entries,
   date: v.number(),
   edit_date: number,
   from: v.optional(Account),
   media_group_id: string,
-  reply_to_message: v.optional(v.object({ ...content, from: v.optional(Account) })),
+  reply_to_message: v.optional(v.object({ ...Content.entries, from: v.optional(Account) })),
   external_reply: v.optional(v.object({ origin: Origin })),
   quote: v.optional(v.object({ text: v.string() })),
 });
