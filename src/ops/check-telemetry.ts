@@ -23,13 +23,11 @@ function checkFolder(directory: string): Finding {
 }
 
 /** OTLP requires a collector to accept an empty batch, so this tests it without storing anything. */
-function sendEmptyBatch<Item>(exporter: Exporter<Item> | undefined, what: string): Promise<string[]> {
-  if (!exporter) return Promise.resolve([]);
-  return new Promise((taken, refused) => {
-    exporter.export([], ({ error }) =>
-      error ? refused(new Error(`cannot export ${what}: ${error.message}`)) : taken([what]),
-    );
-  });
+async function sendEmptyBatch<Item>(exporter: Exporter<Item> | undefined, what: string): Promise<string[]> {
+  if (!exporter) return [];
+  const { error } = await new Promise<{ error?: Error }>((answered) => exporter.export([], answered));
+  if (error) throw new Error(`cannot export ${what}: ${error.message}`);
+  return [what];
 }
 
 async function checkCollector(config: Config): Promise<Finding> {

@@ -84,18 +84,8 @@ export function checkDisk({ database }: Config): Finding {
   const free = freeBytes(folder);
   const detail = `${size(free)} free in ${folder}`;
   const needed = MIN_FREE_BYTES + (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
-  if (free >= needed) return { name: "Disk", status: "ok", detail };
-  return failed(
-    "Disk",
-    detail,
-    `make room for ${size(needed)}, so that the next backup fits; ATHENA_BACKUPS_KEPT sets how many stay`,
-  );
-}
-
-function modelFailure(name: string, model: string, error: unknown, ifUnknown: string): Finding {
-  if (!(error instanceof ModelError)) throw error;
-  const fix = error.fault === "unknown_model" ? ifUnknown : (MODEL_FIXES[error.fault] ?? error.advice);
-  return failed(name, `${model}: ${excerpt(error.detail, 300)}`, fix);
+  const fix = `make room for ${size(needed)}, so that the next backup fits; ATHENA_BACKUPS_KEPT sets how many stay`;
+  return free >= needed ? { name: "Disk", status: "ok", detail } : failed("Disk", detail, fix);
 }
 
 /** A misspelt fallback would otherwise show only in an outage. With `proves`, the model itself is called once. */
@@ -108,7 +98,9 @@ export async function checkModels(app: Prover, proves: boolean): Promise<Diagnos
       const proof = isProved ? await proveModel(app, model) : [];
       return [{ name, status: "ok", detail: `${model} at ${provider.name}` }, ...proof];
     } catch (error) {
-      return [modelFailure(name, model, error, ifUnknown)];
+      if (!(error instanceof ModelError)) throw error;
+      const fix = error.fault === "unknown_model" ? ifUnknown : (MODEL_FIXES[error.fault] ?? error.advice);
+      return [failed(name, `${model}: ${excerpt(error.detail, 300)}`, fix)];
     }
   };
   const found = await Promise.all([
@@ -131,12 +123,8 @@ export function checkBackups(config: Config, since: number | undefined): Finding
   const fix = "run `athena backup --daily`, which says what is in the way";
   const detail = newest ? `the last was ${ago(newest.takenAt)}: ${newest.path}` : "none yet";
   const isOverdue = Date.now() - (newest?.takenAt ?? since ?? Date.now()) > BACKUP_OVERDUE_MS;
-  if (isOverdue)
-    return failed(
-      name,
-      detail,
-      since === undefined ? "keep `athena start` running, or run `athena backup --daily`" : fix,
-    );
+  const ifStopped = "keep `athena start` running, or run `athena backup --daily`";
+  if (isOverdue) return failed(name, detail, since === undefined ? ifStopped : fix);
   if (!newest) return { name, status: "off", detail: "none yet; a running service takes one each day" };
   try {
     readDatabase(newest.path, (db) => checkIntegrity(db, "quick"));

@@ -58,12 +58,9 @@ function toolUse({ calls }: Reply): Diagnosis {
   const name = "Tool use";
   if (calls.some((made) => made.name === TOOL.name))
     return { name, status: "ok", detail: "the model answered a test question with the right tool" };
-  return {
-    name,
-    status: "warning",
-    detail: "the model answered, but left the tool unused, so it may only pretend to save or schedule things",
-    fix: "pick a model that is trained to call tools; llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice",
-  };
+  const detail = "the model answered, but left the tool unused, so it may only pretend to save or schedule things";
+  const fix = "pick a model that is trained to call tools; llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice";
+  return { name, status: "warning", detail, fix };
 }
 
 async function price({ config }: Prover, model: string, { cost_usd, estimate }: Usage): Promise<Diagnosis> {

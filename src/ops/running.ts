@@ -1,5 +1,5 @@
 // Finds the processes that run on a database. It only reads the file, so it works with any format and with a damaged one.
-import { existsSync, readdirSync } from "node:fs";
+import { globSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { SECOND, unlessAborted } from "../base/clock.ts";
@@ -35,9 +35,7 @@ function knownSockets({ home, database }: Place): string[] {
     return readDatabase(database, (db) => new Processes(db).all().map(({ socket }) => socket));
   } catch {
     const folder = join(home, "run");
-    return existsSync(folder)
-      ? readdirSync(folder).flatMap((name) => (name.endsWith(".sock") ? join(folder, name) : []))
-      : [];
+    return globSync("*.sock", { cwd: folder }).map((name) => join(folder, name));
   }
 }
 
@@ -71,21 +69,19 @@ export function describeRunning({ service }: Running): string {
   return service ? `athena ${service.role} (pid ${service.pid})` : "a terminal chat or another command";
 }
 
+function inTheWay(others: readonly Running[], why: string): AthenaError {
+  return new AthenaError("conflict", `${why}; first stop ${others.map(describeRunning).join(" and ")}`);
+}
+
 /** A build that is still running would go on with tables that have changed under it. */
 export async function refuseToMigrateUnderOthers(place: Place, format: number): Promise<void> {
   const others = await running(place);
   // The format is read last, since the others may be of this build and have just migrated it.
-  if (others.length > 0 && isOutdated(place.database, format)) {
-    const who = others.map(describeRunning).join(" and ");
-    throw new AthenaError(
-      "conflict",
-      `this build must migrate the database, which an older one has open; first stop ${who}`,
-    );
-  }
+  if (others.length > 0 && isOutdated(place.database, format))
+    throw inTheWay(others, "this build must migrate the database, which an older one has open");
 }
 
 export async function refuseWhileRunning(place: Place): Promise<void> {
   const others = await running(place);
-  if (others.length > 0)
-    throw new AthenaError("conflict", `Athena is running; first stop ${others.map(describeRunning).join(" and ")}`);
+  if (others.length > 0) throw inTheWay(others, "Athena is running");
 }

@@ -23,9 +23,8 @@ export const claudeTopic: Topic = {
   isSet: (config) => config.ATHENA_CLAUDE_PATH !== undefined,
   async ask({ variables }): Promise<Settings> {
     const found = Bun.which("claude", { PATH: variables.PATH ?? "" });
-    return found && (await confirm(`\nLet Athena hand coding jobs to Claude Code (${found})?`))
-      ? { ATHENA_CLAUDE_PATH: found }
-      : {};
+    if (!found || !(await confirm(`\nLet Athena hand coding jobs to Claude Code (${found})?`))) return {};
+    return { ATHENA_CLAUDE_PATH: found };
   },
   describe: (config) => `${config.ATHENA_CLAUDE_PATH}`,
   async check({ ATHENA_CLAUDE_PATH: path = "" }) {

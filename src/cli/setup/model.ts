@@ -95,7 +95,7 @@ async function check(app: App): Promise<string> {
 /** What `/model` chose at one provider is unknown at the next. */
 function forgetChosenModels({ models, store }: App): Promise<void> {
   models.choose(undefined);
-  return store.db.commit(() => void store.db.run("UPDATE sessions SET model = NULL WHERE model IS NOT NULL"));
+  return store.db.commit(() => store.sessions.clearModels());
 }
 
 export function modelTopic(host: Host, file: SettingsFile, before: Config): Topic {
@@ -109,9 +109,7 @@ export function modelTopic(host: Host, file: SettingsFile, before: Config): Topi
         if (settings.ATHENA_MODEL_URL ?? settings.OPENROUTER_API_KEY) return settings;
       }
     },
-    assume() {
-      throw invalid("a model is needed: give --provider and --key, or --model-url, or run `athena init` in a terminal");
-    },
+    ifMissing: "a model is needed: give --provider and --key, or --model-url, or run `athena init` in a terminal",
     complete: (config, manner) => complete(host, config, manner),
     describe: (config) => [config.AGENT_MODEL, endpointOf(config).name].filter(Boolean).join(" at "),
     check: (config) => withApp(host, config, check),

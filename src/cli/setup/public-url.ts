@@ -10,8 +10,7 @@ import type { Topic } from "./topic.ts";
 const ATHENA_ANSWER = /^\{"status":"ok"\}$|"forbidden_host"/;
 
 /** Answers in Athena's place for a moment. Undefined if the port is taken, as it is when Athena runs. */
-function standIn({ ATHENA_ADDR }: Config, answer: string): Bun.Server<undefined> | undefined {
-  const address = parseAddress(ATHENA_ADDR);
+function standIn(address: { hostname: string; port: number }, answer: string): Bun.Server<undefined> | undefined {
   try {
     return Bun.serve({ ...address, reusePort: false, fetch: () => new Response(answer) });
   } catch {
@@ -19,23 +18,19 @@ function standIn({ ATHENA_ADDR }: Config, answer: string): Bun.Server<undefined>
   }
 }
 
-async function check(config: Config): Promise<undefined> {
+async function check({ ATHENA_ADDR, ATHENA_PUBLIC_URL }: Config): Promise<undefined> {
   const proof = crypto.randomUUID();
-  using server = standIn(config, proof);
+  using server = standIn(parseAddress(ATHENA_ADDR), proof);
   let why = "something else answers there";
   try {
     // A proxy may have to fetch its certificate first.
-    const answer = await (
-      await fetch(`${config.ATHENA_PUBLIC_URL}/health`, { signal: AbortSignal.timeout(30 * SECOND) })
-    ).text();
+    const response = await fetch(`${ATHENA_PUBLIC_URL}/health`, { signal: AbortSignal.timeout(30 * SECOND) });
+    const answer = await response.text();
     if (server ? answer === proof : ATHENA_ANSWER.test(answer)) return;
   } catch (error) {
     why = messageOf(error);
   }
-  throw new AthenaError(
-    "unavailable",
-    `${config.ATHENA_PUBLIC_URL} does not lead to Athena's ${config.ATHENA_ADDR} (${why})`,
-  );
+  throw new AthenaError("unavailable", `${ATHENA_PUBLIC_URL} does not lead to Athena's ${ATHENA_ADDR} (${why})`);
 }
 
 export const publicUrlTopic: Topic = {

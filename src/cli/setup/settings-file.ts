@@ -26,12 +26,8 @@ export class SettingsFile {
 
   /** Those of these settings that only the environment has, and that a service would therefore lack. */
   unsaved(names: readonly string[]): Settings {
-    return Object.fromEntries(
-      names.flatMap((name) => {
-        const value = this.#environment[name];
-        return value && !this.saved[name] ? [[name, value]] : [];
-      }),
-    );
+    const missing = names.filter((name) => this.#environment[name] && !this.saved[name]);
+    return Object.fromEntries(missing.map((name) => [name, this.#environment[name] ?? ""]));
   }
 
   /** Throws if a value is malformed, or would overwrite a secret. */

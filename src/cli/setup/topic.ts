@@ -12,8 +12,8 @@ export interface Topic {
   isSet(config: Config): boolean;
   /** An optional topic may give nothing. */
   ask(config: Config): Promise<Settings>;
-  /** What to use with nobody to ask. */
-  assume?(config: Config): Settings;
+  /** The error for a topic that is required, if it is not set and there is nobody to ask. */
+  ifMissing?: string;
   /** The settings that follow from those given. */
   complete?(config: Config, manner: Manner): Promise<Settings>;
   describe(config: Config): string;
@@ -47,8 +47,9 @@ export async function settle(topic: Topic, file: SettingsFile, manner: Manner): 
   const known = Object.fromEntries(Object.entries(manner.given).filter(([name]) => topic.names.includes(name)));
   const before = file.preview(known);
   const isAsked = manner.asks && !topic.isSet(before);
+  if (topic.ifMissing && !isAsked && !topic.isSet(before)) throw invalid(topic.ifMissing);
   for (;;) {
-    const answer = isAsked ? await topic.ask(before) : topic.isSet(before) ? {} : topic.assume?.(before);
+    const answer = isAsked ? await topic.ask(before) : {};
     try {
       const config = file.preview({ ...known, ...answer });
       if (!topic.isSet(config)) return;

@@ -24,7 +24,6 @@ export class Conversation {
   onSwitch = (): void => {};
   readonly #screen: Screen;
   #following: Receipt | undefined;
-  #unwatch = (): void => {};
 
   constructor(
     private readonly app: Pick<
@@ -35,20 +34,18 @@ export class Conversation {
     public session: Session,
   ) {
     this.#screen = new Screen(app);
+    app.events.watchAll((event) => {
+      if (event.runId !== null || event.type === "ended") return;
+      // Reminders go to the user's current chat, which need not be the one that is open here.
+      if (event.sessionId === this.session.id || this.#isCurrent(event.sessionId))
+        this.interject(() => this.#screen.event(event));
+    });
     this.#enter(session);
   }
 
   #enter(session: Session): void {
-    const { events, runner } = this.app;
     this.session = session;
-    this.#unwatch();
-    this.#unwatch = events.watchAll((event) => {
-      if (event.runId !== null || event.type === "ended") return;
-      // Reminders go to the user's current chat, which need not be the one that is open here.
-      if (event.sessionId === session.id || this.#isCurrent(event.sessionId))
-        this.interject(() => this.#screen.event(event));
-    });
-    runner.open(({ id, parentId }) => id === session.id || parentId === session.id);
+    this.app.runner.open(({ id, parentId }) => id === session.id || parentId === session.id);
     this.onSwitch();
   }
 

@@ -2,6 +2,7 @@
 // So a failure, Ctrl-C, `kill -9` and a power cut all undo an upgrade in the same way.
 import { accessSync, constants, existsSync, linkSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { MINUTE } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { copyDurably, freeBytes, moveDurably } from "../../base/files.ts";
 import type { Config } from "../../config.ts";
@@ -9,10 +10,12 @@ import { backUp } from "../../store/backup.ts";
 import { openDatabase } from "../../store/open.ts";
 import { backupPath, keepNewest } from "../backups.ts";
 import { dropRestore, finishRestore, lockForMaintenance, pendingRestore, staysLocked } from "../maintenance.ts";
+import { awaitServices } from "../running.ts";
 import { Candidate } from "./candidate.ts";
 import { HeldServices } from "./services.ts";
 
 const BACKUPS_KEPT = 3;
+const RETURN_WAIT_MS = MINUTE;
 /** The backup, its copy for going back, a migration's own copy, and that migration's log. */
 const COPIES_NEEDED = 4;
 
@@ -99,7 +102,7 @@ export async function upgrade(order: Upgrade): Promise<{ version: string; isRunn
     fault === undefined
       ? `${version} passed its trial and is installed; the build before it is ${order.binary}.previous`
       : `${version} failed its trial: ${fault}\nThe binary and the database are as they were`;
-  if (!(await services.haveReturned()))
+  if (!(await awaitServices(order.config, services.count, RETURN_WAIT_MS)))
     throw new AthenaError("unavailable", `${outcome}, but the service has not come back; its log says why.`);
   if (fault !== undefined)
     throw new AthenaError("unavailable", `${outcome}${services.count > 0 ? ", and Athena is running again" : ""}.`);

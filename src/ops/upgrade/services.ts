@@ -5,10 +5,9 @@ import { SECOND, unlessAborted } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import { Link } from "../../base/link.ts";
 import type { Config } from "../../config.ts";
-import { ask, awaitServices, describeRunning, running } from "../running.ts";
+import { ask, describeRunning, running } from "../running.ts";
 import { runTrial, type Trial } from "./trial.ts";
 
-const RETURN_WAIT_MS = 60 * SECOND;
 const Verdict = v.object({ fault: v.nullable(v.string()) });
 
 /** The upgrader's hold on the running services. They start again when it lets go, or dies. */
@@ -62,11 +61,6 @@ export class HeldServices implements Disposable {
     service.send(trial);
     const verdict = await service.hear();
     return v.is(Verdict, verdict) ? (verdict.fault ?? undefined) : "the service was stopped during the trial";
-  }
-
-  /** Whether as many take input again as were held. */
-  haveReturned(): Promise<boolean> {
-    return awaitServices(this.config, this.count, RETURN_WAIT_MS);
   }
 
   [Symbol.dispose](): void {

@@ -17,11 +17,6 @@ const ON_PROBATION = {
   no_proxy: "*",
 };
 
-async function checkHealth(url: string, signal: AbortSignal): Promise<void> {
-  const response = await fetch(`${url}/health`, { signal, proxy: false });
-  if (!response.ok) throw new Error(`its /health answered ${response.status}`);
-}
-
 /**
  * Starts the new build on probation, on the real database and a port that nobody else knows, and stops it again.
  * Resolves, once it has exited, to why it failed, or to undefined if it passed.
@@ -49,7 +44,8 @@ export async function runTrial(
   void readLog().finally(() => listening.resolve(undefined));
   const examine = async (): Promise<void> => {
     const url = await listening.promise;
-    if (url) await checkHealth(url, signal);
+    const health = url && (await fetch(`${url}/health`, { signal, proxy: false }));
+    if (health && !health.ok) throw new Error(`its /health answered ${health.status}`);
     await child.stdin.end();
     const status = await child.exited;
     if (status !== 0 || !url) throw new Error(`it ended with ${child.signalCode ?? `status ${status}`}`);
