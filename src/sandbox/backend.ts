@@ -2,8 +2,7 @@
 import { invalid } from "../base/errors.ts";
 import type { Config } from "../config.ts";
 import { bubblewrap, withoutBubblewrap } from "./bubblewrap/index.ts";
-import { openSandbox } from "./opensandbox/index.ts";
-import type { Backend, NoBackend } from "./sandbox.ts";
+import { type Backend, lazily, type NoBackend } from "./sandbox.ts";
 
 /** `installation` gives a name that no other Athena has. `which` finds a program on the host. */
 export function chooseBackend(
@@ -14,5 +13,12 @@ export function chooseBackend(
   const { ATHENA_SANDBOX: choice, OPEN_SANDBOX_URL: url } = config;
   if (choice === "off") return withoutBubblewrap(config);
   if (choice === "opensandbox" && !url) throw invalid("ATHENA_SANDBOX=opensandbox needs OPEN_SANDBOX_URL");
-  return url && choice !== "bubblewrap" ? openSandbox(config, url, installation) : bubblewrap(config, which);
+  if (!url || choice === "bubblewrap") return bubblewrap(config, which);
+  // A container for each sandbox, on a server. Its image has the browser.
+  return {
+    name: "opensandbox",
+    guardsNetwork: false,
+    diagnose: () => ({ fix: "Check OPEN_SANDBOX_URL, OPEN_SANDBOX_API_KEY and ATHENA_SANDBOX_IMAGE." }),
+    ...lazily(async () => new (await import("./opensandbox/driver.ts")).OpenSandbox(config, url, installation())),
+  };
 }

@@ -5,7 +5,7 @@ import { SECOND } from "../base/clock.ts";
 import type { Config } from "../config.ts";
 import type { Store } from "../store/index.ts";
 import type { Session } from "../store/sessions.ts";
-import { type User, userWithId } from "../store/users.ts";
+import type { User } from "../store/users.ts";
 import type { Log } from "../telemetry/log.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
 import { chooseBackend } from "./backend.ts";
@@ -13,7 +13,7 @@ import { Computer } from "./computer.ts";
 import type { Keeper } from "./keeper.ts";
 import { CANCEL, type Operation, Reply, STOP, Stop, USE, Use } from "./protocol.ts";
 import { lossNote, Registry } from "./registry.ts";
-import type { Backend, NoBackend, Shown } from "./sandbox.ts";
+import type { Backend, NoBackend } from "./sandbox.ts";
 import { WorkspaceTaint } from "./taint.ts";
 
 /** No user has this id, so its pseudonym stands for the installation. */
@@ -22,7 +22,7 @@ const STOP_WAIT_MS = 30 * SECOND;
 const INHERITED =
   "Your workspace holds files from outside (downloads, attachments or a skill from GitHub), so this chat now asks before it uses the internet. /workspace says more.";
 
-interface Needs {
+export interface Needs {
   config: Config;
   store: Store;
   log: Log;
@@ -48,7 +48,7 @@ export interface Caller {
 
 export class Computers {
   readonly taint: WorkspaceTaint;
-  readonly #registry: Registry;
+  readonly registry: Registry;
   readonly #calls = new Map<unknown, AbortController>();
   #keeper: Promise<Keeper> | undefined;
 
@@ -58,7 +58,7 @@ export class Computers {
   ) {
     const { store, config, peers } = needs;
     this.taint = new WorkspaceTaint(store, config);
-    this.#registry = new Registry(store);
+    this.registry = new Registry(store);
     const stopHere = async (request: unknown): Promise<void> => {
       const { key, reason } = v.parse(Stop, request);
       await (await this.#keeper)?.stop(key, reason);
@@ -69,23 +69,11 @@ export class Computers {
     peers.on(CANCEL, (id) => this.#calls.get(id)?.abort());
   }
 
-  /** With no user, it is for a clean sandbox, which gets no skills. */
-  async #shown(userId: number | undefined): Promise<Shown> {
-    const browser = this.backend.hostBrowser?.files() ?? [];
-    if (userId === undefined) return browser;
-    return [...browser, { host: await this.needs.skillsFolder(userWithId(userId)), at: "/skills" }];
-  }
-
-  async #loadKeeper(): Promise<Keeper> {
-    const { Keeper } = await import("./keeper.ts");
-    const { backend, taint } = this;
-    return new Keeper({ ...this.needs, backend, taint, registry: this.#registry, shown: (id) => this.#shown(id) });
-  }
-
   async #serve(use: Use): Promise<Reply> {
     const { signal } = this.#calls.getOrInsert(use.id, new AbortController());
     try {
-      return await (await (this.#keeper ??= this.#loadKeeper())).use(use, signal);
+      this.#keeper ??= import("./keeper.ts").then(({ Keeper }) => new Keeper(this, this.needs));
+      return await (await this.#keeper).use(use, signal);
     } finally {
       this.#calls.delete(use.id);
     }
@@ -97,7 +85,7 @@ export class Computers {
       signal.throwIfAborted();
       const use: Use = { id: crypto.randomUUID(), key, sessionId: session.id, online, operation };
       try {
-        return v.parse(Reply, await peers.ask(this.#registry.claim(key, session.id, peers.id), USE, use, signal));
+        return v.parse(Reply, await peers.ask(this.registry.claim(key, session.id, peers.id), USE, use, signal));
       } finally {
         if (signal.aborted) peers.wake(CANCEL, use.id);
       }
@@ -119,7 +107,7 @@ export class Computers {
 
   /** What to tell the session's model if its sandbox was lost since it last heard. */
   takeLossNote(sessionId: string): string | undefined {
-    const reason = this.#registry.takeLoss(sessionId);
+    const reason = this.registry.takeLoss(sessionId);
     return reason && lossNote(reason);
   }
 
@@ -130,16 +118,16 @@ export class Computers {
 
   /** Resolves once the session has no sandbox. `reason` completes "stopped because", for its model. */
   async stop(sessionId: string, reason: string): Promise<void> {
-    const holder = this.#registry.holderOf(sessionId);
+    const holder = this.registry.holderOf(sessionId);
     if (holder) await this.needs.peers.ask(holder, STOP, { key: sessionId, reason }, AbortSignal.timeout(STOP_WAIT_MS));
-    const orphan = this.#registry.find(sessionId)?.handle;
+    const orphan = this.registry.find(sessionId)?.handle;
     if (!orphan) return;
     await (await this.backend.resume(orphan))?.stop();
-    this.#registry.release(sessionId, reason);
+    this.registry.release(sessionId, reason);
   }
 
   async stopAll(user: User, reason: string): Promise<void> {
-    await Promise.all(this.#registry.keysOf(user.id).map((sessionId) => this.stop(sessionId, reason)));
+    await Promise.all(this.registry.keysOf(user.id).map((sessionId) => this.stop(sessionId, reason)));
   }
 
   async close(): Promise<void> {

@@ -2,27 +2,15 @@
 
 import { SECOND } from "../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../base/errors.ts";
-import type { Config } from "../config.ts";
-import type { Store } from "../store/index.ts";
-import type { Log } from "../telemetry/log.ts";
+import { userWithId } from "../store/users.ts";
+import type { Computers, Needs } from "./computers.ts";
 import { operate } from "./operations.ts";
 import type { Reply, Use } from "./protocol.ts";
-import { lossNote, type Registry } from "./registry.ts";
-import { type Backend, type NetworkGuard, type Sandbox, type Shown, workspaceOf } from "./sandbox.ts";
-import type { WorkspaceTaint } from "./taint.ts";
+import { lossNote } from "./registry.ts";
+import { type NetworkGuard, type Sandbox, workspaceOf } from "./sandbox.ts";
 
 /** When a user needs one more sandbox than this, their longest idle one is stopped. */
 const MAX_PER_USER = 4;
-
-interface KeeperNeeds {
-  backend: Backend;
-  registry: Registry;
-  taint: WorkspaceTaint;
-  log: Log;
-  config: Pick<Config, "ATHENA_SANDBOX_TIMEOUT_SECS">;
-  store: Pick<Store, "sessions">;
-  shown(userId: number | undefined): Promise<Shown>;
-}
 
 class Held {
   readonly calls = new Set<Use>();
@@ -43,7 +31,7 @@ class Held {
     readonly userId: number,
   ) {}
 
-  /** It has no workspace, and belongs to no session's commands. */
+  /** It has no workspace or skills, and belongs to no session's commands. */
   get clean(): boolean {
     return this.key !== this.sessionId;
   }
@@ -53,10 +41,13 @@ export class Keeper {
   /** Least recently used first. */
   readonly #held = new Map<string, Held>();
 
-  constructor(private readonly needs: KeeperNeeds) {}
+  constructor(
+    private readonly computers: Computers,
+    private readonly needs: Needs,
+  ) {}
 
   #online(held: Held): boolean {
-    return held.clean || held.keepsNetwork || this.needs.taint.online(held.sessionId);
+    return held.clean || held.keepsNetwork || this.computers.taint.online(held.sessionId);
   }
 
   #guard(held: Held): NetworkGuard {
@@ -67,7 +58,7 @@ export class Keeper {
         return online;
       },
       onConnect: () => {
-        if (!held.clean) this.needs.taint.received(held.sessionId);
+        if (!held.clean) this.computers.taint.received(held.sessionId);
       },
     };
   }
@@ -89,22 +80,24 @@ export class Keeper {
 
   /** A running sandbox, and why the last one was lost if the model has not heard. */
   async #running(held: Held): Promise<{ sandbox: Sandbox; lost?: string }> {
-    const { backend, registry } = this.needs;
+    const { backend, registry } = this.computers;
     const handle = held.sandbox ? undefined : registry.find(held.key)?.handle;
     if (handle) held.sandbox = await backend.resume(handle);
     await held.sandbox?.keepAlive();
     if (held.sandbox && !held.sandbox.ended) return { sandbox: held.sandbox };
     const lost = held.sandbox?.ended ?? (handle ? "it had expired" : undefined);
-    const user = held.clean ? undefined : held.userId;
-    const volumes = user === undefined ? [] : [workspaceOf({ id: user })];
-    const sandbox = await backend.start({ volumes, shown: await this.needs.shown(user), network: this.#guard(held) });
+    const user = userWithId(held.userId);
+    const volumes = held.clean ? [] : [workspaceOf(user)];
+    const skills = held.clean ? [] : [{ host: await this.needs.skillsFolder(user), at: "/skills" }];
+    const shown = [...(backend.hostBrowser?.files() ?? []), ...skills];
+    const sandbox = await backend.start({ volumes, shown, network: this.#guard(held) });
     held.sandbox = sandbox;
     if (this.#held.get(held.key) !== held) await sandbox.stop();
     return { sandbox, lost: lost ?? registry.takeLoss(held.key) };
   }
 
   async #perform(held: Held, { operation, online }: Use, signal: AbortSignal): Promise<Reply> {
-    const { backend, registry } = this.needs;
+    const { backend, registry } = this.computers;
     signal.throwIfAborted();
     const { sandbox, lost } = await this.#running(held);
     if (lost) held.untold.push(lossNote(lost));
@@ -156,7 +149,7 @@ export class Keeper {
     clearTimeout(held.idle);
     try {
       await Promise.all([
-        Promise.try(() => this.needs.registry.release(key, held.clean ? undefined : reason)),
+        Promise.try(() => this.computers.registry.release(key, held.clean ? undefined : reason)),
         Promise.try(() => held.sandbox?.stop()),
       ]);
     } catch (error) {

@@ -1,6 +1,7 @@
 // Carries out one operation of the protocol on a running sandbox.
 import type { Command, Operation, Reply } from "./protocol.ts";
 import type { Evaluation, Sandbox } from "./sandbox.ts";
+import { writeInto } from "./scripts.ts";
 import { Spool } from "./spool.ts";
 
 const STATE_LOST = {
@@ -31,7 +32,7 @@ export async function operate(sandbox: Sandbox, operation: Operation, cancelled:
     return { text: bytes.toBase64(), size, notes: [] };
   }
   if (operation.type === "write") {
-    await sandbox.writeFile(operation.path, Uint8Array.fromBase64(operation.base64), { append: operation.append });
+    await writeInto(sandbox, operation.path, Uint8Array.fromBase64(operation.base64), { append: operation.append });
     return { text: "", notes: [] };
   }
   const spool = new Spool(sandbox, operation.maxBytes);

@@ -82,8 +82,6 @@ export interface Sandbox {
   evaluate(language: Language, code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation>;
   /** Throws `not_found` unless the path is a regular file. */
   readFile(path: string, maxBytes: number, offset?: number): Promise<FilePart>;
-  /** Makes the folders above it. A file that cannot be replaced is left as it was. */
-  writeFile(path: string, content: string | Uint8Array, options?: { append?: boolean }): Promise<void>;
   /** Cuts its open connections. */
   disconnect(): void;
   /** Puts off the expiry of a sandbox that has one, and learns whether it has ended. */
@@ -120,4 +118,25 @@ export interface NoBackend extends Pick<Driver, "erase"> {
   fix?: string;
   /** Installed but not working, for the doctor to look into. */
   broken?: Backend;
+}
+
+/** Starts a sandbox for one piece of work, and stops it afterwards. */
+export async function inSandbox<T>(
+  driver: Driver,
+  spec: SandboxSpec,
+  work: (sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  const sandbox = await driver.start(spec);
+  return work(sandbox).finally(() => sandbox.stop());
+}
+
+/** A driver that loads the real one on first use. */
+export function lazily(load: () => Promise<Driver>): Driver {
+  let loading: Promise<Driver> | undefined;
+  const driver = (): Promise<Driver> => (loading ??= load());
+  return {
+    start: async (spec) => (await driver()).start(spec),
+    resume: async (handle) => (await driver()).resume(handle),
+    erase: async (volume) => (await driver()).erase(volume),
+  };
 }

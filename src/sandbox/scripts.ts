@@ -37,12 +37,15 @@ const REPLACE = `trap '' XFSZ; old=$(realpath -- "$1") && new=$(mktemp -- "\${ol
   cat >"$new" 2>/dev/null && chmod --reference="$old" "$new" && exec mv -f -- "$new" "$old"
   rm -f -- "$new"; exit 1`;
 
-/** A pipe or a device is refused, since writing to one can block for ever. */
-export async function writeThrough(
-  sandbox: Pick<Sandbox, "exec">,
+/**
+ * Makes the folders above the file. A file that cannot be replaced is left as it was.
+ * A pipe or a device is refused, since writing to one can block for ever.
+ */
+export async function writeInto(
+  sandbox: Sandbox,
   path: string,
   content: string | Uint8Array,
-  append: boolean,
+  { append = false } = {},
 ): Promise<void> {
   const script = `[[ -f $1 || ! -e $1 ]] || { echo "it is not a regular file" >&2; exit 1; }
     ${append ? "" : `if [[ -s $1 && -w $1 ]]; then ${REPLACE}; fi`}

@@ -1,5 +1,6 @@
 // A command's output. Its head and tail stay in memory, and a long one goes to a file in the sandbox as it comes.
 import { MIB, type Sandbox } from "./sandbox.ts";
+import { writeInto } from "./scripts.ts";
 
 const FOLDER = "/tmp/output";
 /** /tmp is memory, so the file is capped too. */
@@ -54,7 +55,7 @@ export class Spool {
       // Large outputs of earlier commands make way.
       if (this.#saved === 0 && batch.length === BATCH_BYTES)
         await this.sandbox.exec(["find", FOLDER, "-size", "+4M", "-delete"]);
-      await this.sandbox.writeFile(this.#path, batch, { append: true });
+      await writeInto(this.sandbox, this.#path, batch, { append: true });
       this.#saved += batch.length;
       this.#saving = this.#saved < MAX_SAVED_BYTES;
     } catch {

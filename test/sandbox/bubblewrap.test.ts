@@ -4,6 +4,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { isolation } from "../../src/sandbox/bubblewrap/layout.ts";
 import { MarkerScanner } from "../../src/sandbox/bubblewrap/output.ts";
+import { writeInto } from "../../src/sandbox/scripts.ts";
 import { defer, tempDir } from "../support/cleanup.ts";
 import { localSite, NO_BUBBLEWRAP, testBackend } from "../support/sandbox.ts";
 import { until } from "../support/wait.ts";
@@ -93,7 +94,7 @@ describe("isolation", () => {
     const { sandbox, shell } = await testBackend().start();
     await shell(`ln -s ${target} link`);
     await expect(sandbox.readFile("link", 100)).rejects.toThrow("does not exist");
-    await expect(sandbox.writeFile("link", "overwritten")).rejects.toThrow("cannot write");
+    await expect(writeInto(sandbox, "link", "overwritten")).rejects.toThrow("cannot write");
     expect(await Bun.file(target).text()).toBe("the host's");
   });
 
@@ -178,7 +179,7 @@ for _ in range(600): threading.Thread(target=time.sleep, args=(100,)).start()\nt
     const cramped = await start();
     expect((await cramped.shell("head -c 1000000 /dev/zero > more")).exitCode).not.toBe(0);
     await cramped.shell("echo precious > notes");
-    await expect(cramped.sandbox.writeFile("notes", "x".repeat(100_000))).rejects.toThrow("there is no room");
+    await expect(cramped.writeInto(sandbox, "notes", "x".repeat(100_000))).rejects.toThrow("there is no room");
     expect(await cramped.says("cat notes; ls -A")).toBe("precious\nd\nmore\nnotes");
     await cramped.shell("chmod 700 d; rm -r d").catch(() => {});
     await until(() => cramped.sandbox.ended);

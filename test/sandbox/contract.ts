@@ -3,6 +3,7 @@ import { expect } from "bun:test";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { workspaceOf } from "../../src/sandbox/sandbox.ts";
+import { writeInto } from "../../src/sandbox/scripts.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { until } from "../support/wait.ts";
 
@@ -82,24 +83,24 @@ export function contract(test, open) {
     const { sandbox, shell } = await open().start();
     const bytes = Buffer.from(Array.from({ length: 700_000 }, (_, index) => (index * 7) % 256));
     const path = "new/-odd $name's é.bin";
-    await sandbox.writeFile(path, bytes);
-    await sandbox.writeFile(path, "end", { append: true });
+    await writeInto(sandbox, path, bytes);
+    await writeInto(sandbox, path, "end", { append: true });
     const whole = await sandbox.readFile(`/workspace/${path}`, 1_000_000);
     expect(Buffer.concat([bytes, Buffer.from("end")]).equals(whole.bytes)).toBe(true);
     const part = await sandbox.readFile(path, 2, 700_000);
     expect([Buffer.from(part.bytes).toString(), part.size]).toEqual(["en", 700_003]);
-    await sandbox.writeFile("empty", "");
+    await writeInto(sandbox, "empty", "");
     expect((await sandbox.readFile("empty", 10)).size).toBe(0);
     await shell("mkfifo pipe");
     for (const odd of ["absent", "new", "pipe"])
       await expect(sandbox.readFile(odd, 10)).rejects.toThrow("does not exist");
-    for (const odd of ["new", "pipe"]) await expect(sandbox.writeFile(odd, "x")).rejects.toThrow("not a regular file");
+    for (const odd of ["new", "pipe"]) await expect(writeInto(sandbox, odd, "x")).rejects.toThrow("not a regular file");
   });
 
   test("a replaced file keeps its mode, and a link to it stays a link", async () => {
     const { sandbox, says } = await open().start();
     await says("echo old > run; chmod 750 run; ln -s run link");
-    await sandbox.writeFile("link", "new");
+    await writeInto(sandbox, "link", "new");
     expect(await says("stat -c %a run; readlink link; cat run")).toBe("750\nrun\nnew");
   });
 

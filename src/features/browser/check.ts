@@ -1,8 +1,7 @@
 import { MINUTE } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
-import { inSandbox } from "../../sandbox/driver.ts";
-import type { Backend } from "../../sandbox/sandbox.ts";
+import { type Backend, inSandbox } from "../../sandbox/sandbox.ts";
 import type { Finding } from "../feature.ts";
 import { browserCommand } from "./driver.ts";
 

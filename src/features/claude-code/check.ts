@@ -1,7 +1,6 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
-import { inSandbox } from "../../sandbox/driver.ts";
-import type { Backend } from "../../sandbox/sandbox.ts";
+import { type Backend, inSandbox } from "../../sandbox/sandbox.ts";
 import type { Finding } from "../feature.ts";
 import { credentialsOf } from "./credentials.ts";
 import { programFile, versionIn } from "./program.ts";

@@ -7,17 +7,20 @@ import { managing } from "./managing.ts";
 import { launchTool, startTool } from "./tools.ts";
 import { Volumes } from "./volumes.ts";
 
-export type Needs = Pick<
+export type Services = Pick<
   App,
   "config" | "clock" | "store" | "budget" | "delivery" | "tasks" | "turns" | "peers" | "log"
 >;
 
+export interface Needs extends Services {
+  computers: Computers;
+  jobs: Jobs;
+  volumes: Volumes;
+}
+
 const GRANT = "claude-code";
 
-export function workingParts(
-  services: Needs,
-  computers: Pick<Computers, "backend" | "taint">,
-): Omit<Feature, "name" | "summary"> {
+export function workingParts(services: Services, computers: Computers): Omit<Feature, "name" | "summary"> {
   const { config, store, delivery, log } = services;
   const jobs = new Jobs(services);
   const volumes = new Volumes(services, computers.backend);

@@ -6,7 +6,7 @@ import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import type { Feature, Finding } from "../feature.ts";
 import { cue } from "./cue.ts";
-import type { Needs } from "./feature.ts";
+import type { Services } from "./feature.ts";
 
 /** A job's run is a single call, and that call's result is its reply. */
 function concludes({ kind }: Session, rows: readonly Row[]): Ending | undefined {
@@ -29,7 +29,7 @@ function off(status: Finding["status"], detail: string, fix: string): Feature {
 }
 
 /** While it is off, none of the rest of this folder is loaded. */
-export async function claudeCodeFeature(needs: Needs, computers: Computers | NoBackend): Promise<Feature> {
+export async function claudeCodeFeature(needs: Services, computers: Computers | NoBackend): Promise<Feature> {
   const { config } = needs;
   if (config.ATHENA_CLAUDE_PATH === undefined) return off("off", "no program", "Set ATHENA_CLAUDE_PATH");
   if (!("backend" in computers))

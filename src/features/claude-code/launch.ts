@@ -2,31 +2,24 @@
 import { HOUR } from "../../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../../base/errors.ts";
 import type { ToolContext, ToolResult } from "../../engine/tools/tool.ts";
-import type { Computers } from "../../sandbox/computers.ts";
 import { type Sandbox, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
 import { absolute } from "../../sandbox/scripts.ts";
-import type { App } from "../app.ts";
+import type { Needs } from "./feature.ts";
 import { Forwarder } from "./forwarder.ts";
-import { conversationId, type Job, type Jobs } from "./jobs.ts";
+import { conversationId, type Job } from "./jobs.ts";
 import { Meter, type ResponseMeter } from "./meter.ts";
 import { MAX_LAUNCH_MS, type Order, outputCheck } from "./order.ts";
 import { asInput, commandLine, environment, FORWARD_PORT, programFile, runProgram, versionIn } from "./program.ts";
 import { Progress } from "./progress.ts";
 import { activity, eventReader, type ProgramEvent, type Result } from "./stream.ts";
-import { CONFIG_DIR } from "./transcripts.ts";
-import { authenticationFault, judgeExit, judgeResult, limit, report, type Verdict } from "./verdict.ts";
-import { type Volumes, volumeOf } from "./volumes.ts";
+import { CONFIG_DIR, restore } from "./transcripts.ts";
+import { authenticationFault, judgeResult, limit, report, type Verdict } from "./verdict.ts";
+import { volumeOf } from "./volumes.ts";
 
 /** A fresh launch keeps its conversation here, so that it is gone with the sandbox. */
 const FRESH_CONFIG_DIR = "/tmp/claude";
 const OFFLINE =
   "It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to open it, then send the job on.";
-
-export interface Needs extends Pick<App, "config" | "clock" | "store" | "budget" | "log"> {
-  computers: Pick<Computers, "backend" | "taint">;
-  jobs: Jobs;
-  volumes: Volumes;
-}
 
 export class Launch {
   readonly #id: string;
@@ -34,6 +27,7 @@ export class Launch {
   readonly #notes = new Set<string>();
   readonly #halting = new AbortController();
   #halted: Verdict | undefined;
+  /** The program has printed an event. */
   #began = false;
   #result: Result | undefined;
   /** With no forwarder, costs are counted from the API events that the program prints. This meters the current answer. */
@@ -61,14 +55,16 @@ export class Launch {
   async run(): Promise<ToolResult> {
     const { store, budget } = this.needs;
     const spent = this.#meter.refusal;
-    const verdict = spent ? limit(spent) : await this.#withVolume().catch((error: unknown) => this.#onError(error));
+    const verdict = spent
+      ? limit(spent)
+      : await this.#withVolume().catch((error) => this.#unfinished(messageOf(error)));
     const warning =
       !this.context.signal.aborted && store.db.transaction((tx) => budget.takeWarning(tx, this.context.user));
     return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
   }
 
-  #onError(error: unknown): Verdict {
-    return this.#halted ?? { fault: this.#began ? "exit" : "launch", text: messageOf(error) };
+  #unfinished(text: string): Verdict {
+    return this.#halted ?? { fault: this.#began ? "exit" : "launch", text };
   }
 
   #halt(verdict: Verdict): void {
@@ -143,7 +139,7 @@ export class Launch {
         `version ${job.version} saved this conversation, and ${version} is installed. Send /jobs upgrade ${job.name} to carry it on with ${version}, or /jobs reset ${job.name} to start over, then ask again.`,
       );
     }
-    if (job.hash) await volumes.transcripts.restore(sandbox, job);
+    if (job.hash) await restore(store.blobs, sandbox, job);
     store.db.transaction((tx) => {
       jobs.launched(tx, job, version, workdir);
       volumes.markAhead(tx, this.#id, job);
@@ -158,7 +154,7 @@ export class Launch {
     const conversation = job && { id: this.#id, exists: job.hash !== null };
     const deadline = setTimeout(() => this.#halt(limit(`it ran for ${MAX_LAUNCH_MS / HOUR} hours`)), MAX_LAUNCH_MS);
     try {
-      const exit = await runProgram(sandbox, commandLine(order, this.#meter.cap, conversation), {
+      const { exitCode, stderr } = await runProgram(sandbox, commandLine(order, this.#meter.cap, conversation), {
         cwd,
         stdin: asInput(order.prompt),
         env: environment(needs.config, needs.computers.backend.guardsNetwork, job ? CONFIG_DIR : FRESH_CONFIG_DIR),
@@ -169,7 +165,8 @@ export class Launch {
           if (doing) progress.step(doing);
         }),
       });
-      return this.#halted ?? (this.#result ? judgeResult(this.#result, check) : judgeExit(exit, this.#began));
+      if (!this.#result) return this.#unfinished(`exit code ${exitCode}. ${stderr}`);
+      return this.#halted ?? judgeResult(this.#result, check);
     } finally {
       clearTimeout(deadline);
       progress.end();

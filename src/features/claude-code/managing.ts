@@ -6,17 +6,13 @@ import { amount } from "../../base/money.ts";
 import { count, excerpt } from "../../base/text.ts";
 import { taskIdOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
-import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import type { SlashCommand } from "../slash.ts";
-import { conversationId, type Job, JobFacts, type Jobs } from "./jobs.ts";
+import type { Needs } from "./feature.ts";
+import { conversationId, type Job, JobFacts } from "./jobs.ts";
 
 const JobView = v.object({ ...JobFacts.entries, conversation_id: v.string(), running: v.boolean() });
-
-interface Needs extends Pick<App, "store" | "turns"> {
-  jobs: Jobs;
-}
 
 export function managing(
   { store, turns, jobs }: Needs,
@@ -31,7 +27,7 @@ export function managing(
         v.parse(JobView, { ...job, conversation_id: conversationId(job), running: runningTask(job) !== undefined }),
       );
 
-  const reset = (job: Job): Promise<void> => {
+  const reset = (job: Job): void =>
     store.db.transaction((tx) => {
       if (job.task_id) turns.stop(job.task_id);
       store.blobs.remove(jobs.reread(job).blob_id);
@@ -39,8 +35,6 @@ export function managing(
       tx.scrub();
       tx.afterCommit(tidy);
     });
-    return store.blobs.sweep();
-  };
 
   const describe = (job: Job): string => {
     const facts = [
@@ -56,7 +50,7 @@ export function managing(
     name: "jobs",
     usage: "[reset|upgrade NAME]",
     summary: "List this chat's Claude Code jobs, or start one over",
-    async run({ user, session, args }) {
+    run({ user, session, args }) {
       if (args === "") {
         const here = jobs.of(user).filter(({ session_id: id }) => id === session.id);
         return {
@@ -75,7 +69,7 @@ export function managing(
         store.db.transaction((tx) => jobs.upgrade(tx, job));
         return { text: `${job.name} will carry on with the Claude Code that is installed.` };
       }
-      await reset(job);
+      reset(job);
       return { text: `${job.name} is reset: its next prompt starts a new conversation. Its files are untouched.` };
     },
   };
@@ -96,10 +90,10 @@ export function managing(
         path: "/jobs/:id/reset",
         summary: "Stop a Claude Code job and forget its conversation",
         answer: v.object({ generation: v.number() }),
-        async handle({ user, param }) {
+        handle({ user, param }) {
           const job = jobs.of(user).find(({ id }) => String(id) === param("id"));
           if (!job) throw notFound("no such job");
-          await reset(job);
+          reset(job);
           return { generation: job.generation + 1 };
         },
       }),

@@ -4,22 +4,15 @@ import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
-import type { Computers } from "../../sandbox/computers.ts";
 import { countRunningJobs } from "../../store/job-runs.ts";
 import { taskIdOf } from "../../store/tasks.ts";
-import type { App } from "../app.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
-import type { Jobs } from "./jobs.ts";
+import type { Needs } from "./feature.ts";
 import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck } from "./order.ts";
 
 const LAUNCH = "claude_code_launch";
 /** For each user. Each is a sandbox, with a few hundred megabytes in it. */
 const MAX_RUNNING = 3;
-
-interface Needs extends Pick<App, "config" | "store" | "tasks"> {
-  computers: Pick<Computers, "backend" | "taint">;
-  jobs: Jobs;
-}
 
 export function startTool({ config, store, tasks, computers, jobs }: Needs): Tool {
   const refuseIfImpossible = (order: Order, { user, session }: ToolContext): void => {

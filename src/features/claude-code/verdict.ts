@@ -2,7 +2,6 @@
 import { amount } from "../../base/money.ts";
 import { count } from "../../base/text.ts";
 import { ToolResult } from "../../engine/tools/tool.ts";
-import type { Exit } from "../../sandbox/sandbox.ts";
 import type { OutputCheck } from "./order.ts";
 import type { Result } from "./stream.ts";
 
@@ -55,11 +54,6 @@ export function judgeResult(result: Result, check: OutputCheck | undefined): Ver
   if (misfit) return { fault: "output", text: `what it gave does not fit output_schema (${misfit}).\n\n${json}` };
   const words = said === JSON.stringify(output) ? "" : said;
   return { text: `${words}\n\n\`\`\`json\n${json}\n\`\`\``.trimStart() };
-}
-
-/** `began` is whether it printed any event. */
-export function judgeExit({ exitCode, stderr }: Exit, began: boolean): Verdict {
-  return { fault: began ? "exit" : "launch", text: `exit code ${exitCode}. ${stderr}` };
 }
 
 export function report({ fault, text }: Verdict, usd: number, result: Result | undefined, notes: string[]): ToolResult {

@@ -4,12 +4,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { pause } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
-import { inSandbox } from "../../sandbox/driver.ts";
-import type { Backend, Sandbox, Volume } from "../../sandbox/sandbox.ts";
+import { type Backend, inSandbox, type Sandbox, type Volume } from "../../sandbox/sandbox.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import type { App } from "../app.ts";
 import type { Job } from "./jobs.ts";
-import { CONFIG_DIR, Transcripts } from "./transcripts.ts";
+import { CONFIG_DIR, capture } from "./transcripts.ts";
 
 /** Only a launch that follows a stop or a crash ever waits, and only for the saving. */
 const RETRY_MS = 50;
@@ -30,7 +29,6 @@ export function volumeOf(id: string): Volume {
 }
 
 export class Volumes {
-  readonly transcripts: Transcripts;
   readonly #db: Db;
 
   constructor(
@@ -38,7 +36,6 @@ export class Volumes {
     private readonly backend: Backend,
   ) {
     this.#db = services.store.db;
-    this.transcripts = new Transcripts(services);
   }
 
   #write(sql: string, ...values: Array<string | number | null>): number {
@@ -87,7 +84,10 @@ export class Volumes {
       const { handle, fresh, job_id } = this.#db.one<VolumeRow>("SELECT * FROM claude_volumes WHERE name = ?", id);
       rmSync(this.socketOf(id), { force: true });
       if (handle) await (await this.backend.resume(handle))?.stop();
-      const saved = job_id !== null && (await this.#capture(id));
+      // In a sandbox of its own: the launch's may have been killed, and here nothing is still writing.
+      const saved =
+        job_id !== null &&
+        (await inSandbox(this.backend, { volumes: [volumeOf(id)] }, (box) => capture(this.services, box, id)));
       this.#write("UPDATE claude_volumes SET job_id = NULL, handle = NULL WHERE name = ?", id);
       if (!fresh) await this.backend.erase(volumeOf(id).name);
       this.#write("DELETE FROM claude_volumes WHERE name = ?", id);
@@ -96,11 +96,6 @@ export class Volumes {
       this.#write("UPDATE claude_volumes SET owner = NULL WHERE name = ?", id);
       throw error;
     }
-  }
-
-  /** In a sandbox of its own: the launch's may have been killed, and here nothing is still writing. */
-  #capture(id: string): Promise<boolean> {
-    return inSandbox(this.backend, { volumes: [volumeOf(id)] }, (sandbox) => this.transcripts.capture(sandbox, id));
   }
 
   /** Releases what dead processes and failed saves have left. */

@@ -1,6 +1,5 @@
 import { messageOf } from "../../base/errors.ts";
-import { inSandbox } from "../../sandbox/driver.ts";
-import type { Backend } from "../../sandbox/sandbox.ts";
+import { type Backend, inSandbox } from "../../sandbox/sandbox.ts";
 import type { Finding } from "../feature.ts";
 
 const name = "sandbox";

@@ -1,14 +1,16 @@
-import { attachmentsSince } from "../../engine/context/attachments.ts";
+import { messageOf } from "../../base/errors.ts";
+import { attachmentsSince, storedName } from "../../engine/context/attachments.ts";
+import type { NextCall } from "../../engine/hooks.ts";
 import { Computers } from "../../sandbox/computers.ts";
-import { type NoBackend, workspaceOf } from "../../sandbox/sandbox.ts";
-import type { Marker } from "../../store/entries.ts";
+import { type NoBackend, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
+import type { Blobs } from "../../store/blobs.ts";
+import type { FileRef, Marker } from "../../store/entries.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import { checkSandbox } from "./check.ts";
 import { commandTools } from "./commands.ts";
 import { cue } from "./cue.ts";
 import { fileTools } from "./files.ts";
-import { saveToInbox } from "./inbox.ts";
 import { workspaceCommand } from "./workspace-command.ts";
 
 const name = "computer";
@@ -16,6 +18,30 @@ const summary = "Python; read, write, edit, view and send sandbox files";
 const INBOX = "inbox";
 
 const note = (topic: string, content: string): Marker => ({ role: "marker", type: "note", topic, content });
+
+/** Saves what the user sent, and gives what to tell the model. A failure is told too, since the turn can often go on. */
+async function saveToInbox(
+  computers: Computers,
+  blobs: Blobs,
+  files: readonly FileRef[],
+  next: NextCall,
+): Promise<string> {
+  const computer = computers.open(next);
+  const lines: string[] = [];
+  for (const file of files) {
+    const path = `${WORKSPACE}/inbox/${storedName(file)}`;
+    try {
+      const data = blobs.read(file.id);
+      if (!data) continue;
+      await computer.write(path, data.bytes);
+      lines.push(`The attached file is in the sandbox: ${path}`);
+    } catch (error) {
+      next.signal.throwIfAborted();
+      lines.push(`${storedName(file)} could not be saved in the sandbox: ${messageOf(error)}`);
+    }
+  }
+  return [...computer.notes, ...lines].join("\n");
+}
 
 function withoutSandbox({ fix, broken, erase }: NoBackend, { log }: Pick<App, "log">): Feature {
   const line = fix && `There is no sandbox, so no shell, files or browser. ${fix}`;

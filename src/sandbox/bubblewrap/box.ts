@@ -1,11 +1,12 @@
 // A running bubblewrap sandbox. Even files are reached through a process inside, so a link can lead nowhere on the host.
+
+import type { Server } from "proxy-chain";
 import { unlessAborted } from "../../base/clock.ts";
 import type { Evaluation, ExecOptions, Exit, FilePart, Language, Sandbox, Sink } from "../sandbox.ts";
-import { absolute, bash, execScript, noSuchFile, writeThrough } from "../scripts.ts";
+import { absolute, bash, execScript, noSuchFile } from "../scripts.ts";
 import type { Init } from "./init.ts";
 import { Interpreter } from "./interpreter.ts";
 import { drain } from "./output.ts";
-import type { Proxy } from "./proxy.ts";
 
 const READ = `[[ -f $1 && -r $1 ]] && stat -Lc %s -- "$1" >&2 &&
   exec dd if="$1" iflag=skip_bytes,count_bytes skip="$2" count="$3" bs=1M status=none`;
@@ -17,7 +18,7 @@ export class Box implements Sandbox {
 
   constructor(
     private readonly init: Init,
-    private readonly proxy: Proxy,
+    private readonly proxy: Server,
     private readonly cleared: Promise<void>,
   ) {}
 
@@ -60,12 +61,8 @@ export class Box implements Sandbox {
     return { bytes: Buffer.concat(chunks), size: Number.parseInt(stderr, 10) };
   }
 
-  writeFile(path: string, content: string | Uint8Array, { append = false } = {}): Promise<void> {
-    return writeThrough(this, path, content, append);
-  }
-
   disconnect(): void {
-    this.proxy.disconnect();
+    this.proxy.closeConnections();
   }
 
   async keepAlive(): Promise<void> {}

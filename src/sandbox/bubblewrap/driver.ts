@@ -107,7 +107,8 @@ export class Bubblewrap {
     const init = new Init(this.#command(spec, folder, full), folder, info);
     closeSync(info);
     const cleared = init.gone.then(() => {
-      proxy.close();
+      proxy.closeConnections();
+      proxy.server.close();
       rmSync(folder, { recursive: true, force: true });
     });
     const processes = await init.processes.catch((error: unknown) => {

@@ -2,8 +2,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { SECOND } from "../../base/clock.ts";
 import type { Config } from "../../config.ts";
-import { lazily } from "../driver.ts";
-import type { Backend, NoBackend } from "../sandbox.ts";
+import { type Backend, lazily, type NoBackend } from "../sandbox.ts";
 import { browserFiles, missingForBrowser } from "./browser.ts";
 import { proofFile, systemProgram, volumeFolder } from "./paths.ts";
 

@@ -8,18 +8,13 @@ import type { NetworkGuard } from "../sandbox.ts";
 /** Each costs Athena two file descriptors. */
 const MAX_CONNECTIONS = 256;
 
-export interface Proxy {
-  disconnect(): void;
-  close(): void;
-}
-
 function answering(addresses: readonly string[]): LookupFunction {
   const found = addresses.map((address) => ({ address, family: isIP(address) }));
   return (_name, { all }, callback) =>
     process.nextTick(() => (all ? callback(null, found) : callback(null, found[0]?.address ?? "", found[0]?.family)));
 }
 
-export async function startProxy(socket: string, destinations: Destinations, guard?: NetworkGuard): Promise<Proxy> {
+export async function startProxy(socket: string, destinations: Destinations, guard?: NetworkGuard): Promise<Server> {
   const proxy = new Server({
     async prepareRequestFunction({ hostname, port }) {
       if (!guard?.allows()) throw new RequestError("Athena: the network is closed for this session.\n", 403);
@@ -38,11 +33,5 @@ export async function startProxy(socket: string, destinations: Destinations, gua
       Object.defineProperty(connection, "remoteAddress", { value: "sandbox" });
   });
   await new Promise<void>((resolve, reject) => server.once("error", reject).listen(socket, resolve));
-  return {
-    disconnect: () => proxy.closeConnections(),
-    close() {
-      proxy.closeConnections();
-      server.close();
-    },
-  };
+  return proxy;
 }

@@ -22,22 +22,16 @@ function filesOf(shown: Shown): Map<string, string> {
   );
 }
 
-export class Copies {
-  readonly #versions = new Map<string, string>();
-
-  constructor(private readonly shown: Shown) {}
-
-  /** Uploads what is new or changed, and gives the paths of the copies that are no longer wanted. */
-  async refresh(execd: Api): Promise<string[]> {
-    const files = filesOf(this.shown);
-    for (const [at, host] of files) {
-      const { size, mtimeMs } = statSync(host);
-      if (this.#versions.get(at) === `${size} ${mtimeMs}`) continue;
-      await upload(execd, at, Bun.file(host), 0o555);
-      this.#versions.set(at, `${size} ${mtimeMs}`);
-    }
-    const stale = [...this.#versions.keys()].filter((at) => !files.has(at));
-    for (const at of stale) this.#versions.delete(at);
-    return stale;
+/** Uploads what is new or changed, and gives the paths of the copies that are no longer wanted. */
+export async function refreshCopies(execd: Api, shown: Shown, versions: Map<string, string>): Promise<string[]> {
+  const files = filesOf(shown);
+  for (const [at, host] of files) {
+    const { size, mtimeMs } = statSync(host);
+    if (versions.get(at) === `${size} ${mtimeMs}`) continue;
+    await upload(execd, at, Bun.file(host), 0o555);
+    versions.set(at, `${size} ${mtimeMs}`);
   }
+  const stale = [...versions.keys()].filter((at) => !files.has(at));
+  for (const at of stale) versions.delete(at);
+  return stale;
 }

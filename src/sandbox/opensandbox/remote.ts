@@ -13,9 +13,9 @@ import {
   type Sink,
   WORKSPACE,
 } from "../sandbox.ts";
-import { absolute, bash, execScript, hasEnded, noSuchFile, writeThrough } from "../scripts.ts";
+import { absolute, bash, execScript, hasEnded, noSuchFile } from "../scripts.ts";
 import { type Api, isStatus, Refusal } from "./api.ts";
-import { Copies, upload } from "./copies.ts";
+import { refreshCopies, upload } from "./copies.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { runPython, runShell } from "./runs.ts";
 
@@ -34,15 +34,14 @@ type Handle = v.InferOutput<typeof Handle>;
 
 export class Remote implements Sandbox {
   ended: string | undefined;
-  readonly #copies: Copies;
+  /** The version of each shown file that it has, by its path. */
+  readonly #copies = new Map<string, string>();
 
   constructor(
     private readonly lifecycle: Lifecycle,
     private readonly execd: Api,
     private readonly state: Handle,
-  ) {
-    this.#copies = new Copies(state.shown);
-  }
+  ) {}
 
   /** Keeps the sandbox from expiring under long work, and finds out whether a failure means that it is gone. */
   async #using<T>(work: () => Promise<T>): Promise<T> {
@@ -126,10 +125,6 @@ export class Remote implements Sandbox {
     return { bytes, size };
   }
 
-  writeFile(path: string, content: string | Uint8Array, { append = false } = {}): Promise<void> {
-    return writeThrough(this, path, content, append);
-  }
-
   /** Its connections do not pass through Athena. */
   disconnect(): void {}
 
@@ -137,7 +132,7 @@ export class Remote implements Sandbox {
     if (this.ended) return;
     try {
       if (!(await this.lifecycle.renew())) this.ended = EXPIRED;
-      const stale = await this.#using(() => this.#copies.refresh(this.execd));
+      const stale = await this.#using(() => refreshCopies(this.execd, this.state.shown, this.#copies));
       if (stale.length > 0) await this.exec(["rm", "-f", "--", ...stale]);
     } catch (error) {
       if (!this.ended) throw error;
