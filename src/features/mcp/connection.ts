@@ -2,13 +2,13 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { takeResult } from "@modelcontextprotocol/sdk/shared/responseMessage.js";
-import { ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as v from "valibot";
 import { SECOND, unlessAborted } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
 import type { Entry } from "./entry.ts";
-import { type Failure, failureOf, isProtocolError } from "./failures.ts";
+import { type Failure, failureOf } from "./failures.ts";
 import { ListedTool, type Listing } from "./listing.ts";
 import { Login, loginFile } from "./logins.ts";
 import { ProgramTransport } from "./stdio.ts";
@@ -99,7 +99,7 @@ export class Connection {
 
   #explain(error: unknown): Failure {
     const ending = this.#transport instanceof ProgramTransport ? this.#transport.ending : undefined;
-    return this.#isClosed && isProtocolError(error)
+    return this.#isClosed && error instanceof McpError
       ? { kind: "lost", reason: ending ?? "the connection was lost" }
       : failureOf(error, this.entry);
   }
@@ -131,9 +131,7 @@ export class Connection {
       listed.push(...page.tools.slice(0, MAX_TOOLS_PER_SERVER + 1));
       cursor = page.nextCursor || undefined;
     }
-    const parsed = listed
-      .map((tool) => v.safeParse(ListedTool, tool))
-      .flatMap((tool) => (tool.success ? tool.output : []));
+    const parsed = listed.flatMap((tool) => v.parse(v.fallback(v.nullable(ListedTool), null), tool) ?? []);
     const tools = [...new Map(parsed.map((tool) => [tool.name, tool])).values()].slice(0, MAX_TOOLS_PER_SERVER);
     if (tools.length < listed.length)
       this.observer.onWarning(
@@ -150,7 +148,8 @@ export class Connection {
   async #probe(): Promise<void> {
     if (this.#isProbing || this.#isClosed || !this.#client.getServerCapabilities()) return;
     this.#isProbing = true;
-    await this.#client.ping().catch(async (error) => isProtocolError(error) || this.#client.close());
+    // A server that sent an error, or is merely slow, is still there.
+    await this.#client.ping().catch(async (error) => error instanceof McpError || this.#client.close());
     this.#isProbing = false;
   }
 

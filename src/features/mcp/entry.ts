@@ -113,15 +113,9 @@ function linkOf(written: Written, expander: Expander): Program | Remote {
 export function parseEntry(name: string, value: unknown, expander: Expander): Entry {
   if (!isRecord(value)) throw invalid("its entry must be an object");
   const written = parse(Written, value);
-  return {
-    name,
-    link: linkOf(written, expander),
-    timeoutMs: written.timeoutSecs * SECOND,
-    startupTimeoutMs: written.startupTimeoutSecs * SECOND,
-    description: written.description,
-    autoApprove: written.autoApprove,
-    users: written.users,
-  };
+  const { description, autoApprove, users } = written;
+  const deadlines = { timeoutMs: written.timeoutSecs * SECOND, startupTimeoutMs: written.startupTimeoutSecs * SECOND };
+  return { name, link: linkOf(written, expander), description, autoApprove, users, ...deadlines };
 }
 
 /** Enough to recognise a server by, and nothing that could hold a key. */

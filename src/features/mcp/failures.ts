@@ -17,11 +17,6 @@ export interface Failure {
 
 const TIMED_OUT: number = ErrorCode.RequestTimeout;
 
-/** The server is there: it sent this error, or is merely slow. */
-export function isProtocolError(error: unknown): boolean {
-  return error instanceof McpError;
-}
-
 export function failureOf(error: unknown, { name, link, timeoutMs }: Entry): Failure {
   const status = (error instanceof StreamableHTTPError && error.code) || 0;
   if (error instanceof UnauthorizedError || error instanceof OAuthError || status === 401) {

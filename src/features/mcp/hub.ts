@@ -10,7 +10,7 @@ import type { Feature, Finding } from "../feature.ts";
 import { readServerList, type ServerList } from "./config-file.ts";
 import { whereIs } from "./entry.ts";
 import type { ListedTool, Listing } from "./listing.ts";
-import { claimName, claimServerName, OPTIONAL_FEATURES, OPTIONAL_TOOLS } from "./names.ts";
+import { claimName, OPTIONAL_FEATURES, OPTIONAL_TOOLS } from "./names.ts";
 import { Server } from "./server.ts";
 import { foreignTool, resourceTool } from "./tools.ts";
 
@@ -73,7 +73,7 @@ export class Hub {
         listed,
         tool: foreignTool(server, listed, claimName(entry.name, listed.name, taken)),
       }));
-      const name = claimServerName(entry.name, features);
+      const name = claimName("mcp", entry.name.replace(/[^\w-]+/g, "_"), features);
       if (listing?.hasResources)
         members.push({ tool: resourceTool(server, claimName("mcp", `${name}_resources`, taken)) });
       return { server, listing, name, members, tools: members.map(({ tool }) => tool) };

@@ -40,7 +40,7 @@ export function forgetLogin(file: string): boolean {
 
 /** Nothing is written until there are tokens, so a login that is given up leaves the earlier one as it was. */
 export class Login implements OAuthClientProvider {
-  readonly expectedState = randomSecret();
+  readonly #state = randomSecret();
   /** Where the user must go, once the SDK has found that they must. */
   authorizationUrl: URL | undefined;
   /** Every token that it has handled. */
@@ -74,7 +74,7 @@ export class Login implements OAuthClientProvider {
   }
 
   state(): string {
-    return this.expectedState;
+    return this.#state;
   }
 
   clientInformation(): OAuthClientInformationMixed | undefined {

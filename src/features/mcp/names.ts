@@ -37,7 +37,3 @@ export function claimName(prefix: string, name: string, taken: Set<string>): str
   const cleaned = `${prefix}_${name}`.replace(/[^a-zA-Z\d-]+/g, "_").replace(/^(?![a-zA-Z])_?/, "mcp_");
   return unusedName(cleaned, taken);
 }
-
-export function claimServerName(name: string, taken: Set<string>): string {
-  return claimName("mcp", name.replace(/[^\w-]+/g, "_"), taken);
-}

@@ -16,11 +16,6 @@ const Block = v.variant("type", [
   v.object({ type: v.literal("resource_link"), uri: v.string(), name: maybe, description: maybe }),
 ]);
 
-export interface Rendered {
-  text: string;
-  images: FileData[];
-}
-
 async function renderBytes(base64: string, mime: string | null | undefined, images: FileData[]): Promise<string> {
   const bytes = Buffer.from(base64, "base64");
   if (TEXT_TYPE.test(mime ?? "")) return bytes.toString();
@@ -58,7 +53,7 @@ function addsNothing(structured: unknown, blocks: readonly unknown[], texts: rea
 }
 
 /** Takes the answer to `tools/call`, `resources/read` or `resources/list`. */
-export async function renderResult(result: Record<string, unknown>): Promise<Rendered> {
+export async function renderResult(result: Record<string, unknown>): Promise<{ text: string; images: FileData[] }> {
   const { content, contents, structuredContent, isError: _, _meta, ...rest } = result;
   const resources = [contents ?? []].flat().map((resource) => ({ type: "resource", resource }));
   const blocks = [content ?? [], resources].flat();

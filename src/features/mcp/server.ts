@@ -43,11 +43,8 @@ export class Server {
 
   /** Throws `unavailable`, with the reason. */
   connect(): Promise<Connection> {
-    if (this.#opening) return this.#opening;
-    if (this.#current?.isUsable) return Promise.resolve(this.#current);
-    this.#opening = this.#open().finally(() => {
-      this.#opening = undefined;
-    });
+    if (!this.#opening && this.#current?.isUsable) return Promise.resolve(this.#current);
+    this.#opening ??= this.#open().finally(() => (this.#opening = undefined));
     return this.#opening;
   }
 
@@ -64,12 +61,10 @@ export class Server {
     });
     this.#current = connection;
     this.#connections.add(connection);
-    try {
-      await connection.open();
-      return connection;
-    } catch (error) {
+    await connection.open().catch((error: unknown) => {
       throw new AthenaError("unavailable", this.#brief(messageOf(error)));
-    }
+    });
+    return connection;
   }
 
   #adopt({ tools, instructions, hasResources }: Listing): void {

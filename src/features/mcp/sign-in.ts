@@ -31,7 +31,7 @@ export async function signIn(file: string, remote: Remote, guide: Guide): Promis
   const answer = Promise.withResolvers<URLSearchParams>();
   const arrive = (address: string): boolean => {
     const query = URL.parse(address.trim())?.searchParams;
-    if (query?.get("state") !== login.expectedState) return false;
+    if (query?.get("state") !== login.state()) return false;
     answer.resolve(query);
     return true;
   };

@@ -5,13 +5,10 @@ import type { NewSkill } from "./library.ts";
 
 const FILES_SHOWN = 20;
 const EXCERPT_BYTES = 1000;
-
-function replacing(replaces: boolean): string {
-  return replaces ? " It replaces your skill of that name." : "";
-}
+const REPLACES = " It replaces your skill of that name.";
 
 export function creationCard({ name, description, body }: NewSkill, replaces: boolean): string {
-  return `Save the skill ${name}.${replacing(replaces)}\n\nDescription: ${description}\n\n${body}`.trim();
+  return `Save the skill ${name}.${replaces ? REPLACES : ""}\n\nDescription: ${description}\n\n${body}`.trim();
 }
 
 export function installationCard(skill: Download, replaces: boolean): string {
@@ -20,7 +17,7 @@ export function installationCard(skill: Download, replaces: boolean): string {
   const unlisted = files.size > FILES_SHOWN ? `, and ${files.size - FILES_SHOWN} more` : "";
   const start = head(body, EXCERPT_BYTES);
   return [
-    `Install the skill ${name} from GitHub.${replacing(replaces)} Someone else wrote it.`,
+    `Install the skill ${name} from GitHub.${replaces ? REPLACES : ""} Someone else wrote it.`,
     `Source: ${`https://github.com/${source.repo}/tree/${source.commit}/${source.path}`.replace(/\/$/, "")}`,
     ...warnings.map((warning) => `Note: ${warning}.`),
     ...(files.size > 0 ? [`${count(files.size, "other file")}: ${listed.join(", ")}${unlisted}`] : []),

@@ -1,14 +1,15 @@
 import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import { rankerOf } from "../../engine/tools/cues.ts";
+import type { NextCall } from "../../engine/hooks.ts";
+import { newGists, rankerOf } from "../../engine/tools/cues.ts";
+import type { Marker } from "../../store/entries.ts";
 import type { User } from "../../store/users.ts";
 import type { Feature, Finding } from "../feature.ts";
 import { type Route, route } from "../route.ts";
 import { cue } from "./cue.ts";
-import { skillHints } from "./hints.ts";
 import { Summary } from "./library.ts";
-import { listingLine, type Scan, scanOwnerFiles } from "./owner.ts";
+import { listingLine, type OwnerSkill, type Scan, scanOwnerFiles } from "./owner.ts";
 import { type Needs, Shelf } from "./shelf.ts";
 import { readSkillTool, userSkillTools } from "./tools.ts";
 
@@ -27,6 +28,16 @@ function promptFor(shelf: Shelf, user: User): string {
     own.length > 0 && `The user's own skills. When a task matches one, call skill_read first: ${own.join(", ")}`,
   ];
   return sections.filter(Boolean).join("\n\n");
+}
+
+/** A small model overlooks the prompt's list, so a note names the skill that a message seems to be about, once a chat. */
+function skillHints(skills: readonly OwnerSkill[], { rows, context }: NextCall): Marker[] {
+  if (skills.length === 0) return [];
+  const [skill] = newGists(rows).flatMap(rankerOf(skills.filter(({ onlyOnRequest }) => !onlyOnRequest)));
+  const topic = `skill ${skill?.name}`;
+  if (!skill || context.outline.lastNote(topic)) return [];
+  const content = `The skill "${skill.name}" may cover this. If so, call read_skill for it before you answer.`;
+  return [{ role: "marker", type: "note", topic, content }];
 }
 
 function findings({ instructions, skills, leftOut }: Scan): Finding[] {

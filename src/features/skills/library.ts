@@ -84,9 +84,7 @@ export class Library {
   /** Keeps a skill out of sight until `publish`, so that what is saved is exactly what the user was shown. */
   draft(user: User, { name, description, body, source, files = new Map() }: NewSkill): number {
     const now = this.clock.now();
-    const provenance = source
-      ? { origin: "github", ...source }
-      : { origin: "user", repo: null, path: null, commit: null };
+    const provenance = { origin: source ? "github" : "user", repo: null, path: null, commit: null, ...source };
     return this.db.transaction((tx) => {
       tx.run("DELETE FROM user_skills WHERE draft_until <= ?", now);
       tx.run(

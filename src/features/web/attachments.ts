@@ -13,7 +13,7 @@ const SAMPLE_BYTES = 4096;
 export function keepAttachments({ db, blobs }: Store, files: readonly FileRef[]): string[] {
   return db.transaction(() =>
     files.flatMap((file) => {
-      const [bytes] = blobs.open(file.id)?.parts ?? [];
+      const bytes = blobs.read(file.id)?.bytes;
       if (!bytes || !(isPdf(bytes) || decodeText({ bytes: bytes.subarray(0, SAMPLE_BYTES) }) !== undefined)) return [];
       const address = `attachment:${storedName(file).replaceAll(" ", "_")}`;
       blobs.keepAt(file.id, address);

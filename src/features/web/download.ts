@@ -38,13 +38,6 @@ async function request(url: URL, destinations: Destinations, signal: AbortSignal
   throw new AthenaError("unavailable", `${url.host} could not be reached: ${messageOf(failure)}`);
 }
 
-/** Counts what arrives after decompression, whatever the server declares. */
-async function bodyOf(response: Response): Promise<Uint8Array> {
-  const bytes = await readWhole(response, MAX_DOCUMENT_BYTES);
-  if (!bytes) throw new AthenaError("too_large", "it is over 20 MB.");
-  return bytes;
-}
-
 export async function download(
   start: URL,
   destinations: Destinations,
@@ -53,8 +46,12 @@ export async function download(
   let url = start;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
     const response = await request(url, destinations, signal);
-    if (response.ok)
-      return { bytes: await bodyOf(response), contentType: response.headers.get("content-type") ?? "", url: url.href };
+    if (response.ok) {
+      // This counts what arrives after decompression, whatever the server declares.
+      const bytes = await readWhole(response, MAX_DOCUMENT_BYTES);
+      if (!bytes) throw new AthenaError("too_large", "it is over 20 MB.");
+      return { bytes, contentType: response.headers.get("content-type") ?? "", url: url.href };
+    }
     await response.body?.cancel();
     const location = response.status < 400 && response.headers.get("location");
     if (!location) throw new AthenaError("unavailable", `the server answered HTTP ${response.status}.`);

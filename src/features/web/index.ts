@@ -3,16 +3,18 @@ import { AthenaError, messageOf } from "../../base/errors.ts";
 import { id, line, whole } from "../../base/fields.ts";
 import { webAddress } from "../../base/web-address.ts";
 import { attachmentsSince } from "../../engine/context/attachments.ts";
+import type { NextCall } from "../../engine/hooks.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
+import type { Marker } from "../../store/entries.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
-import { linkHint } from "./hint.ts";
 import type { Reader } from "./reader.ts";
 
 type Needs = Pick<App, "config" | "store" | "budget">;
 
 const DOCUMENTS = "documents";
+const LINKS = "links";
 /** What a search is charged when Exa does not say. */
 const ASSUMED_SEARCH_USD = 0.01;
 
@@ -75,6 +77,16 @@ function searchTool({ config, store, budget }: Needs, key: string): Tool {
       return new ToolResult(text, { untrusted: "a web search" });
     },
   });
+}
+
+/**
+ * A modest model believes that it cannot open links, whatever its tools say, so the host tells it once in a chat.
+ * A message that has just opened a feature may want its link for that feature, and gets no hint.
+ */
+function linkHint({ rows, context }: NextCall): Marker[] {
+  const last = rows.at(-1)?.entry;
+  if (last?.role !== "user" || !/https?:\/\//.test(last.content) || context.outline.lastNote(LINKS)) return [];
+  return [{ role: "marker", type: "note", topic: LINKS, content: "The web_fetch tool can read this link." }];
 }
 
 export function webFeature(services: Needs): Feature {
