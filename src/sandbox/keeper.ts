@@ -83,7 +83,7 @@ export class Keeper {
     const { backend, registry } = this.computers;
     const handle = held.sandbox ? undefined : registry.find(held.key)?.handle;
     if (handle) held.sandbox = await backend.resume(handle);
-    await held.sandbox?.keepAlive();
+    await held.sandbox?.keepAlive?.();
     if (held.sandbox && !held.sandbox.ended) return { sandbox: held.sandbox };
     const lost = held.sandbox?.ended ?? (handle ? "it had expired" : undefined);
     const user = userWithId(held.userId);
@@ -106,7 +106,7 @@ export class Keeper {
     if (isCommand && !backend.guardsNetwork) this.#guard(held).onConnect();
     held.keepsNetwork = online;
     try {
-      if (!this.#online(held)) sandbox.disconnect();
+      if (!this.#online(held)) sandbox.disconnect?.();
       const reply = await operate(sandbox, operation, signal);
       held.untold.push(...reply.notes);
       signal.throwIfAborted();
@@ -119,8 +119,8 @@ export class Keeper {
       throw new AthenaError("unavailable", lossNote(sandbox.ended));
     } finally {
       held.keepsNetwork = false;
-      if (!sandbox.ended && !this.#online(held)) sandbox.disconnect();
-      const handle = sandbox.handle();
+      if (!sandbox.ended && !this.#online(held)) sandbox.disconnect?.();
+      const handle = sandbox.handle?.();
       if (handle && !sandbox.ended && handle !== registry.find(held.key)?.handle) registry.setHandle(held.key, handle);
     }
   }
@@ -162,6 +162,6 @@ export class Keeper {
     const all = [...this.#held.values()];
     this.#held.clear();
     for (const { idle } of all) clearTimeout(idle);
-    await Promise.all(all.map(async ({ sandbox }) => sandbox?.handle() ?? sandbox?.stop()));
+    await Promise.all(all.map(async ({ sandbox }) => sandbox?.handle?.() ?? sandbox?.stop()));
   }
 }

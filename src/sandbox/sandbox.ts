@@ -82,12 +82,12 @@ export interface Sandbox {
   evaluate(language: Language, code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation>;
   /** Throws `not_found` unless the path is a regular file. */
   readFile(path: string, maxBytes: number, offset?: number): Promise<FilePart>;
-  /** Cuts its open connections. */
-  disconnect(): void;
+  /** Cuts its open connections, where they pass through Athena. */
+  disconnect?(): void;
   /** Puts off the expiry of a sandbox that has one, and learns whether it has ended. */
-  keepAlive(): Promise<void>;
+  keepAlive?(): Promise<void>;
   /** What `Backend.resume` needs, for a sandbox that outlives this process. */
-  handle(): string | undefined;
+  handle?(): string;
   stop(): Promise<void>;
 }
 

@@ -1,5 +1,6 @@
 // An OpenSandbox server on loopback, with its proxy and each sandbox's execd, in the old dialect or that of 1.2.
 // Bash and Python are real. Bubblewrap stands in for the container engine.
+import { writeInto } from "../../src/sandbox/scripts.ts";
 import { defer } from "./cleanup.ts";
 import { testBackend } from "./sandbox.ts";
 
@@ -102,7 +103,7 @@ function execd({ sandbox }, dialect) {
     const [, , named] = path.split("/");
     if (route === "POST /command") return shell(id, body.command, body.envs, "\n");
     if (route === "POST /session") {
-      await sandbox.writeFile(`/tmp/session-${id}`, `cd ${body.cwd ?? "/"}`);
+      await writeInto(sandbox, `/tmp/session-${id}`, `cd ${body.cwd ?? "/"}`);
       sessions.add(id);
       return Response.json({ session_id: id });
     }
@@ -134,7 +135,7 @@ function execd({ sandbox }, dialect) {
       if (!(form.get("metadata") instanceof File)) return refuse(400, "INVALID_FILE", "metadata file is missing");
       const { path: at, mode = 644 } = JSON.parse(await form.get("metadata").text());
       await sandbox.exec(["rm", "-f", at]);
-      await sandbox.writeFile(at, await form.get("file").bytes());
+      await writeInto(sandbox, at, await form.get("file").bytes());
       await sandbox.exec(["chmod", String(mode), at]);
       return empty();
     }

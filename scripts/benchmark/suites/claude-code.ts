@@ -1,8 +1,10 @@
 // Saving and restoring a 10 MB conversation, through real sandboxes and the database.
 import { readFileSync } from "node:fs";
 import { conversationId, Jobs } from "../../../src/features/claude-code/jobs.ts";
-import { NO_NETWORK, Volumes, volumeOf } from "../../../src/features/claude-code/volumes.ts";
+import { restore } from "../../../src/features/claude-code/transcripts.ts";
+import { Volumes, volumeOf } from "../../../src/features/claude-code/volumes.ts";
 import { MIB } from "../../../src/sandbox/sandbox.ts";
+import { writeInto } from "../../../src/sandbox/scripts.ts";
 import { startApp } from "../../../test/support/app.ts";
 import { testBackend } from "../../../test/support/sandbox.ts";
 import { median, type Suite, timings } from "../measure.ts";
@@ -24,9 +26,9 @@ function transcript(): Buffer {
 export const measure: Suite = async () => {
   const app = await startApp();
   const { backend } = testBackend();
-  const jobs = new Jobs(app.store.db, app.clock);
+  const jobs = new Jobs(app);
   const volumes = new Volumes(app, backend);
-  jobs.assign(app.session.id, "site", "none");
+  app.store.db.transaction((tx) => jobs.assign(tx, app.session.id, "site", "none"));
   const job = () => jobs.named(app.session.id, "site");
   const id = conversationId(job());
   const path = `/claude/projects/-workspace/${id}.jsonl`;
@@ -37,12 +39,12 @@ export const measure: Suite = async () => {
   const watch = setInterval(() => stalls.push(-tick + (tick = performance.now())), 1);
   for (let round = 0; round < ROUNDS; round++) {
     await volumes.acquire(id, false, new AbortController().signal);
-    const sandbox = await backend.start({ volumes: [volumeOf(id)], network: NO_NETWORK });
-    if (round > 0) restores.push(...(await timings(1, () => volumes.transcripts.restore(sandbox, job()))));
-    await sandbox.writeFile(path, round === 0 ? first : "\n", { append: true });
+    const sandbox = await backend.start({ volumes: [volumeOf(id)] });
+    if (round > 0) restores.push(...(await timings(1, () => restore(app.store.blobs, sandbox, job()))));
+    await writeInto(sandbox, path, round === 0 ? first : "\n", { append: true });
     if ((await sandbox.readFile(path, 1)).size !== 10 * MIB + round)
       throw new Error("the conversation was not restored");
-    volumes.markAhead(id, job());
+    app.store.db.transaction((tx) => volumes.markAhead(tx, id, job()));
     await sandbox.stop();
     captures.push(...(await timings(1, () => volumes.release(id))));
   }

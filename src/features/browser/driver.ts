@@ -1,13 +1,14 @@
 // agent-browser, run inside a sandbox.
 import * as v from "valibot";
-import { SECOND } from "../../base/clock.ts";
-import { AthenaError } from "../../base/errors.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { AthenaError, messageOf } from "../../base/errors.ts";
 import { tryJson } from "../../base/parse.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Computer } from "../../sandbox/computer.ts";
 import type { Reply } from "../../sandbox/protocol.ts";
-import { BROWSER_GUIDES, BROWSER_PROGRAM, MIB } from "../../sandbox/sandbox.ts";
+import { type Backend, BROWSER_GUIDES, BROWSER_PROGRAM, inSandbox, MIB } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
+import type { Finding } from "../feature.ts";
 
 const timeoutMs = 90 * SECOND;
 const MAX_FILE_BYTES = 8 * MIB;
@@ -31,15 +32,11 @@ const Steps = v.array(
   v.object({ success: v.boolean(), error: v.nullish(v.string()), result: v.optional(v.unknown()) }),
 );
 
-export function browserCommand(args: readonly string[]): string[] {
-  return bash(RUN, ...args);
-}
-
 export class Browser {
   constructor(readonly computer: Computer) {}
 
   run(args: readonly string[], maxBytes: number, stdin?: string): Promise<Reply> {
-    return this.computer.run({ type: "program", argv: browserCommand(args), stdin, timeoutMs, maxBytes });
+    return this.computer.run({ type: "program", argv: bash(RUN, ...args), stdin, timeoutMs, maxBytes });
   }
 
   /** Gives each command's result. They travel on stdin, so no value is in a process's arguments or is taken for a flag. */
@@ -79,5 +76,20 @@ export class Browser {
     const script = `${PRELUDE}cat > ~/state.json; trap 'rm -f ~/state.json' EXIT; ${BROWSER_PROGRAM} state load ~/state.json && touch ~/loaded-$1`;
     const argv = bash(script, String(signInId));
     return (await this.computer.run({ type: "program", argv, stdin: state, timeoutMs, maxBytes: 4096 })).exitCode === 0;
+  }
+}
+
+/** Opens a blank page in a real sandbox. */
+export async function checkBrowser(backend: Backend): Promise<Finding[]> {
+  const name = "browser";
+  const fix = "It needs a working sandbox, Chromium at /usr/bin/chromium (not a snap), and agent-browser.";
+  try {
+    const { exitCode, stderr } = await inSandbox(backend, { shown: backend.hostBrowser?.files() }, (sandbox) =>
+      sandbox.exec(bash(RUN, "open", "about:blank"), { signal: AbortSignal.timeout(MINUTE) }),
+    );
+    if (exitCode === 0) return [{ name, status: "ok", detail: "Chromium opens a page in the sandbox" }];
+    return [{ name, status: "failed", detail: excerpt(stderr, 300), fix }];
+  } catch (error) {
+    return [{ name, status: "failed", detail: messageOf(error), fix }];
   }
 }

@@ -63,10 +63,8 @@ export class HandOff {
     const { origin, snapshot, refs } = v.parse(Snapshot, (await this.#browser.batch(["snapshot", "-i"]))[0]);
     const controls = controlsOf(snapshot, refs);
     const fields = controls.filter(({ kind }) => kind === "text");
-    const types =
-      fields.length > 0
-        ? await this.#browser.batch(...fields.map(({ ref }) => ["get", "attr", `@${ref}`, "type"]))
-        : [];
+    const questions = fields.map(({ ref }) => ["get", "attr", `@${ref}`, "type"]);
+    const types = fields.length > 0 ? await this.#browser.batch(...questions) : [];
     for (const [index, field] of fields.entries())
       field.kind = fieldKind(field.name, v.parse(Attribute, types[index]).value ?? undefined);
     return { ...placeOf(origin), asked: placeOf(this.link.url).site, controls };

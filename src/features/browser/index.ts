@@ -70,6 +70,6 @@ export function browserFeature(
     tools: tools(needs),
     ...saved,
     routes: [...saved.routes, ...handOffRoutes(needs)],
-    check: async () => (await import("./check.ts")).checkBrowser(computers.backend),
+    check: async () => (await import("./driver.ts")).checkBrowser(computers.backend),
   };
 }

@@ -25,11 +25,8 @@ function keyIn(home: string): Promise<CryptoKey> {
 /** `label` says whose it is, so that it opens under no other row. */
 export async function seal(home: string, label: string, text: string): Promise<Uint8Array> {
   const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
-  const sealed = await crypto.subtle.encrypt(
-    { name: "AES-GCM", iv, additionalData: Buffer.from(label) },
-    await keyIn(home),
-    Buffer.from(text),
-  );
+  const cipher = { name: "AES-GCM", iv, additionalData: Buffer.from(label) };
+  const sealed = await crypto.subtle.encrypt(cipher, await keyIn(home), Buffer.from(text));
   return Buffer.concat([iv, new Uint8Array(sealed)]);
 }
 

@@ -7,12 +7,6 @@ import type { Db, Tx } from "../../store/db.ts";
 /** What a user is shown of one. */
 export const SavedSignIn = v.object({ site: v.string(), saved_at: v.number() });
 
-interface SignIn {
-  id: number;
-  site: string;
-  sealed: Uint8Array;
-}
-
 export interface Link {
   hash: string;
   sessionId: string;
@@ -44,7 +38,7 @@ export class SignIns {
     )?.id;
   }
 
-  usedBy(sessionId: string): SignIn[] {
+  usedBy(sessionId: string): Array<{ id: number; site: string; sealed: Uint8Array }> {
     return this.db.all(
       "SELECT id, site, sealed FROM sign_in_uses JOIN sign_ins ON id = sign_in_id WHERE session_id = ?",
       sessionId,

@@ -57,7 +57,7 @@ export function workingParts(services: Services, computers: Computers): Omit<Fea
     onSessionDeleted: tidy,
     onUserDeleted: () => volumes.tidy(),
     background: async () => tidy(),
-    check: async () => [await (await import("./check.ts")).checkProgram(config, computers.backend)],
+    check: async () => [await (await import("./program.ts")).checkProgram(config, computers.backend)],
     async close() {
       await Promise.allSettled(unfinished);
     },

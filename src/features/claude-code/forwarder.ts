@@ -6,7 +6,7 @@ import { redact } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
 import { MIB } from "../../sandbox/sandbox.ts";
 import { credentialsOf } from "./credentials.ts";
-import type { Meter, ResponseMeter } from "./meter.ts";
+import { type Meter, ResponseMeter } from "./meter.ts";
 
 const PATHS = ["/v1/messages", "/v1/messages/count_tokens"];
 /** The API's own limit. */
@@ -124,11 +124,12 @@ export class Forwarder {
       redirect: "error",
       signal: this.#closing.signal,
     });
+    const counter = new ResponseMeter(meter.pay);
     const init = { status: answer.status, headers: only(answer.headers, RESPONSE_HEADERS) };
     if (answer.ok && answer.body && answer.headers.get("content-type")?.includes("event-stream"))
-      return relay(answer.body, meter.response(), config.secrets, (stream) => respond(new Response(stream, init)));
+      return relay(answer.body, counter, config.secrets, (stream) => respond(new Response(stream, init)));
     const text = await answer.text();
-    meter.response().take(tryJson(text));
+    counter.take(tryJson(text));
     respond(new Response(redact(text, config.secrets), init));
   }
 

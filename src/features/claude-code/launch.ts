@@ -7,7 +7,7 @@ import { absolute } from "../../sandbox/scripts.ts";
 import type { Needs } from "./feature.ts";
 import { Forwarder } from "./forwarder.ts";
 import { conversationId, type Job } from "./jobs.ts";
-import { Meter, type ResponseMeter } from "./meter.ts";
+import { Meter, ResponseMeter } from "./meter.ts";
 import { MAX_LAUNCH_MS, type Order, outputCheck } from "./order.ts";
 import { asInput, commandLine, environment, FORWARD_PORT, programFile, runProgram, versionIn } from "./program.ts";
 import { Progress } from "./progress.ts";
@@ -187,7 +187,7 @@ export class Launch {
         const spent = this.#meter.refusal;
         if (spent) this.#halt(limit(spent));
         this.#echo?.end();
-        this.#echo = this.#meter.response();
+        this.#echo = new ResponseMeter(this.#meter.pay);
       }
       this.#echo?.take(event.event);
     }

@@ -78,18 +78,14 @@ export class Meter {
     return this.account.left() > 0 ? undefined : "the daily budget is used up";
   }
 
-  readonly #pay: Pay = (model, usd, tokens) => {
+  readonly pay: Pay = (model, usd, tokens) => {
     this.account.pay(model, usd, tokens);
     this.usd += usd;
     this.#model = model;
   };
 
-  response(): ResponseMeter {
-    return new ResponseMeter(this.#pay);
-  }
-
   /** The program may know a higher price. It is inside the sandbox, so a lower one is not believed. */
   raiseTo(usd: number): void {
-    if (usd - this.usd > ROUNDING_USD) this.#pay(this.#model, usd - this.usd, 0);
+    if (usd - this.usd > ROUNDING_USD) this.pay(this.#model, usd - this.usd, 0);
   }
 }

@@ -1,11 +1,12 @@
-// How the program is found, shown to a sandbox and started.
+// How the program is found, shown to a sandbox, started and checked.
 import { realpathSync } from "node:fs";
 import { SECOND } from "../../base/clock.ts";
-import { AthenaError } from "../../base/errors.ts";
+import { AthenaError, messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
-import type { ExecOptions, Exit, Sandbox } from "../../sandbox/sandbox.ts";
+import { type Backend, type ExecOptions, type Exit, inSandbox, type Sandbox } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
+import type { Finding } from "../feature.ts";
 import { credentialsOf } from "./credentials.ts";
 import type { Order } from "./order.ts";
 
@@ -97,5 +98,23 @@ export async function runProgram(
     return await sandbox.exec(bash(`echo $$ >${PID_FILE}; exec "$@"`, ...argv), { ...options, signal: killing.signal });
   } finally {
     signal.removeEventListener("abort", end);
+  }
+}
+
+/** Runs the program in a sandbox, and spends nothing. */
+export async function checkProgram(config: Config, backend: Backend): Promise<Finding> {
+  const name = "Claude Code";
+  const credentials = credentialsOf(config).map((credential) => credential.name);
+  if (credentials.length === 0) {
+    const fix = "Set ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN or CLAUDE_CODE_OAUTH_TOKEN";
+    return { name, status: "failed", detail: "no credential is set", fix };
+  }
+  try {
+    const version = await inSandbox(backend, { shown: [programFile(config)] }, versionIn);
+    const where = backend.guardsNetwork ? "kept outside" : "shared with";
+    return { name, status: "ok", detail: `${version}; ${credentials.join(", ")} ${where} the sandbox` };
+  } catch (error) {
+    const fix = "Set ATHENA_CLAUDE_PATH to Claude Code's native Linux program";
+    return { name, status: "failed", detail: messageOf(error), fix };
   }
 }

@@ -69,7 +69,7 @@ export class Volumes {
 
   /** A remote sandbox outlives a crash, and must then be found and stopped. */
   track(id: string, sandbox: Sandbox): void {
-    this.#write("UPDATE claude_volumes SET handle = ? WHERE name = ?", sandbox.handle() ?? null, id);
+    this.#write("UPDATE claude_volumes SET handle = ? WHERE name = ?", sandbox.handle?.() ?? null, id);
   }
 
   /** Marks the volume as worth saving. Before this it may hold only half of a restored conversation. */

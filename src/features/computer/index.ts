@@ -2,12 +2,11 @@ import { messageOf } from "../../base/errors.ts";
 import { attachmentsSince, storedName } from "../../engine/context/attachments.ts";
 import type { NextCall } from "../../engine/hooks.ts";
 import { Computers } from "../../sandbox/computers.ts";
-import { type NoBackend, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
+import { type Backend, inSandbox, type NoBackend, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
 import type { Blobs } from "../../store/blobs.ts";
 import type { FileRef, Marker } from "../../store/entries.ts";
 import type { App } from "../app.ts";
-import type { Feature } from "../feature.ts";
-import { checkSandbox } from "./check.ts";
+import type { Feature, Finding } from "../feature.ts";
 import { commandTools } from "./commands.ts";
 import { cue } from "./cue.ts";
 import { fileTools } from "./files.ts";
@@ -41,6 +40,22 @@ async function saveToInbox(
     }
   }
   return [...computer.notes, ...lines].join("\n");
+}
+
+/** Starts a real sandbox, and looks for Python in it. */
+async function checkSandbox(backend: Backend): Promise<Finding[]> {
+  try {
+    const python = await inSandbox(backend, {}, (sandbox) => sandbox.exec(["python3", "--version"]));
+    const detail = [`${backend.name} runs commands`, backend.caveat].filter(Boolean).join("; ");
+    const works: Finding = { name: "sandbox", status: "ok", detail };
+    if (python.exitCode === 0) return [works];
+    return [
+      works,
+      { name: "python", status: "off", detail: "run_code has no python3", fix: "sudo apt install python3" },
+    ];
+  } catch (error) {
+    return [{ name: "sandbox", status: "failed", detail: messageOf(error), ...backend.diagnose() }];
+  }
 }
 
 function withoutSandbox({ fix, broken, erase }: NoBackend, { log }: Pick<App, "log">): Feature {

@@ -115,15 +115,13 @@ export class Hub {
 
   async check(): Promise<Finding[]> {
     const fix = `Correct it in ${this.needs.config.ATHENA_MCP_CONFIG}, or set "disabled": true`;
+    const failed = (name: string, detail: string): Finding => ({ name, status: "failed", detail, fix });
     const surveyed = (await this.survey()).map(({ server: { entry }, tools, problem }): Finding => {
       const name = `mcp server ${entry.name}`;
-      if (problem !== undefined) return { name, status: "failed", detail: problem, fix };
+      if (problem !== undefined) return failed(name, problem);
       return { name, status: "ok", detail: `${count(tools.length, "tool")} from ${whereIs(entry)}` };
     });
-    return [
-      ...surveyed,
-      ...this.list.leftOut.map(({ name, reason }): Finding => ({ name, status: "failed", detail: reason, fix })),
-    ];
+    return [...surveyed, ...this.list.leftOut.map(({ name, reason }) => failed(name, reason))];
   }
 
   async close(): Promise<void> {

@@ -28,8 +28,8 @@ export function loginFile(home: string, name: string, { url }: Remote): string {
 }
 
 function read(file: string): Saved | undefined {
-  const saved = existsSync(file) && v.safeParse(Saved, tryJson(readFileSync(file, "utf8")));
-  return saved && saved.success ? saved.output : undefined;
+  const saved = existsSync(file) && tryJson(readFileSync(file, "utf8"));
+  return v.is(Saved, saved) ? saved : undefined;
 }
 
 export function forgetLogin(file: string): boolean {

@@ -111,10 +111,8 @@ export class Firing {
       return { reason: "Its last run is still going.", isTemporary: true };
     if (runningTasks(store.db, user) >= MAX_RUNNING_TASKS)
       return { reason: `${MAX_RUNNING_TASKS} tasks are already running.`, isTemporary: true };
-    if (
-      scheduledSessions(tx, user).filter(({ created_at }) => created_at > clock.now() - DAY).length >=
-      MAX_TASK_RUNS_DAILY
-    )
+    const recent = scheduledSessions(tx, user).filter(({ created_at }) => created_at > clock.now() - DAY);
+    if (recent.length >= MAX_TASK_RUNS_DAILY)
       return { reason: `At most ${MAX_TASK_RUNS_DAILY} scheduled tasks run in any 24 hours.` };
     const refusal = budget.refusal(user);
     return refusal ? { reason: refusal } : undefined;

@@ -39,10 +39,6 @@ function readSmallFile(path: string, label: string, maxBytes: number): Uint8Arra
   return readFileSync(path);
 }
 
-function readInstructions(path: string): string {
-  return writtenText(readSmallFile(path, "it", MAX_INSTRUCTIONS_BYTES), "it").trim();
-}
-
 function skillFolders(root: string): string[] {
   const names = readdirSync(root, { withFileTypes: true })
     .filter((entry) => !entry.isFile() && !entry.name.startsWith("."))
@@ -82,8 +78,10 @@ export function scanOwnerFiles(config: Pick<Config, "ATHENA_INSTRUCTIONS" | "ATH
   const loadSkills = (root: string): void => {
     for (const name of skillFolders(root)) attempt(`skill ${name}`, () => addSkill(scan.skills, readSkill(root, name)));
   };
-  if (instructions)
-    attempt(`ATHENA_INSTRUCTIONS (${instructions})`, () => (scan.instructions = readInstructions(instructions)));
+  const loadInstructions = (path: string): void => {
+    scan.instructions = writtenText(readSmallFile(path, "it", MAX_INSTRUCTIONS_BYTES), "it").trim();
+  };
+  if (instructions) attempt(`ATHENA_INSTRUCTIONS (${instructions})`, () => loadInstructions(instructions));
   if (directory) attempt(`ATHENA_SKILLS_DIR (${directory})`, () => loadSkills(realpathSync(directory)));
   return scan;
 }

@@ -2,15 +2,22 @@ import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
+import { count, head } from "../../base/text.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
 import { taintWorkspace } from "../../sandbox/taint.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
-import { creationCard, installationCard } from "./cards.ts";
+import type { Download } from "./github.ts";
+import type { NewSkill } from "./library.ts";
 import { ADVISED_DESCRIPTION_LENGTH, VALID_NAME } from "./manifest.ts";
 import { openOwnerSkill } from "./owner-tree.ts";
 import { MAX_RESULT_BYTES, Passage, readPassage } from "./reading.ts";
 import type { Shelf } from "./shelf.ts";
+
+/** How much of a skill its card shows. */
+const FILES_SHOWN = 20;
+const EXCERPT_BYTES = 1000;
+const REPLACES = " It replaces your skill of that name.";
 
 const WrittenSkill = v.strictObject({
   name: described(
@@ -29,6 +36,25 @@ const WrittenSkill = v.strictObject({
   ),
   body: v.pipe(v.nullish(v.string(), ""), v.trim(), v.maxBytes(64 * 1024, "must be at most 64 KiB")),
 });
+
+function creationCard({ name, description, body }: NewSkill, replaces: boolean): string {
+  return `Save the skill ${name}.${replaces ? REPLACES : ""}\n\nDescription: ${description}\n\n${body}`.trim();
+}
+
+function installationCard(skill: Download, replaces: boolean): string {
+  const { name, description, body, source, files, warnings } = skill;
+  const listed = [...files].slice(0, FILES_SHOWN).map(([path, { length }]) => `${path} (${length} bytes)`);
+  const unlisted = files.size > FILES_SHOWN ? `, and ${files.size - FILES_SHOWN} more` : "";
+  const start = head(body, EXCERPT_BYTES);
+  return [
+    `Install the skill ${name} from GitHub.${replaces ? REPLACES : ""} Someone else wrote it.`,
+    `Source: ${`https://github.com/${source.repo}/tree/${source.commit}/${source.path}`.replace(/\/$/, "")}`,
+    ...warnings.map((warning) => `Note: ${warning}.`),
+    ...(files.size > 0 ? [`${count(files.size, "other file")}: ${listed.join(", ")}${unlisted}`] : []),
+    `Description: ${description}`,
+    `\nIts instructions${start === body ? "" : ` (${Buffer.byteLength(body)} bytes) begin`}:\n${start}`,
+  ].join("\n");
+}
 
 export function readSkillTool(shelf: Shelf): Tool {
   return defineTool({

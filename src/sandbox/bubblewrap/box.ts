@@ -65,10 +65,6 @@ export class Box implements Sandbox {
     this.proxy.closeConnections();
   }
 
-  async keepAlive(): Promise<void> {}
-
-  handle(): undefined {}
-
   stop(): Promise<void> {
     this.init.stop("it was no longer needed");
     return this.cleared;

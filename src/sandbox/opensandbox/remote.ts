@@ -125,9 +125,6 @@ export class Remote implements Sandbox {
     return { bytes, size };
   }
 
-  /** Its connections do not pass through Athena. */
-  disconnect(): void {}
-
   async keepAlive(): Promise<void> {
     if (this.ended) return;
     try {
