@@ -179,7 +179,7 @@ for _ in range(600): threading.Thread(target=time.sleep, args=(100,)).start()\nt
     const cramped = await start();
     expect((await cramped.shell("head -c 1000000 /dev/zero > more")).exitCode).not.toBe(0);
     await cramped.shell("echo precious > notes");
-    await expect(cramped.writeInto(sandbox, "notes", "x".repeat(100_000))).rejects.toThrow("there is no room");
+    await expect(writeInto(cramped.sandbox, "notes", "x".repeat(100_000))).rejects.toThrow("there is no room");
     expect(await cramped.says("cat notes; ls -A")).toBe("precious\nd\nmore\nnotes");
     await cramped.shell("chmod 700 d; rm -r d").catch(() => {});
     await until(() => cramped.sandbox.ended);
