@@ -2,15 +2,12 @@
 
 import * as v from "valibot";
 import { SECOND } from "../base/clock.ts";
-import type { Config } from "../config.ts";
-import type { Store } from "../store/index.ts";
 import type { Session } from "../store/sessions.ts";
 import type { User } from "../store/users.ts";
-import type { Log } from "../telemetry/log.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
 import { chooseBackend } from "./backend.ts";
 import { Computer } from "./computer.ts";
-import type { Keeper } from "./keeper.ts";
+import type { Keeper, KeeperNeeds } from "./keeper.ts";
 import { CANCEL, type Operation, Reply, STOP, Stop, USE, Use } from "./protocol.ts";
 import { lossNote, Registry } from "./registry.ts";
 import type { Backend, NoBackend } from "./sandbox.ts";
@@ -22,10 +19,7 @@ const STOP_WAIT_MS = 30 * SECOND;
 const INHERITED =
   "Your workspace holds files from outside (downloads, attachments or a skill from GitHub), so this chat now asks before it uses the internet. /workspace says more.";
 
-export interface Needs {
-  config: Config;
-  store: Store;
-  log: Log;
+interface Needs extends KeeperNeeds {
   tracer: Tracer | undefined;
   /** The engine's `Peers`. */
   peers: {
@@ -35,8 +29,6 @@ export interface Needs {
     wake(topic: string, notice: unknown): void;
     on(topic: string, listener: (notice: unknown) => void): void;
   };
-  /** A host folder of the user's skills. */
-  skillsFolder(user: User): Promise<string>;
 }
 
 export interface Caller {

@@ -2,15 +2,26 @@
 
 import { SECOND } from "../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../base/errors.ts";
-import { userWithId } from "../store/users.ts";
-import type { Computers, Needs } from "./computers.ts";
+import type { Config } from "../config.ts";
+import type { Store } from "../store/index.ts";
+import { type User, userWithId } from "../store/users.ts";
+import type { Log } from "../telemetry/log.ts";
 import { operate } from "./operations.ts";
 import type { Reply, Use } from "./protocol.ts";
-import { lossNote } from "./registry.ts";
-import { type NetworkGuard, type Sandbox, workspaceOf } from "./sandbox.ts";
+import { lossNote, type Registry } from "./registry.ts";
+import { type Backend, type NetworkGuard, type Sandbox, workspaceOf } from "./sandbox.ts";
+import type { WorkspaceTaint } from "./taint.ts";
 
 /** When a user needs one more sandbox than this, their longest idle one is stopped. */
 const MAX_PER_USER = 4;
+
+export interface KeeperNeeds {
+  config: Config;
+  store: Store;
+  log: Log;
+  /** A host folder of the user's skills. */
+  skillsFolder(user: User): Promise<string>;
+}
 
 class Held {
   readonly calls = new Set<Use>();
@@ -42,8 +53,8 @@ export class Keeper {
   readonly #held = new Map<string, Held>();
 
   constructor(
-    private readonly computers: Computers,
-    private readonly needs: Needs,
+    private readonly computers: { backend: Backend; registry: Registry; taint: WorkspaceTaint },
+    private readonly needs: KeeperNeeds,
   ) {}
 
   #online(held: Held): boolean {

@@ -1,22 +1,11 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Computers } from "../../sandbox/computers.ts";
-import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import { Jobs } from "./jobs.ts";
 import { managing } from "./managing.ts";
+import type { Services } from "./needs.ts";
 import { launchTool, startTool } from "./tools.ts";
 import { Volumes } from "./volumes.ts";
-
-export type Services = Pick<
-  App,
-  "config" | "clock" | "store" | "budget" | "delivery" | "tasks" | "turns" | "peers" | "log"
->;
-
-export interface Needs extends Services {
-  computers: Computers;
-  jobs: Jobs;
-  volumes: Volumes;
-}
 
 const GRANT = "claude-code";
 

@@ -6,7 +6,7 @@ import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import type { Feature, Finding } from "../feature.ts";
 import { cue } from "./cue.ts";
-import type { Services } from "./feature.ts";
+import type { Services } from "./needs.ts";
 
 /** A job's run is a single call, and that call's result is its reply. */
 function concludes({ kind }: Session, rows: readonly Row[]): Ending | undefined {

@@ -9,8 +9,8 @@ import type { User } from "../../store/users.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import type { SlashCommand } from "../slash.ts";
-import type { Needs } from "./feature.ts";
 import { conversationId, type Job, JobFacts } from "./jobs.ts";
+import type { Needs } from "./needs.ts";
 
 const JobView = v.object({ ...JobFacts.entries, conversation_id: v.string(), running: v.boolean() });
 

@@ -7,7 +7,7 @@ import { openingConsent } from "../../engine/tools/way-out.ts";
 import { countRunningJobs } from "../../store/job-runs.ts";
 import { taskIdOf } from "../../store/tasks.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
-import type { Needs } from "./feature.ts";
+import type { Needs } from "./needs.ts";
 import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck } from "./order.ts";
 
 const LAUNCH = "claude_code_launch";
