@@ -68,9 +68,10 @@ export function recorder(harness: Harness): (evalCase: Case) => Promise<Recordin
     });
   return async (evalCase) => {
     if (budget.refusal) throw new AthenaError("limit", budget.refusal);
+    const { eval_case_id, given } = evalCase;
     const conditions = {
-      timezone: evalCase.given?.timezone ?? config.timezone,
-      times: [evalCase.given?.now ?? new Date().toISOString()],
+      timezone: given?.timezone ?? config.timezone,
+      times: [given?.now ?? new Date().toISOString()],
       id_seed: crypto.randomUUID(),
     };
     const { AGENT_MODEL, ATHENA_REASONING } = config;
@@ -78,11 +79,7 @@ export function recorder(harness: Harness): (evalCase: Case) => Promise<Recordin
     const played = await playCase(harness, evalCase, { ...conditions, respond, variables });
     budget.spentUsd += played.spentUsd;
     if (fatal) throw fatal;
-    const heading = {
-      eval_case_id: evalCase.eval_case_id,
-      source: "recorded",
-      model: played.seen.model ?? "",
-    } as const;
+    const heading = { eval_case_id, source: "recorded", model: played.seen.model ?? "" } as const;
     return { ...played, cassette: { ...heading, ...conditions, interactions: played.interactions } };
   };
 }

@@ -93,11 +93,8 @@ export class ModelClient implements Provider {
     signal.throwIfAborted();
     const assembly = protocol.assembly(request.maxTokens);
     const text = new ReplyText(options.onText);
-    const usage = (): Promise<Usage> =>
-      this.#prices.priced(
-        model,
-        assembly.usage(() => requestTokens(request)),
-      );
+    const estimateInput = (): number => requestTokens(request);
+    const usage = (): Promise<Usage> => this.#prices.priced(model, assembly.usage(estimateInput));
     const idleMs = this.config.ATHENA_MODEL_IDLE_SECS * SECOND;
     const connection = new AbortController();
     const hangUp = (): void => connection.abort();

@@ -58,13 +58,11 @@ function callOf(turn: Turn, context: Context): ModelCall {
 }
 
 /** Gives the refusal instead of throwing it. */
-async function send({ core }: Turn, call: ModelCall): Promise<Answered | ModelError> {
-  try {
-    return await callModel(core, call);
-  } catch (error) {
+function send({ core }: Turn, call: ModelCall): Promise<Answered | ModelError> {
+  return callModel(core, call).catch((error: unknown) => {
     if (error instanceof ModelError && isRefusal(error)) return error;
     throw error;
-  }
+  });
 }
 
 /** `repairs` are what it took to get the reply. They belong in the transcript before it. */
@@ -135,11 +133,9 @@ async function askUntilAnswered(turn: Turn): Promise<Repaired | undefined> {
 }
 
 /** There is no reply if a summary or a failed try has just used up the budget. */
-export async function askModel(turn: Turn): Promise<Repaired | undefined> {
-  try {
-    return await askUntilAnswered(turn);
-  } catch (error) {
+export function askModel(turn: Turn): Promise<Repaired | undefined> {
+  return askUntilAnswered(turn).catch((error: unknown) => {
     if (error instanceof AthenaError && error.code === "limit") return undefined;
     throw error;
-  }
+  });
 }

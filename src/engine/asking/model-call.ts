@@ -126,21 +126,17 @@ export async function callAside(core: Core, aside: Aside): Promise<string> {
     const id = store.runs.addAside(sessionId, purpose, model, startedAt, error);
     for (const record of tries) store.runs.addCall(id, { purpose, ...record });
   };
-  let answered: Answered;
-  try {
-    answered = await callModel(core, {
-      ...aside,
-      models: [model],
-      messages: [{ role: "user", text: aside.prompt.toWellFormed() }],
-      tools: [],
-      effort: config.ATHENA_REASONING === "off" ? "off" : config.ATHENA_REASONING && "low",
-      onFailure: (record) => tries.push(record),
-    });
-  } catch (error) {
+  const { reply, record } = await callModel(core, {
+    ...aside,
+    models: [model],
+    messages: [{ role: "user", text: aside.prompt.toWellFormed() }],
+    tools: [],
+    effort: config.ATHENA_REASONING === "off" ? "off" : config.ATHENA_REASONING && "low",
+    onFailure: (record) => tries.push(record),
+  }).catch(async (error: unknown) => {
     await store.db.commit(() => addRun(messageOf(error)));
     throw error;
-  }
-  const { reply, record } = answered;
+  });
   const rejection = aside.reject?.(reply);
   tries.push(record);
   await store.db.commit((tx) => {

@@ -25,11 +25,6 @@ export class Busy extends AthenaError {
   }
 }
 
-interface Size {
-  textBytes: number;
-  hasFiles: boolean;
-}
-
 export class Admission {
   /** By user: when their allowance will be whole again. Setting the machine's clock does not move it. */
   readonly #refilledAt = new Map<number, number>();
@@ -39,14 +34,14 @@ export class Admission {
     private readonly runner: Pick<Runner, "refuseIfClosed" | "activeRuns">,
   ) {}
 
-  admit(user: User, sessionId: string, { textBytes, hasFiles }: Size = { textBytes: 0, hasFiles: false }): void {
+  admit(user: User, sessionId: string, textBytes = 0, files = 0): void {
     this.runner.refuseIfClosed();
     const refusal = this.core.budget.refusal(user);
     if (refusal) throw new AthenaError("limit", refusal);
     if (this.core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS)
       throw new Busy(`${MAX_WAITING_INPUTS} messages are already waiting in this session`);
     if (this.runner.activeRuns >= MAX_ACTIVE_RUNS) throw new Busy(`${MAX_ACTIVE_RUNS} turns are already running`);
-    if (hasFiles && this.core.store.blobs.passingBytes(user.id) >= MAX_HELD_FILE_MB * 1024 * 1024)
+    if (files > 0 && this.core.store.blobs.passingBytes(user.id) >= MAX_HELD_FILE_MB * 1024 * 1024)
       throw new Busy(`${MAX_HELD_FILE_MB} MB of your files are already waiting for their turns`);
     this.#refilledAt.set(user.id, this.#refillAfter(user, 1 + Math.floor(textBytes / TEXT_BYTES_PER_MESSAGE)));
   }

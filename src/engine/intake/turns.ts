@@ -66,25 +66,13 @@ export class Turns {
     const answer = typedAnswer(text);
     const confirmed = answer && this.cards.answer(user, answer, origin, key).follow;
     if (confirmed) return confirmed;
-    this.#admission.admit(user, sessionId, {
-      textBytes: textBytes + Buffer.byteLength(context ?? ""),
-      hasFiles: attachments.length > 0,
-    });
+    this.#admission.admit(user, sessionId, textBytes + Buffer.byteLength(context ?? ""), attachments.length);
     const files =
       attachments.length > 0 ? attachments.map((file) => store.blobs.addPassing(sessionId, file)) : undefined;
-    const said = {
-      text: text.toWellFormed(),
-      context: context?.toWellFormed(),
-      attachments: files,
-      sentAt: sentAt ?? clock.now(),
-    };
+    const said = { text: text.toWellFormed(), context: context?.toWellFormed(), sentAt: sentAt ?? clock.now() };
     // A file is someone else's text as far as Athena can tell.
-    return this.runner.enqueue(
-      tx,
-      session,
-      { kind: "message", origin, ...said, taints: taints || files !== undefined, steers },
-      key,
-    );
+    const brought = { attachments: files, taints: taints || files !== undefined };
+    return this.runner.enqueue(tx, session, { kind: "message", origin, ...said, ...brought, steers }, key);
   }
 
   /** Waits for an input's run. Throws `model` if it failed, and `storage` if it cannot be saved for now. */

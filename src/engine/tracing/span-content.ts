@@ -1,7 +1,7 @@
 // Prompts and replies in the shape that the GenAI conventions give them. They are recorded only if the operator asks.
 import { clip } from "../../base/text.ts";
 import type { Message, Reply } from "../../model/provider.ts";
-import type { Attributes, Tracer } from "../../telemetry/tracer.ts";
+import type { Tracer } from "../../telemetry/tracer.ts";
 
 const MAX_PART_BYTES = 16 * 1024;
 /** A long conversation is shown by its newest messages. The earlier ones are on earlier spans. */
@@ -43,11 +43,4 @@ export function outputMessages(
 ): string {
   const parts = partsOf(tracer, { role: "assistant", text, calls });
   return JSON.stringify([{ role: "assistant", parts, finish_reason: finishReason.replace("tool_calls", "tool_call") }]);
-}
-
-export function requestContent(tracer: Tracer, system: string, messages: readonly Message[]): Attributes {
-  return {
-    "gen_ai.system_instructions": JSON.stringify([{ type: "text", content: shown(tracer, system) }]),
-    "gen_ai.input.messages": inputMessages(tracer, messages),
-  };
 }

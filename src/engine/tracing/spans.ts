@@ -3,13 +3,12 @@ import { SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Usage } from "../../base/usage.ts";
 import { ModelError } from "../../model/errors.ts";
-import type { Reply } from "../../model/provider.ts";
+import type { CallOptions, Message, Reply } from "../../model/provider.ts";
 import type { ToolCall, ToolEntry } from "../../store/entries.ts";
 import { type Attributes, type Span, traceIdOfRun } from "../../telemetry/tracer.ts";
-import type { ModelCall } from "../asking/model-call.ts";
 import type { Core } from "../core.ts";
 import type { Turn } from "../run/turn.ts";
-import { inputMessages, outputMessages, requestContent, shown } from "./span-content.ts";
+import { inputMessages, outputMessages, shown } from "./span-content.ts";
 
 /** A provider's or a tool's own words can quote the conversation, so they count as content. */
 function fail({ tracer }: Core, span: Span, type: string, plain: string, words: string): void {
@@ -74,8 +73,14 @@ export function endRunSpan(span: Span | undefined, turn: Turn): void {
   span.end();
 }
 
-export function startModelSpan({ tracer, provider }: Core, model: string, call: ModelCall): Span | undefined {
-  const span = tracer?.start(`chat ${model}`, {
+interface Call extends Pick<CallOptions, "system" | "sessionId" | "answerTokens"> {
+  messages: readonly Message[];
+  purpose: string;
+  traceparent: string | undefined;
+}
+
+export function startModelSpan({ tracer, provider }: Core, model: string, call: Call): Span | undefined {
+  return tracer?.start(`chat ${model}`, {
     parent: call.traceparent,
     kind: "client",
     attributes: {
@@ -86,10 +91,12 @@ export function startModelSpan({ tracer, provider }: Core, model: string, call: 
       "gen_ai.request.max_tokens": call.answerTokens,
       "gen_ai.conversation.id": call.sessionId,
       "athena.purpose": call.purpose,
+      ...(tracer.capturesContent && {
+        "gen_ai.system_instructions": JSON.stringify([{ type: "text", content: shown(tracer, call.system) }]),
+        "gen_ai.input.messages": inputMessages(tracer, call.messages),
+      }),
     },
   });
-  if (tracer?.capturesContent) span?.set(requestContent(tracer, call.system, call.messages));
-  return span;
 }
 
 export function endModelSpan({ tracer }: Core, span: Span | undefined, reply: Reply, firstTokenMs?: number): void {
