@@ -38,12 +38,10 @@ const SEVERITY = { info: SeverityNumber.INFO, warn: SeverityNumber.WARN, error: 
 const BATCHES = { maxQueueSize: 4096, maxExportBatchSize: 512, scheduledDelayMillis: SECOND };
 const CONTENT_BATCHES = { ...BATCHES, maxQueueSize: 512, maxExportBatchSize: 32 };
 
+type Flushable<Item> = Exporter<Item> & { forceFlush(): Promise<void> };
+
 /** Says once that a sink is failing, and again only after it has worked. */
-function watched<Item>(
-  exporter: Exporter<Item>,
-  what: string,
-  log: Log,
-): Exporter<Item> & { forceFlush(): Promise<void> } {
+function watched<Item>(exporter: Exporter<Item>, what: string, log: Log): Flushable<Item> {
   let failing = false;
   return {
     export: (batch, done) =>
