@@ -1,5 +1,4 @@
-import type { Session } from "../store/sessions.ts";
-import { type User, userWithId } from "../store/users.ts";
+import type { User } from "../store/users.ts";
 import type { Core } from "./core.ts";
 
 export class Deletion {
@@ -30,9 +29,5 @@ export class Deletion {
       store.users.delete(user);
     });
     await Promise.all(hooks.map(async (hook) => hook.onUserDeleted?.(user)));
-  }
-
-  async chats(chats: readonly Session[]): Promise<void> {
-    for (const { id, userId } of chats) this.session(userWithId(userId), id);
   }
 }

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { AthenaError, invalid } from "../base/errors.ts";
 import { copyDurably } from "../base/files.ts";
 import type { Config } from "../config.ts";
+import { volumeFolder } from "../sandbox/bubblewrap/paths.ts";
 import {
   backUp,
   type Contents,
@@ -45,8 +46,9 @@ function setAside(config: Config): string {
 }
 
 /** A workspace is named by its user's id, so a newcomer must not get the id of someone who joined after the backup. */
-function reserveUserIds({ home, database, OPEN_SANDBOX_URL }: Config, restored: string): void {
-  const folder = join(home, "workspaces");
+function reserveUserIds(config: Config, restored: string): void {
+  const { database, OPEN_SANDBOX_URL } = config;
+  const folder = volumeFolder(config, "");
   const names = existsSync(folder) ? readdirSync(folder) : [];
   const ids = names.map((name) => Number(/^user-(\d+)$/.exec(name)?.[1] ?? 0));
   // OpenSandbox's volumes cannot be listed, and the database that knew of them may be lost.

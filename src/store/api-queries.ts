@@ -8,13 +8,6 @@ export function waitingTexts(db: Db, sessionId: string, maxChars: number): strin
   return db.all<{ text: string }>(sql, maxChars, sessionId).map(({ text }) => text);
 }
 
-/** The sessions of a chat's jobs that have a run in progress. */
-export function runningJobs(db: Db, chatId: string): string[] {
-  const sql =
-    "SELECT id FROM runs JOIN sessions ON id = session_id WHERE status = 'running' AND kind = 'job' AND parent_id = ?";
-  return db.all<{ id: string }>(sql, chatId).map(({ id }) => id);
-}
-
 /** Whether a run's last model call ended at the model's output limit. */
 export function wasCutOff(db: Db, runId: string): boolean {
   return !!db.get("SELECT 1 FROM runs WHERE run_id = ? AND calls_json ->> '$[#-1].finish_reason' = 'length'", runId);

@@ -54,11 +54,6 @@ export class Blobs {
     this.db.run("DELETE FROM blobs WHERE id = ?", id);
   }
 
-  /** Drops the log's copies of the files that were removed. */
-  async sweep(): Promise<void> {
-    this.db.scrub();
-  }
-
   tieToRun(files: readonly FileRef[], runId: string): void {
     for (const { id } of files) this.db.run("UPDATE blobs SET run_id = ? WHERE id = ?", runId, id);
   }
@@ -77,22 +72,13 @@ export class Blobs {
     );
   }
 
-  async loadAt(sessionId: string, address: string): Promise<FileData | undefined> {
+  readAt(sessionId: string, address: string): FileData | undefined {
     const sql = "SELECT name, mime, bytes FROM blobs WHERE session_id = ? AND address = ? AND expires_at > ?";
     return this.db.get(sql, sessionId, address, this.clock.now());
   }
 
   read(id: string): (FileData & { sessionId: string }) | undefined {
     return this.db.get("SELECT session_id AS sessionId, name, mime, bytes FROM blobs WHERE id = ?", id);
-  }
-
-  open(id: string): (FileData & { sessionId: string; parts: Iterable<Uint8Array> }) | undefined {
-    const file = this.read(id);
-    return file && { ...file, parts: [file.bytes] };
-  }
-
-  async load(id: string): Promise<FileData | undefined> {
-    return this.read(id);
   }
 
   /** The size of a user's files that wait for their turns, or are in one. */

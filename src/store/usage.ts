@@ -12,7 +12,7 @@ export interface SessionUsage extends Cost {
 }
 
 /** Totals for each chat that has a run, its tasks included, by name. */
-export async function usageOf(db: Db, userId: number): Promise<SessionUsage[]> {
+export function usageOf(db: Db, userId: number): SessionUsage[] {
   return db.all(
     `SELECT chat.id AS session_id, chat.name, count(*) AS runs, sum(model_calls) AS model_calls,
        sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, sum(cached_input_tokens) AS cached_input_tokens,

@@ -47,7 +47,7 @@ test("what a crash leaves of a deleted session never runs, counts or is found, a
   await until(() => app.model.requests.length === 2);
   deleteAndDie(app, doomed.session);
   expect(app.store.inbox.busySessions()).toEqual([]);
-  expect(await usageOf(app.store.db, app.user.id)).toEqual([]);
+  expect(usageOf(app.store.db, app.user.id)).toEqual([]);
   expect(await found(app, "xylophobia")).toEqual([]);
   expect(onDisk(app.home)).toContain("xylophobia");
   await startApp({ home: app.home, model: app.model, background: true });

@@ -17,7 +17,7 @@ test("a chat's usage counts each of thousands of runs once, with its tasks', and
   addRuns(as(user, "a local model").session, 1, null);
   addRuns(guest().session, 5, 1);
   as(user, "unused");
-  expect(await usageOf(store.db, user.id)).toMatchObject([
+  expect(usageOf(store.db, user.id)).toMatchObject([
     { name: "a local model", runs: 1, cost_usd: null },
     { name: "default", runs: 6001, model_calls: 12_002, input_tokens: 60_010, cost_usd: 1000 },
   ]);

@@ -49,7 +49,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       path: "/sessions/:id",
       summary: "Stop a session's runs and delete it",
       async handle({ user, param }) {
-        await deletion.chats([sessions.owned(user, param("id"))]);
+        deletion.session(user, param("id"));
         return new Response(null, { status: 204 });
       },
     }),
@@ -68,7 +68,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       path: "/usage",
       summary: "Tokens for each session, with the reported `cost_usd` and the `estimated_usd` of the other calls",
       answer: v.object({ usage: v.array(SessionUsage) }),
-      handle: async ({ user }) => ({ usage: await usageOf(db, user.id) }),
+      handle: ({ user }) => ({ usage: usageOf(db, user.id) }),
     }),
     route({
       method: "GET",

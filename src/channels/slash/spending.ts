@@ -25,7 +25,7 @@ export function spendingCommands({ budget, store }: Pick<App, "budget" | "store"
       name: "usage",
       summary: "Tokens and cost for each session",
       async run({ user }) {
-        const all = (await usageOf(store.db, user.id)).sort((a, b) => b.input_tokens - a.input_tokens);
+        const all = usageOf(store.db, user.id).sort((a, b) => b.input_tokens - a.input_tokens);
         const lines = all.slice(0, LISTED).map(usageLine);
         if (all.length > LISTED) lines.push(`…and ${all.length - LISTED} smaller ones`);
         lines.push(`Last 24 hours: ${share(budget.standing(user).user, user.id)}.`);

@@ -5,7 +5,7 @@ import { printRows } from "../print.ts";
 export const usage = command({
   details: "The columns are tab-separated. cost_usd is what the provider reported, and estimated_usd the rest",
   async run(_args, host) {
-    const totals = await usageOf((await host.store()).db, (await host.user()).id);
+    const totals = usageOf((await host.store()).db, (await host.user()).id);
     printRows([
       ["session", "runs", "calls", "in", "out", "cached", "cost_usd", "estimated_usd"],
       ...totals.map((row) => [

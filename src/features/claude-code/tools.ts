@@ -4,8 +4,7 @@ import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
-import { countRunningJobs } from "../../store/job-runs.ts";
-import { taskIdOf } from "../../store/tasks.ts";
+import { runningTasks, taskIdOf } from "../../store/tasks.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
 import type { Needs } from "./needs.ts";
 import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck } from "./order.ts";
@@ -23,7 +22,7 @@ export function startTool({ config, store, tasks, computers, jobs }: Needs): Too
       const ways = `Wait for its result, or stop task ${taskIdOf(taskId)} first.`;
       throw new AthenaError("conflict", `the job "${order.job}" is still running. ${ways}`);
     }
-    if (countRunningJobs(store.db, user) >= MAX_RUNNING)
+    if (runningTasks(store.db, user, ["job"]) >= MAX_RUNNING)
       throw new AthenaError("limit", `${MAX_RUNNING} jobs are already running; wait for one, or stop one`);
   };
 

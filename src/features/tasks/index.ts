@@ -7,24 +7,13 @@ import { described } from "../../base/fields.ts";
 import { excerpt } from "../../base/text.ts";
 import { defineTool, ToolResult } from "../../engine/tools/tool.ts";
 import { trustOf } from "../../engine/tools/tool-context.ts";
-import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, type Task, taskIdOf, tasksOf } from "../../store/tasks.ts";
+import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, Task, taskIdOf, tasksOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import type { SlashCommand } from "../slash.ts";
 import { cue } from "./cue.ts";
-
-const TaskView = v.object({
-  id: v.string(),
-  session_id: v.string(),
-  parent_id: v.string(),
-  kind: v.string(),
-  title: v.string(),
-  status: v.picklist(["running", "waiting", "ok", "error", "stopped", "limit"]),
-  started_at: v.number(),
-  ended_at: v.nullable(v.number()),
-});
 
 /** How many finished tasks are listed after the unfinished ones. */
 const FINISHED_LISTED = { page: 20, chat: 5 };
@@ -147,7 +136,7 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
         method: "GET",
         path: "/tasks",
         summary: "List unfinished and recent tasks",
-        answer: v.object({ tasks: v.array(TaskView) }),
+        answer: v.object({ tasks: v.array(Task) }),
         handle: ({ user }) => ({ tasks: list(user, FINISHED_LISTED.page) }),
       }),
       route({

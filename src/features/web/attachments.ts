@@ -23,7 +23,7 @@ export function keepAttachments({ db, blobs }: Store, files: readonly FileRef[])
 }
 
 export async function readAttachment({ blobs }: Store, session: Session, address: string): Promise<Document> {
-  const file = await blobs.loadAt(session.parentId ?? session.id, address);
+  const file = blobs.readAt(session.parentId ?? session.id, address);
   if (!file) throw notFound(`this chat has no such attachment. They are kept for ${KEPT_DAYS} days.`);
   return { bytes: file.bytes, contentType: file.mime };
 }
