@@ -36,6 +36,11 @@ export interface BuildOptions {
   flags?: string[];
 }
 
+function runBun(args: string[], env = process.env): void {
+  const { success, stderr } = Bun.spawnSync([process.execPath, ...args], { env });
+  if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
+}
+
 export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts", flags = [] }: BuildOptions): void {
   const scratch = mkdtempSync(join(tmpdir(), "athena-build-"));
   try {
@@ -44,16 +49,18 @@ export function build(outfile: string, { mode = "bytecode", entry = "src/main.ts
     // Embedding them from node_modules would move the root by which threads are found.
     const maps = join(scratch, "cmaps");
     cpSync(characterMaps(), maps, { recursive: true });
-    const options = [
-      ...FLAGS,
-      ...MODES[mode],
-      ...flags,
-      `--asset=${client}`,
-      `--asset=${maps}`,
-      `--outfile=${outfile}`,
-    ];
-    const { success, stderr } = Bun.spawnSync([process.execPath, "build", ...options, entry, WORKER]);
-    if (!success) throw new Error(`the build failed:\n${stderr.toString()}`);
+    const compile = (file: string, ...more: string[]): void => {
+      const assets = [`--asset=${client}`, `--asset=${maps}`];
+      runBun(["build", ...FLAGS, ...MODES[mode], ...flags, ...more, ...assets, `--outfile=${file}`, entry, WORKER]);
+    };
+    if (mode === "native") {
+      // Laid out side by side, the code that a server runs keeps fewer pages of the binary in memory.
+      const [recorder, order] = [join(scratch, "athena"), join(scratch, "order")];
+      compile(recorder, "--aot-record-order");
+      // It talks only to loopback, which a proxy setting would divert.
+      runBun(["scripts/exercise.ts", recorder, order], { TMPDIR: scratch });
+      compile(outfile, `--aot-order=${order}`);
+    } else compile(outfile);
     // The binary holds its own copy of the source maps.
     for (const map of new Bun.Glob("*.map").scanSync({ cwd: dirname(outfile), absolute: true })) rmSync(map);
   } finally {

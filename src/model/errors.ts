@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { SECOND } from "../base/clock.ts";
 import { AthenaError, messageOf } from "../base/errors.ts";
-import { isRecord } from "../base/parse.ts";
+import { isRecord, tryJson } from "../base/parse.ts";
 import { excerpt, redact } from "../base/text.ts";
 import type { Usage } from "../base/usage.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -149,24 +149,22 @@ export function providerError(httpStatus: number | undefined, error: unknown): M
   return new ModelError(faultOf(status, said.join(" ")), detail.toWellFormed(), status);
 }
 
-/** As both SDKs throw it. */
-const HttpError = v.object({
-  status: v.number(),
-  error: v.optional(v.unknown()),
-  message: v.string(),
-  headers: v.instance(Headers),
-});
+/** What a response that is no success says. `Retry-After` is a number of seconds or a date. */
+export async function refusalIn(response: Response): Promise<ModelError> {
+  const text = await response.text().catch(messageOf);
+  const error = providerError(response.status, tryJson(text) ?? text);
+  const retryAfter = response.headers.get("retry-after") ?? "";
+  const waitMs = Number(retryAfter) * SECOND || Date.parse(retryAfter) - Date.now();
+  if (waitMs > 0) error.retryAfterMs = waitMs;
+  return error;
+}
 
 /** Whatever a request to the endpoint threw, with no secret in its words. */
 export function explain(cause: unknown, endpoint: Endpoint, secrets: readonly string[]): ModelError {
-  const http = v.is(HttpError, cause) ? cause : undefined;
-  const inner = (cause instanceof Error && cause.cause) || cause;
-  let found = http && providerError(http.status, http.error || http.message);
-  found ??= cause instanceof ModelError ? cause : new ModelError("passing", `${endpoint.name}: ${messageOf(inner)}`);
+  const found = cause instanceof ModelError ? cause : new ModelError("passing", `${endpoint.name}: ${messageOf(cause)}`);
   // OpenRouter's address is known to be right, so its 404 is about the model.
   const fault = found.fault === "address" && endpoint.isOpenRouter ? "unknown_model" : found.fault;
   const error = new ModelError(fault, redact(found.detail, secrets), found.status);
-  const retryAfter = Number(http?.headers.get("retry-after"));
-  if (retryAfter > 0) error.retryAfterMs = retryAfter * SECOND;
+  error.retryAfterMs = found.retryAfterMs;
   return error;
 }

@@ -1,5 +1,6 @@
 // What a wire protocol gives the client, which does the waiting, the pricing and the learning for all of them.
 import type { Assembly } from "./assembly.ts";
+import { refusalIn } from "./errors.ts";
 import type { CallOptions, Message, ToolSpec } from "./provider.ts";
 
 export interface WireRequest extends Pick<CallOptions, "model" | "system" | "sessionId" | "user" | "effort"> {
@@ -14,7 +15,7 @@ export interface WireRequest extends Pick<CallOptions, "model" | "system" | "ses
 export interface Protocol {
   /** The request's JSON. */
   encode(request: WireRequest): Blob;
-  /** Gives the response unread. A status other than success is thrown as the SDK's error, whose `error` is the whole body. */
+  /** Gives the response unread. A status other than success is thrown as a `ModelError`. */
   post(body: Blob, signal: AbortSignal): Promise<Response>;
   /** A JSON resource under the API's address, such as `/models`. It throws as `post` does. */
   get(path: string, signal: AbortSignal): Promise<unknown>;
@@ -24,24 +25,29 @@ export interface Protocol {
   quirksIn(words: string, request: WireRequest): string[];
 }
 
-/** For an SDK's client. Athena has its own retries and its own limit on silence, which these must not undercut. */
-export const UNHURRIED = { maxRetries: 0, timeout: 2 ** 31 - 1, fetchOptions: { timeout: false } } as const;
-
 /** What the clients of both SDKs can do. */
 interface SdkClient {
-  post(
-    path: string,
-    options: { body: Blob; headers: Record<string, string>; signal: AbortSignal },
-  ): { asResponse(): Promise<Response> };
-  get(path: string, options: { signal: AbortSignal }): Promise<unknown>;
+  buildRequest(options: { method: "get" | "post"; path: string; body?: object }): Promise<{
+    url: string;
+    req: { method?: string; headers: Headers };
+  }>;
 }
 
 export type Transport = Pick<Protocol, "post" | "get">;
 
+/** The SDK gives each request its address and headers. Sending it here spares the SDK's retries, timers and logging. */
 export function transportOf(client: SdkClient, path: string): Transport {
-  const headers = { "content-type": "application/json" };
+  // Posts differ only in their bodies, and building the rest each time would cost more than sending it.
+  const posting = client.buildRequest({ method: "post", path, body: {} });
+  const send = async (built: typeof posting, signal: AbortSignal, body?: Blob): Promise<Response> => {
+    const { url, req } = await built;
+    // Bun's own five-minute limit would undercut ATHENA_MODEL_IDLE_SECS.
+    const response = await fetch(url, { method: req.method, headers: req.headers, body, signal, timeout: false });
+    if (!response.ok) throw await refusalIn(response);
+    return response;
+  };
   return {
-    post: (body, signal) => client.post(path, { body, headers, signal }).asResponse(),
-    get: (resource, signal) => client.get(resource, { signal }),
+    post: (body, signal) => send(posting, signal, body),
+    get: async (resource, signal) => (await send(client.buildRequest({ method: "get", path: resource }), signal)).json(),
   };
 }

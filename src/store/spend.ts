@@ -12,14 +12,10 @@ export interface Charge {
 }
 
 /** It looks only a day ahead, so that a clock that was once far ahead does not use up the budget until that date. */
-function lastDayOf(user: string): string {
-  const totalAt = (time: string): string =>
-    `coalesce((SELECT total FROM spend_totals WHERE user_id = ${user} AND until <= ${time} ORDER BY until DESC LIMIT 1), 0)`;
-  return `(${totalAt(`?2 + ${DAY}`)} - ${totalAt(`?2 - ${DAY}`)}) / 1e9`;
-}
-const LAST_DAY = `SELECT ${lastDayOf("?1")} AS user, ${lastDayOf("0")} AS "all"`;
+const LAST_DAY = `SELECT total(amount) FILTER (WHERE user_id = ?1) / 1e9 AS user, total(amount) / 1e9 AS "all"
+  FROM spend_minutes WHERE until > ?2 - ${DAY} AND until <= ?2 + ${DAY}`;
 
-/** The ledger. A trigger keeps `spend_totals`, so checking the budget does not grow with the day's traffic. */
+/** The ledger. A trigger adds it up by the minute, so checking the budget does not grow with the number of calls. */
 export class Spend {
   constructor(
     private readonly db: Db,

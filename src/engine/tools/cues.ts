@@ -13,9 +13,15 @@ function wordsIn(text: string): string[] {
   return plain.match(WORD) ?? [];
 }
 
-/** A message's words, with a space on both sides of each. */
 export interface Gist {
+  /** A message's words, with a space on both sides of each. */
   words: string;
+  /** How they begin, by which a cue finds the few of its phrases that are worth looking for. */
+  openings: string[];
+}
+
+function openingOf(phrase: string): string {
+  return `${phrase} `.slice(0, 2);
 }
 
 /** A forward or a quote is left out: someone else's text opens nothing. A file counts as "attached" and its type. */
@@ -23,7 +29,8 @@ export function gistOf({ content, attachments = [] }: Pick<UserEntry, "content" 
   const isLong = content.length > 2 * EDGE_CHARACTERS;
   const text = isLong ? `${content.slice(0, EDGE_CHARACTERS)} ${content.slice(-EDGE_CHARACTERS)}` : content;
   const said = [text.replace(/[#*]/g, " "), ...attachments.map(({ mime }) => `attached ${mime}`)];
-  return { words: ` ${wordsIn(said.join(" ")).join(" ")} ` };
+  const words = wordsIn(said.join(" "));
+  return { words: ` ${words.join(" ")} `, openings: [...new Set(words.map(openingOf))] };
 }
 
 /** Of the messages among a run's rows that the model has yet to see. */
@@ -36,13 +43,13 @@ export type Cue = (gist: Gist) => boolean;
 
 /** Looks for any of these words and phrases, which commas separate. `#` is a number, and a last `*` any ending. */
 export function cues(list: string): Cue {
-  let pattern: RegExp | undefined;
-  const compile = (): RegExp => {
-    const phrases = list.split(",").map((phrase) => `${wordsIn(phrase).join(" ")} `.replace(/ ?\* $/, ""));
-    const choices = phrases.filter((phrase) => phrase.trim() !== "").map((phrase) => phrase.replaceAll("*", ""));
-    return new RegExp(` (?:${choices.join("|") || "(?!)"})`);
+  let byOpening: Map<string, string[]> | undefined;
+  const compile = (): Map<string, string[]> => {
+    const phrases = list.split(",").map((phrase) => ` ${wordsIn(phrase).join(" ")} `.replace(/ ?\* $/, ""));
+    return Map.groupBy(phrases, (phrase) => openingOf(phrase.slice(1)));
   };
-  return ({ words }) => (pattern ??= compile()).test(words);
+  return ({ words, openings }) =>
+    openings.some((opening) => (byOpening ??= compile()).get(opening)?.some((phrase) => words.includes(phrase)));
 }
 
 /** These say nothing of a subject, whether in a request or in a tool's name. */

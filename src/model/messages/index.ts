@@ -1,10 +1,9 @@
 // Anthropic's Messages, which other servers speak too.
 import { BaseAnthropic } from "@anthropic-ai/sdk/client";
-import { APIError } from "@anthropic-ai/sdk/core/error";
 import type { MessageCreateParamsStreaming, Tool } from "@anthropic-ai/sdk/resources/messages";
 import type { Endpoint } from "../endpoint.ts";
 import { type Recipient, requestEncoder } from "../history.ts";
-import { type Protocol, type Transport, transportOf, UNHURRIED, type WireRequest } from "../protocol.ts";
+import { type Protocol, type Transport, transportOf, type WireRequest } from "../protocol.ts";
 import { MessagesAssembly } from "./assembly.ts";
 import { itemsOf } from "./blocks.ts";
 import { thinkingOf, thinkingQuirksIn } from "./thinking.ts";
@@ -15,25 +14,12 @@ const CACHE_MARK = { type: "ephemeral" } as const;
 /** The protocol requires a cap, and every model takes this one. */
 const SAFE_OUTPUT_TOKENS = 4096;
 
-class Client extends BaseAnthropic {
-  /** The client keeps a body only if it is JSON. */
-  protected override makeStatusError(
-    status: number,
-    body: object | undefined,
-    text: string | undefined,
-    headers: Headers,
-  ): APIError {
-    return APIError.generate(status, body ?? { error: text }, text, headers);
-  }
-}
-
 function anthropicTransport({ baseUrl, key }: Endpoint): Transport {
-  const client = new Client({
+  const client = new BaseAnthropic({
     baseURL: baseUrl.replace(/(\/v1)?\/*$/, "/v1"),
     // Given no key, the client would look for one in the environment and on the disk.
     apiKey: key ?? "none",
     openTelemetry: false,
-    ...UNHURRIED,
   });
   return transportOf(client, "/messages");
 }

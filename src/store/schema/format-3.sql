@@ -13,25 +13,18 @@ DROP TRIGGER leave_parts;
 DROP TABLE blob_parts;
 DROP TABLE deleted_blobs;
 
--- All that a user was charged up to the end of a minute, in billionths of a dollar. User 0 stands for everyone.
--- The spend of any period is the difference of two rows, however many charges it has.
-CREATE TABLE spend_totals (
-  user_id INTEGER NOT NULL,
+-- What a user was charged in the minute that ends at `until`, in billionths of a dollar.
+CREATE TABLE spend_minutes (
   until INTEGER NOT NULL,
-  total INTEGER NOT NULL,
-  PRIMARY KEY (user_id, until)
+  user_id INTEGER NOT NULL,
+  amount INTEGER NOT NULL,
+  PRIMARY KEY (until, user_id)
 ) STRICT, WITHOUT ROWID;
-CREATE VIEW spend_steps AS
-SELECT id, user_id * own AS user_id, (at + 59999) / 60000 * 60000 AS until, CAST(round(min(charged_usd, 1e6) * 1e9) AS INTEGER) AS amount
-FROM spend, (SELECT 0 AS own UNION ALL SELECT 1);
-INSERT INTO spend_totals
-SELECT user_id, until, sum(sum(amount)) OVER (PARTITION BY user_id ORDER BY until) FROM spend_steps GROUP BY user_id, until;
-CREATE TRIGGER add_to_totals AFTER INSERT ON spend BEGIN
-  INSERT OR IGNORE INTO spend_totals SELECT user_id, until, coalesce((
-    SELECT total FROM spend_totals WHERE user_id = step.user_id AND until < step.until ORDER BY until DESC LIMIT 1
-  ), 0) FROM spend_steps AS step WHERE id = new.id;
-  UPDATE spend_totals SET total = total + (SELECT amount FROM spend_steps WHERE id = new.id)
-  WHERE user_id IN (0, new.user_id) AND until >= new.at;
+INSERT INTO spend_minutes
+SELECT (at + 59999) / 60000 * 60000, user_id, sum(CAST(round(min(charged_usd, 1e6) * 1e9) AS INTEGER)) FROM spend GROUP BY 1, 2;
+CREATE TRIGGER add_to_minute AFTER INSERT ON spend BEGIN
+  INSERT INTO spend_minutes VALUES ((new.at + 59999) / 60000 * 60000, new.user_id, round(min(new.charged_usd, 1e6) * 1e9))
+  ON CONFLICT DO UPDATE SET amount = amount + excluded.amount;
 END;
 
 -- What features may join their own tables to. A deleted session's messages have no user until they are erased.

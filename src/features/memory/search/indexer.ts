@@ -11,7 +11,8 @@ const PART = 3000;
 const OVERLAP = 64;
 /** After such a pause, a conversation is about something else. */
 const PASSAGE_GAP_MS = 6 * HOUR;
-const NEXT = "FROM owned_messages WHERE id > (SELECT message_id FROM search_cursor) ORDER BY id LIMIT 1";
+const UNINDEXED = "FROM owned_messages WHERE id > (SELECT message_id FROM search_cursor) ORDER BY id";
+const MESSAGES_PER_STEP = 40;
 
 interface Unindexed extends Omit<Said, "role" | "runId"> {
   sessionId: string;
@@ -44,19 +45,25 @@ function indexPart(tx: Tx, message: Unindexed, text: string): void {
   );
 }
 
-/** Indexes the next message, or the next part of a long one. Only what was said in a chat has any text. */
+/** Indexes the next few messages, or the next part of a long one. Only what was said in a chat has any text. */
 function indexNext(tx: Tx): void {
-  const message = tx.one<Unindexed & { offset: number }>(
-    `SELECT id, seq, session_id AS sessionId, user_id AS userId, tainted, created_at AS createdAt,
-       iif(kind = 'chat' AND ${IS_SAID}, content, '') AS content, iif(kind = 'chat', ${CONTEXT}, NULL) AS context,
-       (SELECT next_offset FROM search_cursor) AS offset ${NEXT}`,
+  let { id, offset } = tx.one<{ id: number; offset: number }>(
+    "SELECT message_id AS id, next_offset AS offset FROM search_cursor",
   );
-  const text = textOf(message).slice(message.offset);
-  indexPart(tx, message, text.slice(0, PART + OVERLAP));
-  if (text.length > PART + OVERLAP) tx.run("UPDATE search_cursor SET next_offset = next_offset + ?", PART);
-  else tx.run("UPDATE search_cursor SET message_id = ?, next_offset = 0", message.id);
+  const messages = tx.all<Unindexed>(
+    `SELECT id, seq, session_id AS sessionId, user_id AS userId, tainted, created_at AS createdAt,
+       iif(kind = 'chat' AND ${IS_SAID}, content, '') AS content, iif(kind = 'chat', ${CONTEXT}, NULL) AS context
+     ${UNINDEXED} LIMIT ${offset > 0 ? 1 : MESSAGES_PER_STEP}`,
+  );
+  for (const message of messages) {
+    const text = textOf(message).slice(offset);
+    indexPart(tx, message, text.slice(0, PART + OVERLAP));
+    [id, offset] = text.length > PART + OVERLAP ? [id, offset + PART] : [message.id, 0];
+    if (offset > 0) break;
+  }
+  tx.run("UPDATE search_cursor SET message_id = ?, next_offset = ?", id, offset);
 }
 
 export function indexing(db: Db): Chore {
-  return { isDue: () => db.get(`SELECT 1 ${NEXT}`) !== undefined, step: indexNext };
+  return { isDue: () => db.get(`SELECT 1 ${UNINDEXED} LIMIT 1`) !== undefined, step: indexNext };
 }
