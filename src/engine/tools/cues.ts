@@ -4,6 +4,7 @@ import type { Row } from "../../store/transcript.ts";
 
 /** A request stands at the start or the end of a long message, around what was pasted. */
 const EDGE_CHARACTERS = 400;
+const OPENING_LETTERS = 3;
 /** Scripts without spaces give a word for each character, so that a cue in one of them is a phrase. */
 const WORD = /[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]|\d+|[^\P{L}\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]+|[#*]/gu;
 
@@ -20,8 +21,10 @@ export interface Gist {
   openings: string[];
 }
 
+/** A word with its space, or its first letters. */
 function openingOf(phrase: string): string {
-  return `${phrase} `.slice(0, 2);
+  const end = phrase.indexOf(" ") + 1;
+  return phrase.slice(0, Math.min(end || OPENING_LETTERS, OPENING_LETTERS));
 }
 
 /** A forward or a quote is left out: someone else's text opens nothing. A file counts as "attached" and its type. */
@@ -30,7 +33,7 @@ export function gistOf({ content, attachments = [] }: Pick<UserEntry, "content" 
   const text = isLong ? `${content.slice(0, EDGE_CHARACTERS)} ${content.slice(-EDGE_CHARACTERS)}` : content;
   const said = [text.replace(/[#*]/g, " "), ...attachments.map(({ mime }) => `attached ${mime}`)];
   const words = wordsIn(said.join(" "));
-  return { words: ` ${words.join(" ")} `, openings: [...new Set(words.map(openingOf))] };
+  return { words: ` ${words.join(" ")} `, openings: [...new Set(words.map((word) => openingOf(`${word} `)))] };
 }
 
 /** Of the messages among a run's rows that the model has yet to see. */
@@ -41,7 +44,7 @@ export function newGists(rows: readonly Row[]): Gist[] {
 
 export type Cue = (gist: Gist) => boolean;
 
-/** Looks for any of these words and phrases, which commas separate. `#` is a number, and a last `*` any ending. */
+/** Looks for any of these words and phrases, which commas separate. `#` is a number, and a last `*` any ending after three letters. */
 export function cues(list: string): Cue {
   let byOpening: Map<string, string[]> | undefined;
   const compile = (): Map<string, string[]> => {

@@ -64,7 +64,7 @@ function markersFor(choices: readonly Choice[], { session, context: { outline } 
     const all = closedTools(feature, session);
     const closed = all.filter((tool) => !outline.opened.has(keyOf(tool)));
     const wanted = closed.filter((tool) => ofFeature.some(({ tools }) => tools.some(({ name }) => name === tool.name)));
-    if (wanted.length === 0 || outline.opened.has(feature.name)) return [];
+    if (wanted.length === 0) return [];
     const keys = wanted.length === all.length ? [feature.name] : wanted.map(keyOf);
     const markers = keys.map((key): Marker => ({ role: "marker", type: "opened", feature: key }));
     if (!feature.guide || closed.length < all.length) return markers;
@@ -80,10 +80,10 @@ export function foresightFeature({ toolbox, store }: Pick<Core, "toolbox" | "sto
     summary: "open the features that a message will need",
     tools: [],
     beforeModelCall(next) {
-      const { user, rows } = next;
+      const { user, rows, context } = next;
       const gists = newGists(rows);
       if (gists.length === 0) return [];
-      const features = toolbox.featuresOf(user);
+      const features = toolbox.featuresOf(user).filter(({ name }) => !context.outline.opened.has(name));
       // What the message is about comes last, where it is the last to give way.
       return markersFor([...byHabit(features, store.habits.of(user), next), ...byCue(features, gists, next)], next);
     },

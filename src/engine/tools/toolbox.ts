@@ -126,17 +126,13 @@ export class Toolbox {
   offered(user: User, session: Session, { opened, setAside }: Pick<Outline, "opened" | "setAside">): Tool[] {
     const features = this.featuresOf(user);
     const isKept = ({ name }: Tool): boolean => !setAside.has(name);
-    const always = this.#always(features, session).filter(isKept);
-    if (opened.size === 0) return always;
-    const toolsOf = new Map<string, Tool[]>();
-    for (const feature of features) {
-      const tools = closedTools(feature, session).filter(isKept);
-      toolsOf.set(feature.name, tools);
-      for (const tool of tools) if (opened.has(keyOf(tool))) toolsOf.set(keyOf(tool), [tool]);
-    }
-    const inOrder = (keys: string[]): Tool[] => [
-      ...new Set([...always, ...keys.flatMap((key) => toolsOf.get(key) ?? [])]),
-    ];
+    const always = this.#always(features, session);
+    const toolsOf = (key: string): Tool[] => {
+      const whole = features.find(({ name }) => name === key);
+      if (whole) return closedTools(whole, session);
+      return features.flatMap((feature) => closedTools(feature, session)).filter((tool) => keyOf(tool) === key);
+    };
+    const inOrder = (keys: string[]): Tool[] => [...new Set(always.concat(...keys.map(toolsOf)))].filter(isKept);
     const all = inOrder([...opened]);
     return all.length <= MAX_TOOLS ? all : inOrder([...opened].reverse()).slice(0, MAX_TOOLS);
   }

@@ -12,7 +12,7 @@ const OVERLAP = 64;
 /** After such a pause, a conversation is about something else. */
 const PASSAGE_GAP_MS = 6 * HOUR;
 const UNINDEXED = "FROM owned_messages WHERE id > (SELECT message_id FROM search_cursor) ORDER BY id";
-const MESSAGES_PER_STEP = 40;
+const MESSAGES_PER_STEP = 100;
 
 interface Unindexed extends Omit<Said, "role" | "runId"> {
   sessionId: string;
@@ -32,17 +32,18 @@ function addToPassage(tx: Tx, { sessionId, userId, seq, tainted, createdAt }: Un
   return tx.one("SELECT id, size FROM passages WHERE session_id = ? ORDER BY id DESC LIMIT 1", sessionId);
 }
 
-function indexPart(tx: Tx, message: Unindexed, text: string): void {
+interface Part {
+  rowid: bigint;
+  seq: number;
+  terms: string;
+}
+
+function placePart(tx: Tx, message: Unindexed, text: string): Part[] {
   const terms = termsOf(text);
-  if (terms.length === 0) return;
+  if (terms.length === 0) return [];
   const { id, size } = addToPassage(tx, message);
   const rowid = rowidOf(message.userId, keyOf(id, size - 1, terms.length));
-  tx.run(
-    "INSERT INTO search_index (rowid, seq, terms) VALUES (?, ?, ?)",
-    rowid,
-    message.seq,
-    [...new Set(terms)].join(" "),
-  );
+  return [{ rowid, seq: message.seq, terms: [...new Set(terms)].join(" ") }];
 }
 
 /** Indexes the next few messages, or the next part of a long one. Only what was said in a chat has any text. */
@@ -55,12 +56,16 @@ function indexNext(tx: Tx): void {
        iif(kind = 'chat' AND ${IS_SAID}, content, '') AS content, iif(kind = 'chat', ${CONTEXT}, NULL) AS context
      ${UNINDEXED} LIMIT ${offset > 0 ? 1 : MESSAGES_PER_STEP}`,
   );
+  const parts: Part[] = [];
   for (const message of messages) {
     const text = textOf(message).slice(offset);
-    indexPart(tx, message, text.slice(0, PART + OVERLAP));
+    parts.push(...placePart(tx, message, text.slice(0, PART + OVERLAP)));
     [id, offset] = text.length > PART + OVERLAP ? [id, offset + PART] : [message.id, 0];
     if (offset > 0) break;
   }
+  // FTS5 starts a new segment whenever a rowid falls.
+  for (const { rowid, seq, terms } of parts.sort((a, b) => Number(a.rowid - b.rowid)))
+    tx.run("INSERT INTO search_index (rowid, seq, terms) VALUES (?, ?, ?)", rowid, seq, terms);
   tx.run("UPDATE search_cursor SET message_id = ?, next_offset = ?", id, offset);
 }
 
