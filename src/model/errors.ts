@@ -161,7 +161,8 @@ export async function refusalIn(response: Response): Promise<ModelError> {
 
 /** Whatever a request to the endpoint threw, with no secret in its words. */
 export function explain(cause: unknown, endpoint: Endpoint, secrets: readonly string[]): ModelError {
-  const found = cause instanceof ModelError ? cause : new ModelError("passing", `${endpoint.name}: ${messageOf(cause)}`);
+  const found =
+    cause instanceof ModelError ? cause : new ModelError("passing", `${endpoint.name}: ${messageOf(cause)}`);
   // OpenRouter's address is known to be right, so its 404 is about the model.
   const fault = found.fault === "address" && endpoint.isOpenRouter ? "unknown_model" : found.fault;
   const error = new ModelError(fault, redact(found.detail, secrets), found.status);

@@ -48,6 +48,7 @@ export function transportOf(client: SdkClient, path: string): Transport {
   };
   return {
     post: (body, signal) => send(posting, signal, body),
-    get: async (resource, signal) => (await send(client.buildRequest({ method: "get", path: resource }), signal)).json(),
+    get: async (resource, signal) =>
+      (await send(client.buildRequest({ method: "get", path: resource }), signal)).json(),
   };
 }
