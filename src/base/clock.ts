@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
 /** What differs from one run of the program to the next. Evals replace it to replay a recording. */
 export interface Clock {
   now(): number;
@@ -13,16 +15,7 @@ export const DAY = 24 * HOUR;
 
 /** Resolves after `ms`, or as soon as the signal aborts. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (signal.aborted) return resolve();
-    const done = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", done);
-      resolve();
-    };
-    const timer = setTimeout(done, ms);
-    signal.addEventListener("abort", done);
-  });
+  return sleep(ms, undefined, { signal }).catch(() => undefined);
 }
 
 /** Stops waiting for `work` when the signal aborts, whether or not `work` listens to it. */

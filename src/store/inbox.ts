@@ -125,4 +125,11 @@ export class Inbox {
       )
       .map((row) => row.session_id);
   }
+
+  /** The start of each message that was accepted and is not yet in the transcript, oldest first. */
+  waitingTexts(sessionId: string, maxChars: number): string[] {
+    const sql = `SELECT substr(payload ->> 'text', 1, ?) AS text FROM inbox INDEXED BY inbox_waiting
+      WHERE session_id = ? AND run_id IS NULL AND payload ->> 'kind' = 'message' ORDER BY id`;
+    return this.db.all<{ text: string }>(sql, maxChars, sessionId).map(({ text }) => text);
+  }
 }

@@ -226,4 +226,12 @@ export class Runs {
       id,
     );
   }
+
+  /** Whether a run's last model call ended at the model's output limit. */
+  wasCutOff(id: string): boolean {
+    return !!this.db.get(
+      "SELECT 1 FROM runs WHERE run_id = ? AND calls_json ->> '$[#-1].finish_reason' = 'length'",
+      id,
+    );
+  }
 }

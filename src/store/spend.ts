@@ -70,4 +70,10 @@ export class Spend {
   resetWarnings(): void {
     this.db.run("UPDATE users SET budget_warned_at = NULL");
   }
+
+  byModel(userId: number, from: number, before: number): Array<{ model: string; usd: number; estimated_usd: number }> {
+    const sql = `SELECT model, total(charged_usd) AS usd, total(charged_usd) FILTER (WHERE cost_usd IS NULL) AS estimated_usd
+      FROM spend WHERE at >= ? AND at < ? AND user_id = ? GROUP BY model`;
+    return this.db.all(sql, from, before, userId);
+  }
 }

@@ -4,7 +4,6 @@ import { excerpt } from "../../base/text.ts";
 import type { SessionEvent } from "../../engine/delivery/events.ts";
 import { PEER_LOST } from "../../engine/peers.ts";
 import type { App } from "../../features/app.ts";
-import { waitingTexts } from "../../store/api-queries.ts";
 import type { Output } from "../../store/entries.ts";
 import { runningJobs } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
@@ -62,7 +61,7 @@ function liveState({ events, cards, store }: FeedServices, user: User, sessionId
     status: run?.status ?? "idle",
     error: run?.error ?? null,
     draft: events.draft(sessionId),
-    waiting: waitingTexts(store.db, sessionId, WAITING_SHOWN_CHARS),
+    waiting: store.inbox.waitingTexts(sessionId, WAITING_SHOWN_CHARS),
     approvals: cards.openFor(user).map(({ id }) => id),
     jobs: runningJobs(store.db, sessionId),
   };

@@ -1,5 +1,4 @@
 import type { App } from "../../features/app.ts";
-import { chargesByModel } from "../../store/api-queries.ts";
 import type { User } from "../../store/users.ts";
 import type { Spending } from "./shapes.ts";
 
@@ -14,7 +13,7 @@ export function spending(
   const startOf = (date: Temporal.PlainDate): number => date.toZonedDateTime(zone).epochMilliseconds;
   const days = Array.from({ length: dayCount }, (_, index) => {
     const date = today.subtract({ days: dayCount - 1 - index });
-    const models = chargesByModel(store.db, user.id, startOf(date), startOf(date.add({ days: 1 })));
+    const models = store.spend.byModel(user.id, startOf(date), startOf(date.add({ days: 1 })));
     return { date: date.toString(), models };
   });
   const { limit, spent } = budget.standing(user).user;

@@ -4,20 +4,16 @@ import { type Aside, callAside } from "./model-call.ts";
 
 const MODEL_SETTING = "model";
 
-/** A session may have a model of its own. */
-export function modelOf({ store, config, agent }: Pick<Core, "store" | "config" | "agent">, session?: Session): string {
-  return session?.model ?? store.settings.get(MODEL_SETTING) ?? config.AGENT_MODEL ?? agent.defaultModel;
-}
-
 export class Models {
   constructor(private readonly core: Core) {}
 
   get current(): string {
-    return modelOf(this.core);
+    const { store, config, agent } = this.core;
+    return store.settings.get(MODEL_SETTING) ?? config.AGENT_MODEL ?? agent.defaultModel;
   }
 
   of(session: Session): string {
-    return modelOf(this.core, session);
+    return session.model ?? this.current;
   }
 
   /** `undefined` goes back to the configured model. */

@@ -8,7 +8,7 @@ import type { LiveRun } from "../../store/runs.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import { userWithId } from "../../store/users.ts";
-import { modelOf } from "../asking/models.ts";
+import { Models } from "../asking/models.ts";
 import { note, skipping } from "../context/outline.ts";
 import type { Core } from "../core.ts";
 import { post, push, pushFiles } from "../delivery/outputs.ts";
@@ -19,7 +19,7 @@ export const UNKNOWN_OUTCOME =
   "This call was interrupted, and whether it took effect is unknown. Check before you repeat it.";
 
 export function beginRun(tx: Tx, core: Core, session: Session, input: Input): { run: LiveRun; first: Row } {
-  const model = modelOf(core, session);
+  const model = new Models(core).of(session);
   const run = core.store.runs.start(session.id, session.nextSeq, core.peers.id, model, input.origin);
   return { run, first: takeInput(tx, core, session, run, input) };
 }

@@ -3,7 +3,7 @@ import { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import type { MessageCreateParamsStreaming, Tool } from "@anthropic-ai/sdk/resources/messages";
 import type { Endpoint } from "../endpoint.ts";
 import { type Recipient, requestEncoder } from "../history.ts";
-import { type Protocol, type Transport, transportOf, type WireRequest } from "../protocol.ts";
+import { type Protocol, transportOf, type WireRequest } from "../protocol.ts";
 import { MessagesAssembly } from "./assembly.ts";
 import { itemsOf } from "./blocks.ts";
 import { thinkingOf, thinkingQuirksIn } from "./thinking.ts";
@@ -13,16 +13,6 @@ type Params = MessageCreateParamsStreaming;
 const CACHE_MARK = { type: "ephemeral" } as const;
 /** The protocol requires a cap, and every model takes this one. */
 const SAFE_OUTPUT_TOKENS = 4096;
-
-function anthropicTransport({ baseUrl, key }: Endpoint): Transport {
-  const client = new BaseAnthropic({
-    baseURL: baseUrl.replace(/(\/v1)?\/*$/, "/v1"),
-    // Given no key, the client would look for one in the environment and on the disk.
-    apiKey: key ?? "none",
-    openTelemetry: false,
-  });
-  return transportOf(client, "/messages");
-}
 
 function optionsOf(request: WireRequest, recipient: Recipient): Omit<Params, "messages"> {
   const { model, maxTokens = SAFE_OUTPUT_TOKENS, user, quirks } = request;
@@ -50,8 +40,11 @@ function prefixOf({ system, tools }: WireRequest): Pick<Params, "tools" | "syste
 }
 
 export function messagesProtocol(endpoint: Endpoint): Protocol {
+  const baseURL = endpoint.baseUrl.replace(/(\/v1)?\/*$/, "/v1");
+  // Given no key, the client would look for one in the environment and on the disk.
+  const client = new BaseAnthropic({ baseURL, apiKey: endpoint.key ?? "none", openTelemetry: false });
   return {
-    ...anthropicTransport(endpoint),
+    ...transportOf(client, "/messages"),
     encode: requestEncoder(endpoint.name, "messages", { optionsOf, prefixOf, itemsOf }),
     assembly: () => new MessagesAssembly(),
     quirksIn: (words, request) =>

@@ -1,34 +1,26 @@
 import { groupsOf, percentile } from "../../base/statistics.ts";
 import { passRate, type Result } from "../../evals/results.ts";
 
+type Score = { samples: number; pass_rate: number };
+
 export interface EvalReport {
-  commits: Array<
-    Pick<Result, "git_sha" | "env" | "target" | "model"> & { samples: number; pass_rate: number; p95_ms: number }
-  >;
-  cases: Array<
-    Pick<Result, "case_id" | "target" | "model"> & { samples: number; pass_rate: number; all_passed: boolean }
-  >;
+  commits: Array<Pick<Result, "git_sha" | "env" | "target" | "model"> & Score & { p95_ms: number }>;
+  cases: Array<Pick<Result, "case_id" | "target" | "model"> & Score & { all_passed: boolean }>;
+}
+
+function scoreOf(group: readonly Result[]): Score {
+  return { samples: group.length, pass_rate: passRate(group) };
 }
 
 /** Targets and models are kept apart, since the rate of one says nothing about another. */
 export function evalReport(results: readonly Result[]): EvalReport {
+  const commits = groupsOf(results, ({ git_sha, env, target, model }) => ({ git_sha, env, target, model }));
+  const cases = groupsOf(results, ({ case_id, target, model }) => ({ case_id, target, model }));
   return {
-    commits: groupsOf(results, ({ git_sha, env, target, model }) => ({ git_sha, env, target, model })).map(
-      ([key, group]) => ({
-        ...key,
-        samples: group.length,
-        pass_rate: passRate(group),
-        p95_ms: percentile(
-          group.map(({ latency_ms }) => latency_ms),
-          0.95,
-        ),
-      }),
-    ),
-    cases: groupsOf(results, ({ case_id, target, model }) => ({ case_id, target, model })).map(([key, group]) => ({
-      ...key,
-      samples: group.length,
-      pass_rate: passRate(group),
-      all_passed: group.every(({ pass }) => pass),
-    })),
+    commits: commits.map(([key, group]) => {
+      const times = group.map(({ latency_ms }) => latency_ms);
+      return { ...key, ...scoreOf(group), p95_ms: percentile(times, 0.95) };
+    }),
+    cases: cases.map(([key, group]) => ({ ...key, ...scoreOf(group), all_passed: group.every(({ pass }) => pass) })),
   };
 }

@@ -2,7 +2,6 @@
 import { SECOND } from "../../../base/clock.ts";
 import type { Outcome } from "../../../engine/intake/outcome.ts";
 import type { App } from "../../../features/app.ts";
-import { wasCutOff } from "../../../store/api-queries.ts";
 import { errorBody, errorResponse } from "../errors.ts";
 import { EventStream } from "../sse.ts";
 import { outcomeView } from "../views.ts";
@@ -16,7 +15,7 @@ export type Needs = Pick<App, "store" | "turns" | "events" | "deletion" | "peers
 
 /** A run is `ok` even when the model's output limit cut its reply off. */
 function finishReason({ store }: Needs, { run }: Outcome): "stop" | "length" {
-  return run.status === "ok" && !wasCutOff(store.db, run.run_id) ? "stop" : "length";
+  return run.status === "ok" && !store.runs.wasCutOff(run.run_id) ? "stop" : "length";
 }
 
 function usage({ run }: Outcome): Completion["usage"] {

@@ -1,9 +1,0 @@
-declare module "*.sql" {
-  const text: string;
-  export default text;
-}
-
-declare module "*.css" {
-  const text: string;
-  export default text;
-}
