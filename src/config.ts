@@ -53,6 +53,11 @@ function whole(min: number): v.GenericSchema<string, number> {
   return number(min, Infinity, /^\d+$/);
 }
 
+function accounts(id: RegExp, what: string): v.GenericSchema<string | undefined, string[]> {
+  const areIds = (ids: string[]): boolean => ids.every((each) => each === "*" || id.test(each));
+  return v.optional(v.pipe(list, v.check(areIds, `must list ${what}, or be *`)), "");
+}
+
 function oneOf<const Choice extends string>(...choices: Choice[]): v.GenericSchema<string, Choice> {
   return v.pipe(v.string(), v.toLowerCase(), v.picklist(choices, `must be one of: ${choices.join(", ")}`));
 }
@@ -81,6 +86,7 @@ export const SETTINGS = v.object({
   ATHENA_TOTAL_DAILY_USD: v.optional(number(0, Infinity)),
   ATHENA_MAX_STEPS: v.optional(whole(1), "50"),
   ATHENA_MESSAGES_PER_MINUTE: v.optional(whole(1), "3000"),
+  ATHENA_USER_FILES_MB: v.optional(whole(1), "1024"),
   ATHENA_TAINT: v.optional(flag, "on"),
 
   ATHENA_COMPACT_AT: v.optional(number(0.3, 0.95), "0.8"),
@@ -96,13 +102,14 @@ export const SETTINGS = v.object({
 
   TELEGRAM_BOT_TOKEN: v.optional(secret),
   TELEGRAM_API_URL: v.optional(url, "https://api.telegram.org"),
-  ATHENA_TELEGRAM_USERS: v.optional(
-    v.pipe(
-      list,
-      v.check((ids) => ids.every((id) => /^(\d+|\*)$/.test(id)), "must list numeric Telegram user ids, or be *"),
-    ),
-    "",
-  ),
+  ATHENA_TELEGRAM_USERS: accounts(/^\d+$/, "numeric Telegram user ids"),
+  DISCORD_BOT_TOKEN: v.optional(secret),
+  DISCORD_API_URL: v.optional(url, "https://discord.com/api"),
+  ATHENA_DISCORD_USERS: accounts(/^\d+$/, "numeric Discord user ids"),
+  SLACK_APP_TOKEN: v.optional(secret),
+  SLACK_BOT_TOKEN: v.optional(secret),
+  SLACK_API_URL: v.optional(url, "https://slack.com/api"),
+  ATHENA_SLACK_USERS: accounts(/^[UW][A-Z\d]+$/, "Slack member ids, such as U012AB3CD"),
   ATHENA_VOICE_MODEL: v.optional(text),
   CLOUDFLARE_ACCOUNT_ID: v.optional(text),
   CLOUDFLARE_API_TOKEN: v.optional(secret),
@@ -176,7 +183,7 @@ const SECRET_NAME = /_(KEY|TOKEN|HEADERS)$/;
 const MIN_SECRET_LENGTH = 8;
 /** Settings that say where data goes, who gets in or what is run. */
 const REDIRECTING_NAME =
-  /_(URL|ENDPOINT|ADDR|AUTH|PATH|CONFIG|HOME|DIR|INSTRUCTIONS|HOSTS|USERS)$|^(TELEGRAM_BOT_TOKEN|ATHENA_API_TOKEN)$/;
+  /_(URL|ENDPOINT|ADDR|AUTH|PATH|CONFIG|HOME|DIR|INSTRUCTIONS|HOSTS|USERS)$|_(BOT|APP)_TOKEN$|^ATHENA_API_TOKEN$/;
 
 function withoutBlanks(variables: Variables): Record<string, string> {
   return Object.fromEntries(Object.entries(variables).flatMap(([name, value]) => (value ? [[name, value]] : [])));
