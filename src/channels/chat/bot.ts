@@ -3,6 +3,7 @@
 import type { Courier } from "../../engine/delivery/courier.ts";
 import type { App } from "../../features/app.ts";
 import type { Channel } from "../channel.ts";
+import { chatOf } from "./address.ts";
 import { ChatCarrier } from "./carrier.ts";
 import { Chat } from "./chat.ts";
 import { Commands } from "./commands.ts";
@@ -33,7 +34,11 @@ export async function openBot(app: App, messenger: Messenger, onUnclaimed: Liste
       if (app.config[messenger.allowlist].includes("*")) chat.log("warn", `${messenger.allowlist} lets anyone in`);
       if (door.admitsNobody) await onUnclaimed(bot);
     },
-    onEvents: (events) => intake.receive(events),
+    onEvents: (events, cursor) => intake.receive(events, cursor),
+    cursor: () => journal.cursor(),
+    positions: () =>
+      journal.positions().flatMap((each) => (listener.admits(each.address) ? { ...each, isGroup: false } : [])),
+    admits: (address) => door.admits(chatOf(address)),
   };
   app.peers.offer(statusMethod(messenger.name), () => listener.status);
 

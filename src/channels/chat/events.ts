@@ -17,7 +17,7 @@ export interface Content {
   words: string;
   /** Lines for the model on what the words do not show, such as a location. */
   details: string[];
-  /** Who wrote it, if that was someone outside this chat. */
+  /** Who wrote it, if that was neither the speaker nor the bot. */
   author?: string;
 }
 
@@ -28,6 +28,8 @@ export interface Message extends Content {
   isCaption?: boolean;
   isEdit?: boolean;
   isForward?: boolean;
+  /** It mentions the bot or replies to it, which matters in a group. The mention is no part of `words`. */
+  isForBot?: boolean;
   /** What it replies to. Without an `author`, that is the speaker's own message or else the bot's. */
   quoted?: Content & { isOwn: boolean; isExcerpt: boolean };
   file?: RemoteFile;
@@ -60,4 +62,8 @@ export type ChatEvent = Happening & {
   address: string;
   isGroup?: boolean;
   speaker: Account;
+  /** What the group and the topic or thread are called. */
+  names?: { chat?: string; thread?: string };
+  /** Where this stands in its address's history. See `Listener.positions`. */
+  position?: string;
 };

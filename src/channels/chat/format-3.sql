@@ -34,3 +34,18 @@ CREATE TABLE chat_commands (
   address TEXT NOT NULL,
   name TEXT NOT NULL
 ) STRICT;
+
+-- How far each messenger's events have been taken, in its adapter's own terms.
+CREATE TABLE chat_cursors (
+  channel TEXT PRIMARY KEY,
+  cursor TEXT NOT NULL
+) STRICT;
+
+-- The same for each address that is let in.
+CREATE TABLE chat_positions (
+  channel TEXT NOT NULL,
+  address TEXT NOT NULL,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  position TEXT NOT NULL,
+  PRIMARY KEY (channel, address)
+) STRICT, WITHOUT ROWID;

@@ -41,7 +41,7 @@ export class Intake {
     private readonly stop: AbortSignal,
   ) {}
 
-  async receive(events: readonly ChatEvent[]): Promise<void> {
+  async receive(events: readonly ChatEvent[], cursor?: string): Promise<void> {
     const { store, clock } = this.chat.app;
     // A rollback does not undo a command's slow part, such as a paid summary. So after a failure, first prove that a write works.
     if (this.#lastBatchFailed) await store.db.commit((tx) => this.journal.firstSight(tx, clock.newId()));
@@ -52,6 +52,7 @@ export class Intake {
         const next = events.slice(index + 1).find((later) => later.address === event.address && newMessageIn(later));
         this.#route(tx, event, newMessageIn(event) && newMessageIn(next));
       }
+      if (cursor !== undefined) this.journal.setCursor(tx, cursor);
       this.journal.forgetOld(tx);
     });
     this.#lastBatchFailed = false;
@@ -67,6 +68,7 @@ export class Intake {
     } else if (this.journal.firstSight(tx, key)) {
       const tell: Tell = (text) => this.chat.notify(address, text);
       this.#orApologise(tell, () => this.#pairs(tx, event, tell) || this.#fromUser(tx, event, next));
+      if (event.position !== undefined) this.journal.setPosition(tx, address, event.position);
     }
   }
 

@@ -35,6 +35,23 @@ export class Journal {
     tx.run("DELETE FROM chat_seen WHERE at < ?", this.chat.app.clock.now() - SEEN_MS);
   }
 
+  cursor(): string | undefined {
+    return this.#db.get<{ cursor: string }>("SELECT cursor FROM chat_cursors WHERE channel = ?", this.#channel)?.cursor;
+  }
+
+  setCursor(tx: Tx, cursor: string): void {
+    tx.run("INSERT OR REPLACE INTO chat_cursors (channel, cursor) VALUES (?, ?)", this.#channel, cursor);
+  }
+
+  positions(): Array<{ address: string; position: string }> {
+    return this.#db.all("SELECT address, position FROM chat_positions WHERE channel = ?", this.#channel);
+  }
+
+  setPosition(tx: Tx, address: string, position: string): void {
+    const sql = "INSERT OR REPLACE INTO chat_positions (channel, address, user_id, position) VALUES (?, ?, ?, ?)";
+    tx.run(sql, this.#channel, address, this.chat.userAt(address).id, position);
+  }
+
   hold(tx: Tx, address: string, sessionId: string, { wire }: Message): void {
     const sql = "INSERT INTO chat_held (channel, address, session_id, message, at) VALUES (?, ?, ?, ?, ?)";
     tx.run(sql, this.#channel, address, sessionId, JSON.stringify(wire), this.chat.app.clock.now());

@@ -20,9 +20,12 @@ export interface Messenger {
   allowlist: keyof Config & `${string}_USERS`;
   /** Tries the tokens, and gives the name of their bot. */
   botName(config: Config): Promise<string>;
-  /** A link that leads a person to send the bot `/start CODE`. `linkAdvice` tells them how to use it. */
-  link(bot: string, code: string): string;
+  /** A link that leads a person to send the bot `/start CODE`. Without one, they send it the code themselves. */
+  link?(bot: string, code: string): string;
+  /** Tells them how to use the link or the code. */
   linkAdvice: string;
+  /** What else may begin a command, where the messenger keeps a leading slash for itself. */
+  commandPrefix?: string;
   open(app: Pick<App, "config" | "clock" | "log">): Promise<Adapter>;
 }
 
@@ -32,8 +35,31 @@ export interface Listener {
   menu: Array<{ command: string; description: string }>;
   /** Call it once, with the bot's name. */
   onConnect(bot: string): Promise<void>;
-  /** Resolves once the events are on disk. Acknowledge them to the messenger only then. */
-  onEvents(events: readonly ChatEvent[]): Promise<void>;
+  /** Resolves once the events are on disk, together with `cursor`. Acknowledge them to the messenger only then. */
+  onEvents(events: readonly ChatEvent[], cursor?: string): Promise<void>;
+  /** The last one that was saved, by any process. */
+  cursor(): string | undefined;
+  /** The last position taken at each address that is let in, from which to catch up after downtime. */
+  positions(): Array<{ address: string; position: string; isGroup: boolean }>;
+  /** Whether the chat of this address is let in. */
+  admits(address: string): boolean;
+}
+
+/** What keeps a message from arriving twice, where the messenger has a way to tell. */
+export interface Sending {
+  /** At most 25 letters, digits, `-` and `_`. It is the same at every try, in any process. */
+  key: string;
+  /** An earlier try may have arrived. */
+  isRepeat: boolean;
+  /** No try was made before this time. */
+  since: number;
+}
+
+/** A message that is changed after it is sent. `post` gives its id. */
+export interface Editable {
+  post(address: string, text: Formatted, keys: Key[][]): Promise<string>;
+  edit(address: string, id: string, text: Formatted, keys: Key[][]): Promise<unknown>;
+  remove(address: string, id: string): Promise<unknown>;
 }
 
 export interface Limits {
@@ -58,10 +84,16 @@ export interface Adapter {
   read(wire: unknown): Message;
   render(markdown: string): Formatted;
   /** Sends one message that fits, with rows of buttons under it. It must fetch no link and mention nobody. */
-  send(address: string, text: Formatted, keys?: Key[][]): Promise<unknown>;
-  sendFile(address: string, file: FileData, how: { asPhoto: boolean; caption?: string }): Promise<unknown>;
+  send(address: string, text: Formatted, keys?: Key[][], sending?: Sending): Promise<unknown>;
+  sendFile(
+    address: string,
+    file: FileData,
+    how: { asPhoto: boolean; caption?: string; sending?: Sending },
+  ): Promise<unknown>;
   download(fileId: string, stop: AbortSignal): Promise<Uint8Array>;
   typing(address: string): Promise<unknown>;
-  /** Shows a run's reply so far, in place of its last preview. */
+  /** Shows a run's reply so far as a draft, which takes the place of its last one and goes away by itself. */
   preview?(address: string, runId: string, text: Formatted): Promise<unknown>;
+  /** For previews where the messenger has no drafts. */
+  editable?: Editable;
 }

@@ -13,16 +13,22 @@ function onBlack(line: string): string {
   return Bun.enableANSIColors ? `\x1b[97;40m${line}\x1b[0m` : line;
 }
 
-export async function printLink(link: string, advice: string): Promise<void> {
+async function printLink(link: string, advice: string): Promise<void> {
   const { renderUnicodeCompact } = await import("uqr");
   const qr = renderUnicodeCompact(link, { border: 2 }).split("\n").map(onBlack).join("\n");
   print(`${qr}\n\n${link}\n\n${advice}`);
 }
 
+/** A code as a link where the messenger has such links, and otherwise for typing. */
+export async function printCode(messenger: Messenger, bot: string, code: string, advice: string): Promise<void> {
+  if (messenger.link) await printLink(messenger.link(bot, code), advice);
+  else print(`Send this code to @${bot} on ${messenger.title}, in a direct message:\n\n${code}\n\n${advice}`);
+}
+
 export function printPairingLink(store: Store, messenger: Messenger, bot: string, user: User = OWNER): Promise<void> {
   const whom = user.isOwner ? "the owner" : `user ${user.id}`;
   const advice = `${messenger.linkAdvice} It works once, within an hour, and whoever uses it becomes ${whom}.`;
-  return printLink(messenger.link(bot, new Pairing(store, systemClock).codeFor(user)), advice);
+  return printCode(messenger, bot, new Pairing(store, systemClock).codeFor(user), advice);
 }
 
 /** Each messenger that is set up, with the name of its bot. */

@@ -8,7 +8,7 @@ import { formatIdentity, parseIdentity, type User } from "../../store/users.ts";
 import { command, group } from "../command.ts";
 import type { Host } from "../host.ts";
 import { print, printRows, remark } from "../print.ts";
-import { configuredBots, printLink } from "./pair.ts";
+import { configuredBots, printCode } from "./pair.ts";
 
 const WHO = {
   who: { type: "positional", required: true, description: "A user's name, number or identity, as the list shows it" },
@@ -94,7 +94,7 @@ const members = {
       const bots = await configuredBots(host);
       const code = new Pairing(await host.store(), systemClock).invite(name);
       const advice = `Send this link to ${name}. It works once, within ${INVITATION_MS / DAY} days.`;
-      for (const { messenger, bot } of bots) await printLink(messenger.link(bot, code), advice);
+      for (const { messenger, bot } of bots) await printCode(messenger, bot, code, advice);
     },
   }),
   remove: command({
