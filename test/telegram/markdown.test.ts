@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { safeName } from "../../src/channels/attachments.ts";
+import { formatted } from "../../src/channels/chat/formatted.ts";
 import { plain, split } from "../../src/channels/chat/split.ts";
 import { LIMITS } from "../../src/channels/telegram/limits.ts";
-import { render } from "../../src/channels/telegram/markdown.ts";
 import { entityLoss, textRefusal } from "../support/telegram-rules.ts";
 
 const styled = ({ text, entities }) =>
@@ -38,28 +38,28 @@ test.each([
   ["__init__.py is __Not Here__", "__init__.py is Not Here", ["bold|Not Here"]],
   ["<div>R&amp;D</div> https://x.example/_a_/b", "<div>R&D</div> https://x.example/_a_/b", []],
   ["**a**\n\n[1]: https://x.example/source", "a\n\n[1]: https://x.example/source", ["bold|a"]],
-  ["|a|\n|-|\n|b|surplus|", "a\n-\nb\n\n|b|surplus|", ["pre|a\n-\nb"]],
+  ["|a|\n|-|\n|b|surplus|", "a\n---------\nb|surplus", ["pre|a\n---------\nb|surplus"]],
 ])("renders %j", (markdown, text, entities) => {
-  const rendered = render(markdown);
+  const rendered = formatted(markdown);
   expect(rendered.text).toBe(text);
   expect(styled(rendered)).toEqual(entities);
 });
 
 test("a cut prefers a blank line, and code goes on in the next message", () => {
   const [a, b] = ["a".repeat(3000), "b\n".repeat(1000).trim()];
-  expect(split(render(`\`\`\`js\n${a}\n\n${b}\n\`\`\``), LIMITS.room).map(styled)).toEqual([
+  expect(split(formatted(`\`\`\`js\n${a}\n\n${b}\n\`\`\``), LIMITS.room).map(styled)).toEqual([
     [`pre|${a}\n\n|js`],
     [`pre|${b}|js`],
   ]);
 });
 
 test("long addresses are spread over messages", () => {
-  const parts = split(render(`[a](https://x.example/${"p".repeat(1500)}) `.repeat(20)), LIMITS.room);
+  const parts = split(formatted(`[a](https://x.example/${"p".repeat(1500)}) `.repeat(20)), LIMITS.room);
   expect(parts.map(({ text, entities }) => textRefusal(text, entities))).toEqual(Array(4).fill(undefined));
 });
 
 test("nesting too deep to walk is shown as written", () => {
-  expect(render(`${"> ".repeat(30_000)}deep`).text).toContain("deep");
+  expect(formatted(`${"> ".repeat(30_000)}deep`).text).toContain("deep");
 });
 
 const SYNTAX = [
@@ -97,7 +97,7 @@ test("any Markdown becomes messages that Telegram takes whole, with no word lost
       .flatMap(([pieces, times]) => Array(times).fill(pieces).flat())
       .map((one) => (one === WORD ? words[words.push(`w${words.length}w`) - 1] : one))
       .join("");
-    const whole = render(markdown);
+    const whole = formatted(markdown);
     const parts = split(whole, LIMITS.room);
     for (const { text, entities } of parts) expect(textRefusal(text, entities) ?? entityLoss(entities)).toBeUndefined();
     expect(visible(parts.map(({ text }) => text).join(""))).toBe(visible(whole.text));

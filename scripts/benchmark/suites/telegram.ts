@@ -1,7 +1,8 @@
 // The compiled bot between a fake Bot API and a model that answers at once. Times include both fakes' own work.
+
+import { formatted } from "../../../src/channels/chat/formatted.ts";
 import { split } from "../../../src/channels/chat/split.ts";
 import { LIMITS } from "../../../src/channels/telegram/limits.ts";
-import { render } from "../../../src/channels/telegram/markdown.ts";
 import { startBot } from "../../../test/support/bot.ts";
 import { said } from "../../../test/support/fake-model.ts";
 import { until } from "../../../test/support/wait.ts";
@@ -51,7 +52,7 @@ export const measure: Suite = async () => {
     },
     {
       name: "rendering and splitting 32 KB of Markdown",
-      value: median(await timings(20, () => split(render(LONG_REPLY), LIMITS.room))),
+      value: median(await timings(20, () => split(formatted(LONG_REPLY), LIMITS.room))),
       unit: "ms",
       atMost: 50,
     },

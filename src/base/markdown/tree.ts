@@ -19,11 +19,7 @@ export interface Link {
 
 /** A line break is a "\n" in a string. */
 export type Inline =
-  | string
-  | { type: "strong" | "em" | "del"; children: Inline[] }
-  | { type: "code"; text: string }
-  | Link
-  | Formula;
+  string | { type: "strong" | "em" | "del"; children: Inline[] } | { type: "code"; text: string } | Link | Formula;
 
 export interface Item {
   /** The number to show, in a numbered list. */

@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import type { App } from "../../features/app.ts";
+import { formatted } from "../chat/formatted.ts";
 import type { Adapter } from "../chat/messenger.ts";
 import { draftId, targetOf } from "./address.ts";
 import { connect, download } from "./api.ts";
 import { LIMITS } from "./limits.ts";
-import { render } from "./markdown.ts";
 import { Poller } from "./poller.ts";
 import { readMessage } from "./reading.ts";
 import { Message } from "./updates.ts";
@@ -18,7 +18,7 @@ export function telegramAdapter(app: Pick<App, "config" | "clock" | "log">): Ada
     limits: LIMITS,
     listen: (listener, stop) => new Poller(app, quick, listener, stop).run(),
     read: (wire) => readMessage(v.parse(Message, wire)),
-    render,
+    render: formatted,
     send: (address, { text, entities }, keys) =>
       messages.sendMessage({
         ...targetOf(address),

@@ -1,25 +1,18 @@
-import type { Entity, Formatted } from "../chat/split.ts";
+import type { Entity, Formatted } from "./split.ts";
 
-export type Style = Omit<Entity, "offset" | "length">;
+type Style = Omit<Entity, "offset" | "length">;
 
 const isCode = ({ type }: Style): boolean => type === "code" || type === "pre";
 
-/** Builds text with entities, and only ever in combinations that Telegram keeps. */
+/** Builds text with entities, and only ever in combinations that every messenger keeps. */
 export class Writer implements Formatted {
   text = "";
   readonly entities: Entity[] = [];
-  /** The last character written, which is slow to read from a text that is still growing. */
-  #last = "";
   readonly #open: Style[] = [];
   readonly #newest = new Map<Style, Entity>();
   #gap = "";
   /** The styles that were open all through the gap, and so cover it. */
   #gapStyles = 0;
-
-  /** The character that what is written next will touch, if any. */
-  get touching(): string {
-    return this.#gap === "" ? this.#last : "";
-  }
 
   isIn(type: Style["type"]): boolean {
     return this.#open.some((style) => style.type === type);
@@ -43,7 +36,7 @@ export class Writer implements Formatted {
 
   write(text: string): void {
     if (text === "") return;
-    if (this.#gap !== "" && this.#last !== "") this.#append(this.#gap, this.#open.slice(0, this.#gapStyles));
+    if (this.#gap !== "" && this.text !== "") this.#append(this.#gap, this.#open.slice(0, this.#gapStyles));
     this.#gap = "";
     // Only a quote may be around code, so other styles stop short of it.
     const inCode = this.#open.some(isCode);
@@ -65,6 +58,5 @@ export class Writer implements Formatted {
       entity.length += text.length;
     }
     this.text += text;
-    this.#last = text.slice(-1);
   }
 }
