@@ -10,7 +10,7 @@ import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { Meal, mealLog, mealsCsv } from "./meals.ts";
-import { changeTarget, dailyTotals, standing, summarise, TargetChange, targetOf } from "./totals.ts";
+import { changeTarget, Days, dailyTotals, standing, summarise, TargetChange, targetOf } from "./totals.ts";
 
 const DEFAULT_PAGE = 20;
 
@@ -35,6 +35,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
         path: "/calories/days",
         summary: "Total each recent day's meals, beside the target",
         query: v.object({ days: v.optional(wholeText(1, 3660), "30") }),
+        answer: Days,
         handle({ user, query }) {
           const end_date = today(user);
           const days = dailyTotals(db, user, { start_date: addDays(end_date, 1 - query.days), end_date });

@@ -21,9 +21,9 @@ const IN_RANGE = "FROM calorie_logs WHERE user_id = ? AND consumed_date BETWEEN 
 
 export function summarise(db: Db, user: User, range: DateRange): Summary {
   checkRange(range);
-  const known = NUTRIENTS.map((name) => `count(${name}) AS ${name}_known`).join(", ");
+  const counts = NUTRIENTS.map((name) => `count(${name}) AS ${name}_known`).join(", ");
   const sums = db.one<{ entries: number } & Record<Nutrient, number | null> & Record<`${Nutrient}_known`, number>>(
-    `SELECT count(*) AS entries, ${SUMS}, ${known} ${IN_RANGE}`,
+    `SELECT count(*) AS entries, ${SUMS}, ${counts} ${IN_RANGE}`,
     user.id,
     range.start_date,
     range.end_date,
@@ -35,8 +35,17 @@ export function summarise(db: Db, user: User, range: DateRange): Summary {
   };
 }
 
+const known = v.nullable(v.number());
+const Day = v.object({ date: v.string(), meals: v.number(), ...v.entriesFromList(NUTRIENTS, known) });
+
+export const Days = v.object({
+  today: v.string(),
+  target: v.object({ calories: known, protein_g: known }),
+  days: v.array(Day),
+});
+
 /** Oldest first. A day with no meals has no row. */
-export function dailyTotals(db: Db, user: User, { start_date, end_date }: DateRange): object[] {
+export function dailyTotals(db: Db, user: User, { start_date, end_date }: DateRange): Array<v.InferOutput<typeof Day>> {
   const sql = `SELECT consumed_date AS date, count(*) AS meals, ${SUMS} ${IN_RANGE} GROUP BY consumed_date ORDER BY consumed_date`;
   return db.all(sql, user.id, start_date, end_date);
 }

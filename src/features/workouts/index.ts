@@ -6,8 +6,9 @@ import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import { workoutsCsv } from "./csv.ts";
 import { cue } from "./cue.ts";
+import { Progress } from "./lifts.ts";
 import { rotationOf } from "./rotation.ts";
-import { recentPieces } from "./rowing.ts";
+import { RowedPiece, recentPieces } from "./rowing.ts";
 import { workoutTools } from "./tools.ts";
 import { Training } from "./training.ts";
 import { exerciseName, sessionView } from "./workout.ts";
@@ -37,6 +38,7 @@ export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">):
         method: "GET",
         path: "/workouts/lifts",
         summary: "List your lifts, most recently trained first",
+        answer: v.object({ lifts: v.array(v.string()) }),
         handle: ({ user }) => ({ lifts: training.lifts.names(user) }),
       }),
       route({
@@ -44,6 +46,7 @@ export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">):
         path: "/workouts/progress",
         summary: "List a lift's top set and estimated 1RM in each session",
         query: v.object({ exercise: exerciseName, limit }),
+        answer: Progress,
         handle: ({ user, query }) => training.lifts.progress(user, query.exercise, query.limit),
       }),
       route({
@@ -51,6 +54,7 @@ export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">):
         path: "/workouts/rowing",
         summary: "List rowing pieces with their splits",
         query: v.object({ limit }),
+        answer: v.object({ pieces: v.array(v.object({ ...RowedPiece.entries, split_ms: v.number() })) }),
         handle: ({ user, query }) => ({ pieces: recentPieces(db, user, query.limit) }),
       }),
     ],

@@ -1,4 +1,5 @@
 // Each lift's top set in each workout, kept in a table of its own so that years of progress are one short scan.
+import * as v from "valibot";
 import type { Db, Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import { estimatedMax, topSet, toTenth } from "./strength.ts";
@@ -16,7 +17,27 @@ interface Lifted {
   working_sets: number;
 }
 
-function item({ workout_id, session_date, weight_kg, reps, estimated_1rm_kg, working_sets }: Lifted): object {
+const amount = v.nullable(v.number());
+
+const Session = v.object({
+  session_id: v.number(),
+  session_date: v.string(),
+  top_set: v.nullable(v.object({ weight_kg: amount, reps: v.number() })),
+  estimated_1rm_kg: amount,
+  working_sets: v.number(),
+});
+type Session = v.InferOutput<typeof Session>;
+
+export const Progress = v.object({
+  kind: v.literal("lift"),
+  exercise: v.string(),
+  sessions: v.array(Session),
+  best: v.nullable(Session),
+  estimated_1rm_change_kg: amount,
+  known_exercises: v.optional(v.array(v.string())),
+});
+
+function item({ workout_id, session_date, weight_kg, reps, estimated_1rm_kg, working_sets }: Lifted): Session {
   const top_set = reps === null ? null : { weight_kg, reps };
   return { session_id: workout_id, session_date, top_set, estimated_1rm_kg, working_sets };
 }
@@ -72,7 +93,7 @@ export class Lifts {
     return only !== undefined && other === undefined ? only : asked;
   }
 
-  progress(user: User, asked: string, limit: number): object {
+  progress(user: User, asked: string, limit: number): v.InferOutput<typeof Progress> {
     const exercise = this.#meant(user, asked);
     const ordered = (order: string, most: number): Lifted[] =>
       this.db.all(

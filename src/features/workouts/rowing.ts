@@ -67,7 +67,13 @@ const PIECES = `SELECT id AS session_id, session_date, rowing_distance_m AS dist
   FROM workouts INDEXED BY workouts_rowed WHERE user_id = ? AND deleted_at IS NULL AND rowing_distance_m IS NOT NULL`;
 const NEWEST_FIRST = "session_date DESC, id DESC";
 
-function item(rowed: Rowed): object {
+export const RowedPiece = v.object({
+  ...v.entriesFromList(["session_id", "distance_m", "time_ms"], v.number()),
+  ...v.entriesFromList(["session_date", "time", "split_500m"], v.string()),
+});
+type RowedPiece = v.InferOutput<typeof RowedPiece>;
+
+function item(rowed: Rowed): RowedPiece {
   return { ...rowed, ...pieceView(rowed.distance_m, rowed.time_ms) };
 }
 
@@ -87,7 +93,7 @@ export function rowingProgress(db: Db, user: User, distanceM: number, limit: num
 }
 
 /** Of every distance, newest first. */
-export function recentPieces(db: Db, user: User, limit: number): object[] {
+export function recentPieces(db: Db, user: User, limit: number): Array<RowedPiece & { split_ms: number }> {
   return db
     .all<Rowed>(`${PIECES} ORDER BY ${NEWEST_FIRST} LIMIT ?`, user.id, limit)
     .map((rowed) => ({ ...item(rowed), split_ms: splitMs(rowed.distance_m, rowed.time_ms) }));
