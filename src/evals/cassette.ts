@@ -1,6 +1,7 @@
 // What a model answered when a case was played, and the clock and ids under which it did.
 import * as v from "valibot";
 import { invalid, messageOf } from "../base/errors.ts";
+import { tryJson } from "../base/parse.ts";
 import { estimateTokens, excerpt } from "../base/text.ts";
 import { NO_USAGE } from "../base/usage.ts";
 import type { Provider, Reply } from "../model/provider.ts";
@@ -39,9 +40,15 @@ const Cassette = v.strictObject({
 });
 export type Cassette = v.InferOutput<typeof Cassette>;
 
+const RustCassette = v.object({
+  interactions: v.pipe(v.array(v.object({ response: v.object({ choice: v.array(v.unknown()) }) })), v.minLength(1)),
+});
+
 export async function readCassette({ cassette: path, eval_case_id: id }: Case): Promise<Cassette> {
   try {
-    const cassette = parseJsonAs(Cassette, await readText(path), path);
+    const text = await readText(path);
+    if (v.is(RustCassette, tryJson(text))) throw invalid(`${path} is the Rust Athena's, and must be recorded again`);
+    const cassette = parseJsonAs(Cassette, text, path);
     if (cassette.eval_case_id !== id) throw invalid(`${path} belongs to the case ${cassette.eval_case_id}`);
     return cassette;
   } catch (error) {

@@ -47,6 +47,11 @@ export function checkRange({ start_date, end_date }: DateRange): void {
   if (start_date > end_date) throw invalid("start_date must not be after end_date");
 }
 
+/** Tells a retry from another entry under the same key. */
+export function requestHash(values: readonly unknown[]): string {
+  return Bun.SHA256.hash(JSON.stringify(values), "hex");
+}
+
 interface Shape<Fields> {
   table: string;
   /** What an entry is called in a message. */
@@ -74,7 +79,7 @@ export class Logbook<Fields extends Record<keyof Fields, string | number | null>
   /** A repeated key is compared with the entry as first logged, and gives that entry as it is now, even if removed. */
   add(user: User, key: string | null | undefined, entry: Fields): { entry: Fields & Bookkeeping; existed: boolean } {
     const { table, fields, noun } = this.shape;
-    const hash = Bun.SHA256.hash(JSON.stringify(this.#values(entry)), "hex");
+    const hash = requestHash(this.#values(entry));
     const earlier = this.db.get<{ id: number; request_hash: string }>(
       `SELECT id, request_hash FROM ${table} WHERE user_id = ? AND request_key = ?`,
       user.id,

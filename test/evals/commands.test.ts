@@ -394,3 +394,14 @@ test("the load check counts real turns, and fails on errors, on latency and on n
     first_error: expect.stringContaining("refused ATHENA_API_TOKEN"),
   });
 });
+
+test("a cassette of the Rust Athena gets one line that says to record it again", async () => {
+  const athena = await project([yes("old")]);
+  const response = { choice: [{ type: "text", text: "yes" }], finish_reason: "stop", provider: "openrouter" };
+  const interactions = [{ input: ["user: Say yes."], response }];
+  await athena.write("cassettes/old", { eval_case_id: "old", model: "scripted/starter", interactions });
+  const { code, stdout } = await athena.evaluate("run");
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/old\.json is the Rust Athena's, and must be recorded again; `athena eval record --case old`/);
+  expect(stdout).not.toContain("id_seed");
+});

@@ -301,3 +301,42 @@ test("imports that fail or bring nothing do not push out the backup that undoes 
   expect((await athena.run(["import", old.path])).stdout).toContain("nothing new");
   expect([...new Bun.Glob("backups/*").scanSync({ cwd: athena.home, absolute: true })]).toEqual([undo]);
 });
+
+test("a retry of an imported meal or workout gives the same entry, and another under its key conflicts", async () => {
+  const app = await startApp();
+  await app.say("Hello.");
+  importInto(app, lived());
+  const meal = { description: "porridge", consumed_date: "2026-10-10", calories: 150, source: "user" };
+  expect((await app.use("calorie_log", { meal, request_key: "k" })).json).toMatchObject({
+    already_existed: true,
+    entry: { id: 1 },
+  });
+  const sets = [
+    { reps: 10, weight_kg: 40, is_warmup: true },
+    { reps: 8, weight_kg: 82.5 },
+  ];
+  const exercises = [{ name: "Bench Press", sets }];
+  const workout = { session_date: "2026-10-09", day_type: "push", exercises, rowing: { time: "7:30" } };
+  expect((await app.use("workout_log", { workout, request_key: "w" })).json).toMatchObject({ already_existed: true });
+  const other = await app.use("calorie_log", { meal: { ...meal, calories: 151 }, request_key: "k" });
+  expect(other.content).toContain("conflicts");
+});
+
+test("users and identities keep their creation times, and no message is older than the one before it", async () => {
+  const app = await startApp();
+  const rust = lived();
+  rust.addTurn(CHAT, [user(text("after the clock was set back")), assistant(text("yes"))], {
+    started_at: THEN - 9000,
+    ended_at: THEN - 8000,
+  });
+  importInto(app, rust);
+  const { db } = app.store;
+  expect(db.all("SELECT created_at FROM users UNION SELECT created_at FROM identities")).toEqual([
+    { created_at: THEN },
+  ]);
+  const times = db
+    .all("SELECT created_at FROM messages WHERE session_id = ? ORDER BY seq", CHAT)
+    .flatMap(Object.values);
+  expect(times).toEqual(times.toSorted((a, b) => a - b));
+  expect(times.at(-1)).toBeGreaterThan(THEN);
+});

@@ -24,9 +24,15 @@ export const Meal = v.strictObject({
 });
 export type Meal = v.InferOutput<typeof Meal>;
 
+export const MEAL_FIELDS = ["description", "consumed_date", ...NUTRIENTS, "meal_type", "source"] as const;
+
 export function mealLog(db: Db, clock: Clock): Logbook<Meal> {
-  const fields = ["description", "consumed_date", ...NUTRIENTS, "meal_type", "source"] as const;
-  return new Logbook<Meal>(db, clock, { table: "calorie_logs", noun: "meal", fields, dateField: "consumed_date" });
+  return new Logbook<Meal>(db, clock, {
+    table: "calorie_logs",
+    noun: "meal",
+    fields: MEAL_FIELDS,
+    dateField: "consumed_date",
+  });
 }
 
 export function mealsCsv(meals: Logbook<Meal>, user: User): FileData {

@@ -19,6 +19,7 @@ import {
   type Stored,
   sessionView,
   toColumns,
+  WORKOUT_FIELDS,
   type Workout,
 } from "./workout.ts";
 
@@ -44,11 +45,10 @@ export class Training {
     private readonly store: Store,
     private readonly clock: Clock,
   ) {
-    const fields = ["session_date", "day_type", "notes", "exercises", "rowing_distance_m", "rowing_time_ms"] as const;
     this.book = new Logbook<Columns>(store.db, clock, {
       table: "workouts",
       noun: "workout",
-      fields,
+      fields: WORKOUT_FIELDS,
       dateField: "session_date",
     });
     this.lifts = new Lifts(store.db);

@@ -59,6 +59,14 @@ export interface Columns {
   rowing_distance_m: number | null;
   rowing_time_ms: number | null;
 }
+export const WORKOUT_FIELDS = [
+  "session_date",
+  "day_type",
+  "notes",
+  "exercises",
+  "rowing_distance_m",
+  "rowing_time_ms",
+] as const;
 export type Stored = Columns & Bookkeeping;
 
 export function toColumns({ exercises, rowing, ...rest }: Workout): Columns {

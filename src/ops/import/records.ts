@@ -1,5 +1,9 @@
 // Meals, workouts, reminders and skills: numbered rows that each belong to a user.
+
+import { MEAL_FIELDS } from "../../features/calories/meals.ts";
 import { Lifts } from "../../features/workouts/lifts.ts";
+import { WORKOUT_FIELDS } from "../../features/workouts/workout.ts";
+import { requestHash } from "../../store/logbook.ts";
 import type { Columns, Job } from "./job.ts";
 
 type Row = Columns & { id: number; user_id: number; created_at: number; updated_at: number };
@@ -14,21 +18,20 @@ interface Kind {
   after?(id: number, sourceId: number, job: Job): void;
 }
 
-/** A request key only stops a repeat, so the row that has it here keeps it. */
-function yieldKey(table: string): Kind["adapt"] {
-  return (row, { store }) =>
-    store.db.get(`SELECT 1 FROM ${table} WHERE user_id = ? AND request_key = ?`, row.user_id, row.request_key ?? null)
-      ? { ...row, request_key: null }
-      : row;
+/** A retry is known by a hash of the entry, which is made anew. A key only stops a repeat, so a row that has it here keeps it. */
+function keyed(table: string, fields: readonly string[], row: Row, { tx }: Job): Row {
+  const key = row.request_key ?? null;
+  const isTaken = tx.get(`SELECT 1 FROM ${table} WHERE user_id = ? AND request_key = ?`, row.user_id, key);
+  return { ...row, request_key: isTaken ? null : key, request_hash: requestHash(fields.map((field) => row[field])) };
 }
 
-const LOGGED = "id, user_id, request_key, request_hash, version, created_at, updated_at, deleted_at";
+const LOGGED = "id, user_id, request_key, version, created_at, updated_at, deleted_at";
 
 const MEALS: Kind = {
   name: "meals",
   table: "calorie_logs",
   select: `SELECT ${LOGGED}, description, consumed_date, calories, protein_g, carbs_g, fat_g, meal_type, source FROM calorie_logs`,
-  adapt: yieldKey("calorie_logs"),
+  adapt: (row, job) => keyed("calorie_logs", MEAL_FIELDS, row, job),
 };
 
 const WORKOUTS: Kind = {
@@ -40,7 +43,9 @@ const WORKOUTS: Kind = {
           'is_warmup', json(iif(is_warmup, 'true', 'false')), 'notes', workout_sets.notes) ORDER BY set_index) AS sets
         FROM workout_sets WHERE workout_sets.session_id = workout.id GROUP BY exercise_index)) AS exercises
     FROM workout_sessions AS workout LEFT JOIN rowing_results ON rowing_results.session_id = id`,
-  adapt: yieldKey("workouts"),
+  // SQLite writes 40.0 where JavaScript writes 40.
+  adapt: (row, job) =>
+    keyed("workouts", WORKOUT_FIELDS, { ...row, exercises: JSON.stringify(JSON.parse(String(row.exercises))) }, job),
   after: (id, _sourceId, { tx, store }) => new Lifts(store.db).index(tx, id),
 };
 

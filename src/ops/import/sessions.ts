@@ -93,7 +93,8 @@ function copyHistory(
   /** Where each of the source's messages begins here. One may become several, or none. */
   const placeOf = new Map<number, number>();
   let next = store.sessions.find(sessionId)?.nextSeq ?? 0;
-  let at = row.created_at;
+  // The source has no times for messages, and its clock may have been set back between two runs.
+  let at = store.transcript.range(sessionId, next - 1, next - 1)[0]?.createdAt ?? row.created_at;
   const append = (entry: Entry, run?: SourceRun): void => {
     next = store.transcript.append(job.tx, sessionId, run?.run_id ?? null, entry, at).seq + 1;
     if (entry.role === "tool" && entry.untrusted) store.sessions.taint(sessionId);
@@ -101,7 +102,7 @@ function copyHistory(
   };
   for (const { seq, json } of messages) {
     const run = runOf.get(seq);
-    if (run) at = seq === run.first_seq ? run.started_at : run.ended_at;
+    if (run) at = Math.max(at, seq === run.first_seq ? run.started_at : run.ended_at);
     placeOf.set(seq, next);
     for (const entry of converter.convert(json, at)) append(entry, run);
     if (seq === end - 1) for (const entry of converter.closeCalls()) append(entry, run);

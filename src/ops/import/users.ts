@@ -17,8 +17,8 @@ interface SourceUser {
 /** Someone who already has one of these identities here is the same person. A string is why they are left out. */
 function findOrCreate(job: Job, row: SourceUser): User | string {
   const { users } = job.store;
-  const identities = job.source.all<Identity>(
-    "SELECT transport, external_id AS externalId FROM user_identities WHERE user_id = ? ORDER BY created_at",
+  const identities = job.source.all<Identity & { created_at: number }>(
+    "SELECT transport, external_id AS externalId, created_at FROM user_identities WHERE user_id = ? ORDER BY created_at",
     row.id,
   );
   const [known] = identities.flatMap((identity) => users.find(identity) ?? []).sort((a, b) => a.id - b.id);
@@ -26,6 +26,7 @@ function findOrCreate(job: Job, row: SourceUser): User | string {
   const user = known ?? (identities[0] && users.findOrCreate(identities[0]));
   if (!user) return "users with no identity";
   job.note("users", row, 0);
+  job.tx.run("UPDATE users SET created_at = min(created_at, ?) WHERE id = ?", row.created_at, user.id);
   if (!known) job.imported.add("users");
   if (!known && identities.some(({ transport }) => transport === "telegram"))
     job.adjusted.add("Telegram users, whom the bot lets in only once they pair or ATHENA_TELEGRAM_USERS lists them");
@@ -34,6 +35,13 @@ function findOrCreate(job: Job, row: SourceUser): User | string {
     if (!holder) users.link(identity, user);
     else if (holder.id !== user.id)
       job.leftOut.add(`the link to ${formatIdentity(identity)}, who is another user here`);
+    job.tx.run(
+      "UPDATE identities SET created_at = min(created_at, ?) WHERE transport = ? AND external_id = ? AND user_id = ?",
+      identity.created_at,
+      identity.transport,
+      identity.externalId,
+      user.id,
+    );
   }
   return user;
 }
