@@ -98,3 +98,9 @@ test("a sandbox outlives a restart, is renewed by use, and is replaced with a wo
   second.deletion.session(second.user, second.session.id);
   await until(() => server.sandboxes.size === 0);
 });
+
+test("a server that signs execd's tokens is reached without its proxy, and its key stays behind", async () => {
+  const server = Object.assign(fakeOpenSandbox(), { signedToken: "made-by-the-server" });
+  const { shell } = await testBackend(server.env).start();
+  expect(await shell("echo reached")).toMatchObject({ exitCode: 0, output: "reached\n" });
+});

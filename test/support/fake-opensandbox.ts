@@ -197,13 +197,19 @@ export function fakeOpenSandbox({ dialect = "1.2" } = {}) {
       if (!known) return refuse(404, "DOCKER::SANDBOX_NOT_FOUND");
       if (proxied === "/ping") return empty();
       if (proxied) {
-        const token = known.request.env?.EXECD_ACCESS_TOKEN;
+        const token = fake.signedToken ?? known.request.env?.EXECD_ACCESS_TOKEN;
+        if (fake.signedToken && request.headers.has("open-sandbox-api-key"))
+          return refuse(500, "KEY_REACHED_A_SANDBOX");
         if (token && request.headers.get("x-execd-access-token") !== token)
           return Response.json({ error: "unauthorized" }, { status: 401 });
         return fake.before?.(proxied) ?? known.answer(request, proxied, searchParams);
       }
-      if (rest.startsWith("/endpoints/"))
-        return Response.json({ endpoint: `${host}/sandboxes/${id}/proxy/${rest.slice(11)}` });
+      if (rest.startsWith("/endpoints/")) {
+        // With `execd.auth_signing_key_file`, a server makes execd's token itself and has no proxy to it.
+        if (fake.signedToken && searchParams.has("use_server_proxy")) return refuse(400, "SANDBOX::INVALID_PARAMETER");
+        const headers = fake.signedToken && { "X-EXECD-ACCESS-TOKEN": fake.signedToken };
+        return Response.json({ endpoint: `${host}/sandboxes/${id}/proxy/${rest.slice(11)}`, headers });
+      }
       if (rest === "/renew-expiration")
         return Response.json({ expiresAt: (known.expiresAt = (await request.json()).expiresAt) });
       if (request.method === "GET") return Response.json({ ...known.view, image: known.request.image });

@@ -34,15 +34,17 @@ export class Lifecycle {
     return state === "Pending" || state === "Resuming" ? "waiting" : "gone";
   }
 
-  /** The server's key goes only to the server's own proxy, which removes it, and never to a sandbox. */
+  /**
+   * Through the server's proxy, which needs no other open port, unless the server refuses that, as one that signs
+   * execd's tokens does. The server's key goes only to that proxy, which removes it, and never to a sandbox.
+   */
   async execd(token: string): Promise<Api> {
-    const { endpoint, headers } = await this.server.ask(
-      Endpoint,
-      `GET ${this.#path}/endpoints/${EXECD_PORT}?use_server_proxy=true`,
-    );
+    const route = `GET ${this.#path}/endpoints/${EXECD_PORT}`;
+    const proxied = await this.server.ask(Endpoint, `${route}?use_server_proxy=true`).catch(ignoring(400));
+    const { endpoint, headers } = proxied ?? (await this.server.ask(Endpoint, route));
     const server = new URL(this.server.base);
     const base = endpoint.includes("://") ? endpoint : `${server.protocol}//${endpoint}`;
-    const key = new URL(base).origin === server.origin ? this.server.headers : {};
+    const key = proxied && new URL(base).origin === server.origin ? this.server.headers : {};
     // A server that guards execd with a token of its own hands that over among the headers.
     return new Api(base, { ...key, "x-execd-access-token": token, ...Object.fromEntries(new Headers(headers)) });
   }
