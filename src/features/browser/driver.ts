@@ -18,7 +18,7 @@ const BROWSER_HOME = "/tmp/browser";
 /** `browser` names the live Chromium's process, if there is one. */
 const PRELUDE = `mkdir -p ${BROWSER_HOME}
 export HOME=${BROWSER_HOME} AGENT_BROWSER_SOCKET_DIR=${BROWSER_HOME} AGENT_BROWSER_SKILLS_DIR=${BROWSER_GUIDES}
-export AGENT_BROWSER_EXECUTABLE_PATH=/usr/bin/chromium AGENT_BROWSER_NO_VERSION_CHECK=1
+export AGENT_BROWSER_EXECUTABLE_PATH=$(PATH=/usr/local/bin:/usr/bin command -v chromium) AGENT_BROWSER_NO_VERSION_CHECK=1
 export AGENT_BROWSER_ARGS=--disable-background-networking,--disable-component-update,--disable-sync,--disable-quic,--disable-features=AutofillServerCommunication
 browser() {
   [[ -s ~/default.pid ]] || return
@@ -82,7 +82,7 @@ export class Browser {
 /** Opens a blank page in a real sandbox. */
 export async function checkBrowser(backend: Backend): Promise<Finding[]> {
   const name = "browser";
-  const fix = "It needs a working sandbox, Chromium at /usr/bin/chromium (not a snap), and agent-browser.";
+  const fix = "It needs a working sandbox, `chromium` in /usr/bin or /usr/local/bin (not a snap), and agent-browser.";
   try {
     const { exitCode, stderr } = await inSandbox(backend, { shown: backend.hostBrowser?.files() }, (sandbox) =>
       sandbox.exec(bash(RUN, "open", "about:blank"), { signal: AbortSignal.timeout(MINUTE) }),

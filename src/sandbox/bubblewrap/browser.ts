@@ -25,9 +25,15 @@ function runnable(program: string, home: string): string {
   return copy;
 }
 
+/** Ubuntu's own Chromium is a snap, which cannot start inside a sandbox. */
+const CHROMIUM_WITHOUT_SNAP = [
+  "sudo env PLAYWRIGHT_BROWSERS_PATH=/usr/local/lib/chromium npx -y playwright install --with-deps --no-shell chromium",
+  "sudo ln -s /usr/local/lib/chromium/chromium-*/chrome-linux*/chrome /usr/local/bin/chromium",
+].join(" && ");
+
 export function missingForBrowser(config: Config): string | undefined {
   const fixes = [
-    !systemProgram("chromium") && "sudo apt install chromium",
+    !systemProgram("chromium") && (existsSync("/snap") ? CHROMIUM_WITHOUT_SNAP : "sudo apt install chromium"),
     !findBrowserProgram(config) && "npm install -g agent-browser (or set ATHENA_BROWSER_PATH)",
   ];
   return fixes.filter(Boolean).join(" && ") || undefined;
