@@ -5,7 +5,8 @@ import type { Effort } from "./entries.ts";
 import type { User } from "./users.ts";
 
 /** A `chat` has a name, a `scratch` session is thrown away after use, and the rest are children of a chat. */
-export type SessionKind = "chat" | "scratch" | "task" | "scheduled" | "job";
+/** `scratch` lasts for one request. So does `plain`, in which no feature takes part. */
+export type SessionKind = "chat" | "scratch" | "plain" | "task" | "scheduled" | "job";
 
 export interface Session {
   id: string;
@@ -95,8 +96,8 @@ export class Sessions {
     return this.named(user, name) ?? this.db.transaction(() => this.named(user, name) ?? this.create(user, name));
   }
 
-  createScratch(user: User): Session {
-    return this.#insert(user.id, "scratch", null, null, null);
+  createScratch(user: User, kind: "scratch" | "plain" = "scratch"): Session {
+    return this.#insert(user.id, kind, null, null, null);
   }
 
   /** A child starts with its parent's taint and choice of model, and with the network as open as its parent's. */

@@ -28,7 +28,7 @@ const TOOLS = [
 test("the official client lists the model and talks to the agent with its tools, and nothing is left behind", async () => {
   const { serve, model, query } = installation();
   const openai = client((await serve()).url);
-  expect((await openai.models.list()).data.map(({ id }) => id)).toEqual(["athena"]);
+  expect((await openai.models.list()).data.map(({ id }) => id)).toEqual(["athena", "athena-plain"]);
   expect((await openai.models.retrieve("athena")).object).toBe("model");
   model.script(call("add", { a: 20, b: 22 }), "It is 42.");
   const history = [{ role: "system", content: "Be brief." }, user("hi"), { role: "assistant", content: "Hello." }];
@@ -227,4 +227,25 @@ test("a reply that the model's output limit cut off finishes with length, stream
   const whole = await completions.create(asking(user("hi")));
   const streamed = await completions.stream(asking(user("hi"))).finalChatCompletion();
   expect([whole, streamed].map(({ choices }) => choices[0].finish_reason)).toEqual(["length", "length"]);
+});
+
+test("athena-plain has no tools and no memory, runs no call, and stays out of the client's session", async () => {
+  const { serve, model, query } = installation();
+  const openai = inSession((await serve()).url, "main");
+  model.script(call("memory_save", { text: "They are vegetarian." }), "Saved.");
+  await answer(openai, user("Remember that I am vegetarian"));
+  await answer(openai, user("What do I eat?"));
+  const kept = query("SELECT count(*) AS count FROM messages");
+  expect(query("SELECT text FROM facts")).toEqual([{ text: "They are vegetarian." }]);
+
+  const chore = { model: "athena-plain", messages: [user("Write a title for: remind me in 10 minutes to stretch")] };
+  model.script(call("reminder_create", { text: "stretch", in_minutes: 10 }), "Stretching");
+  expect(await openai.chat.completions.create(chore)).toMatchObject({
+    model: "athena-plain",
+    choices: [{ message: { content: "Stretching" } }],
+  });
+  expect(model.last.tools).toBeUndefined();
+  expect(JSON.stringify(model.last)).not.toMatch(/vegetarian|load_tools/);
+  expect(query("SELECT * FROM reminders")).toEqual([]);
+  await until(() => Bun.deepEquals(query("SELECT count(*) AS count FROM messages"), kept));
 });

@@ -20,6 +20,7 @@ export class RefusedContent extends AthenaError {
 
 /** Lets each feature shape the context. True if any did. */
 export async function prepareContext(turn: Turn, overflow?: ModelError): Promise<boolean> {
+  if (turn.session.kind === "plain") return false;
   let changed = false;
   for (const hook of turn.core.hooks) {
     if (!hook.beforeModelCall) continue;

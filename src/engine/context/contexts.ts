@@ -9,6 +9,7 @@ import { Outline } from "./outline.ts";
 
 const MAX_CACHED = 128;
 const MAX_CACHED_BYTES = 16 * 1024 * 1024;
+const PLAIN_PROMPT = "Do as the messages ask. The time in brackets before a message is no part of it.";
 
 /** The contexts of recently active sessions. */
 export class Contexts {
@@ -44,6 +45,7 @@ export class Contexts {
 
   /** What comes before the messages. The system prompt holds still for as long as the session is active. */
   prefix(session: Session, { outline }: ContextView): { system: string; tools: ToolSpec[] } {
+    if (session.kind === "plain") return { system: PLAIN_PROMPT, tools: [] };
     const user = userWithId(session.userId);
     const cached = this.#cached.get(session.id);
     const system = cached?.system ?? this.toolbox.systemPrompt(this.preamble, user, session);

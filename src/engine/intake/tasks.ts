@@ -4,7 +4,7 @@ import type { Runner } from "../run/runner.ts";
 
 export interface TaskOrder {
   parent: Session;
-  kind: Exclude<SessionKind, "chat" | "scratch">;
+  kind: Exclude<SessionKind, "chat" | "scratch" | "plain">;
   /** Heads its result in the chat. */
   title: string;
   /** A prompt for the model, or a call to begin with. */

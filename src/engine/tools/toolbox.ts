@@ -139,6 +139,7 @@ export class Toolbox {
 
   /** Finds a tool whether or not its feature is open. The host's own calls also reach the tools that are never offered. */
   async find(name: string, user: User, session: Session, byHost: boolean): Promise<Found | undefined> {
+    if (session.kind === "plain") return undefined;
     if (name === this.#loader.name) return { tool: this.#loader };
     const features = this.featuresOf(user);
     const lookUp = (): Found | undefined => {

@@ -5,7 +5,7 @@ import type { App } from "../../../features/app.ts";
 import { errorBody, errorResponse } from "../errors.ts";
 import { EventStream } from "../sse.ts";
 import { outcomeView } from "../views.ts";
-import type { Completion } from "./request.ts";
+import { AGENT_MODEL, type Completion, PLAIN_MODEL } from "./request.ts";
 import { discardScratch } from "./scratch.ts";
 import { GrowingText, postscript } from "./text.ts";
 import { type CompletionCall, rememberIfTainted, type Started, startTurn } from "./turn.ts";
@@ -79,9 +79,10 @@ async function streamed(
 }
 
 /** A turn in a session outlives its caller. One without is stopped when the caller leaves, since nobody could read it. */
-export async function complete(services: Needs, call: CompletionCall, model: string): Promise<Completion | Response> {
+export async function complete(services: Needs, call: CompletionCall): Promise<Completion | Response> {
   const { clock } = services;
   const turn = await startTurn(services, call);
+  const model = call.body.model === PLAIN_MODEL ? PLAIN_MODEL : AGENT_MODEL;
   const head = { id: `chatcmpl-${clock.newId()}`, created: Math.floor(clock.now() / SECOND), model };
   const discard = (): void => {
     if (turn.isScratch) discardScratch(services, turn.sessionId);

@@ -5,6 +5,10 @@ import { TurnAnswer } from "../shapes.ts";
 
 const MAX_MESSAGES = 2000;
 
+export const AGENT_MODEL = "athena";
+/** It has no tools or memory, for a client's chores such as naming a chat. Any other name means the agent. */
+export const PLAIN_MODEL = "athena-plain";
+
 const Part = v.variant("type", [
   v.object({ type: v.literal("text"), text: v.string() }),
   v.object({ type: v.literal("refusal"), refusal: v.string() }),

@@ -4,19 +4,19 @@ import { type Route, route } from "../../../features/route.ts";
 import { MAX_UPLOAD_BODY_BYTES } from "../input.ts";
 import { EVENT_STREAM } from "../sse.ts";
 import type { Needs } from "./completion.ts";
-import { Completion, CompletionRequest } from "./request.ts";
+import { AGENT_MODEL, Completion, CompletionRequest, PLAIN_MODEL } from "./request.ts";
 
 const Model = v.object({ id: v.string(), object: v.string(), created: v.number(), owned_by: v.string() });
-const MODEL = { id: "athena", object: "model", created: 0, owned_by: "athena" };
+const MODELS = [AGENT_MODEL, PLAIN_MODEL].map((id) => ({ id, object: "model", created: 0, owned_by: "athena" }));
 
 export function openAiRoutes(services: Needs): Route[] {
   return [
     route({
       method: "GET",
       path: "/v1/models",
-      summary: "OpenAI's list of models, which holds the agent",
+      summary: "OpenAI's list of models, which holds the agent and its bare model",
       answer: v.object({ object: v.string(), data: v.array(Model) }),
-      handle: () => ({ object: "list", data: [MODEL] }),
+      handle: () => ({ object: "list", data: MODELS }),
     }),
     route({
       method: "GET",
@@ -24,8 +24,9 @@ export function openAiRoutes(services: Needs): Route[] {
       summary: "One model of that list",
       answer: Model,
       handle({ param }) {
-        if (param("id") !== MODEL.id) throw notFound(`the only model is "${MODEL.id}"`);
-        return MODEL;
+        const model = MODELS.find(({ id }) => id === param("id"));
+        if (!model) throw notFound(`the models are "${AGENT_MODEL}" and "${PLAIN_MODEL}"`);
+        return model;
       },
     }),
     route({
@@ -36,7 +37,7 @@ export function openAiRoutes(services: Needs): Route[] {
       produces: [EVENT_STREAM],
       body: CompletionRequest,
       maxBodyBytes: MAX_UPLOAD_BODY_BYTES,
-      handle: async (call) => (await import("./completion.ts")).complete(services, call, MODEL.id),
+      handle: async (call) => (await import("./completion.ts")).complete(services, call),
     }),
   ];
 }

@@ -8,8 +8,13 @@ import { type User, userWithId } from "../../../store/users.ts";
 
 type Needs = Pick<App, "store" | "deletion" | "peers" | "log">;
 
-export function createScratch(tx: Tx, { store, peers }: Pick<App, "store" | "peers">, user: User): Session {
-  const session = store.sessions.createScratch(user);
+export function createScratch(
+  tx: Tx,
+  { store, peers }: Pick<App, "store" | "peers">,
+  user: User,
+  isPlain = false,
+): Session {
+  const session = store.sessions.createScratch(user, isPlain ? "plain" : "scratch");
   tx.run("INSERT INTO scratch_sessions VALUES (?, ?)", session.id, peers.id);
   return session;
 }

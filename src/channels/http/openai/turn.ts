@@ -11,7 +11,7 @@ import type { Session } from "../../../store/sessions.ts";
 import type { User } from "../../../store/users.ts";
 import { attachable, idempotencyKey } from "../input.ts";
 import { bytesOf, entriesOf, isForeign, isInstruction, textOf, uploadsOf } from "./history.ts";
-import type { CompletionRequest, Message } from "./request.ts";
+import { type CompletionRequest, type Message, PLAIN_MODEL } from "./request.ts";
 import { createScratch } from "./scratch.ts";
 
 const SESSION_HEADER = "X-Athena-Session";
@@ -33,12 +33,12 @@ export function rememberIfTainted({ store }: Pick<App, "store">, sessionId: stri
     store.db.run("INSERT OR IGNORE INTO tainted_replies VALUES (?, ?)", session.userId, fingerprint(reply));
 }
 
-function scratchWith(tx: Tx, services: Needs, user: User, history: readonly Message[]): Session {
+function scratchWith(tx: Tx, services: Needs, { user, body }: CompletionCall, history: readonly Message[]): Session {
   const { store, clock } = services;
   const entries = entriesOf(history, stamp(clock.now(), store.users.zone(user)));
   if (entries.reduce((sum, entry) => sum + bytesOf(entry), 0) > MAX_TEXT_BYTES)
     throw new AthenaError("too_large", `the history is over 2 MB of text; keep it in a session with ${SESSION_HEADER}`);
-  const session = createScratch(tx, services, user);
+  const session = createScratch(tx, services, user, body.model === PLAIN_MODEL);
   for (const entry of entries) store.transcript.append(tx, session.id, null, entry);
   const wasTainted = (message: Message): boolean =>
     message.role === "assistant" &&
@@ -54,7 +54,8 @@ export async function startTurn(services: Needs, call: CompletionCall): Promise<
   const lastIndex = body.messages.findLastIndex((message) => !isInstruction(message));
   const last = body.messages[lastIndex];
   if (last?.role !== "user") throw invalid("the last message must be the user's");
-  const named = request.headers.get(SESSION_HEADER);
+  // A client sends its headers with its chores too, and those belong in no conversation.
+  const named = body.model === PLAIN_MODEL ? null : request.headers.get(SESSION_HEADER);
   // A header has no agreed encoding, so any other name would open a new, garbled session.
   if (/[^ -~]/.test(named ?? "")) throw invalid(`${SESSION_HEADER} must be ASCII; give this session's id instead`);
   const message = {
@@ -65,7 +66,7 @@ export async function startTurn(services: Needs, call: CompletionCall): Promise<
     origin: { transport: "http", traceparent },
   };
   const session = (tx: Tx): Session => {
-    if (named === null) return scratchWith(tx, services, user, body.messages.toSpliced(lastIndex, 1));
+    if (named === null) return scratchWith(tx, services, call, body.messages.toSpliced(lastIndex, 1));
     return UUID.test(named) ? store.sessions.owned(user, named) : store.sessions.open(user, named);
   };
   const receipt = await store.db.commit((tx) => turns.accept({ ...message, sessionId: session(tx).id }));
