@@ -92,6 +92,12 @@ export async function plainRound(contestant: Contestant, model: InstantModel): P
   return cost;
 }
 
+/** As after a reboot. The kernel maps a file that was just written in larger pieces, which would count as memory. */
+function forgetPages(program: string): void {
+  Bun.spawnSync(["sync", program]);
+  Bun.spawnSync(["dd", `if=${program}`, "iflag=nocache", "count=0"]);
+}
+
 export async function round(contestant: Contestant, model: InstantModel): Promise<Figures> {
   const home = tempDir();
   const scaled = (turns: number): number => Math.ceil(turns * contestant.scale);
@@ -99,6 +105,9 @@ export async function round(contestant: Contestant, model: InstantModel): Promis
 
   // The first start makes the database, and is not counted.
   let running = await start(contestant, home, model.url);
+  await stop(running.child);
+  forgetPages(contestant.launch({ home, port: 0, modelUrl: model.url }).command[0] ?? "");
+  running = await start(contestant, home, model.url);
   const starts: number[] = [];
   while (starts.length < scaled(7)) {
     await stop(running.child);
