@@ -21,6 +21,12 @@ test.each([
   ["True.[^1]\n\n[^1]: Wikipedia", ["True.[^1]", "[^1]: Wikipedia"]],
   ["**At https://www.a.com/_b_/~c?d=1&e**.", ["At https://www.a.com/_b_/~c?d=1&e."]],
   ["![chart](/tmp/a.png)", ["chart (/tmp/a.png)"]],
+  [
+    "C:\\Users\\me\\.ssh $a^*b^*$ $\\rightarrow$ **注意：**明天 $5 and $6",
+    ["C:\\Users\\me\\.ssh a^*b^* → 注意：明天 $5 and $6"],
+  ],
+  ["|a|b|\n|-|-|\n|one<br>two|c|", ["a   │ b", "────┼──", "one │ c", "two │"]],
+  ["a&#13;b", ["ab"]],
   ["Write `![a](b)`!", ["Write ![a](b)!"]],
   [
     "```\n[1]: x\n\n![a](b)\n```",
@@ -28,6 +34,20 @@ test.each([
   ],
 ])("nothing of %j is lost", (markdown, lines) => {
   expect(shown(markdown.split(""))).toEqual(lines);
+});
+
+test("a table wider than the screen wraps inside its cells", () => {
+  const lines = shown([`|name|note|\n|-|-|\n|tea|${"word ".repeat(30)}|`]);
+  expect(lines.slice(2).map((line) => line.slice(0, 11))).toEqual(["tea  │ word", "     │ word", "     │ word"]);
+});
+
+test("a long block is not redrawn for each piece, and ends whole", () => {
+  const frames = [];
+  const stream = new MarkdownStream({ columns: 80, rows: 24, write: (text) => frames.push(text) });
+  for (let piece = 0; piece < 400; piece++) stream.write("word ".repeat(25));
+  stream.finish();
+  expect(frames.length).toBeLessThan(200);
+  expect(frames.at(-1).match(/word/g)).toHaveLength(10_000);
 });
 
 test("however a reply is cut into pieces, each word is left on the screen once, in order", () => {

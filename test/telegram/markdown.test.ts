@@ -39,6 +39,8 @@ test.each([
   ["<div>R&amp;D</div> https://x.example/_a_/b", "<div>R&D</div> https://x.example/_a_/b", []],
   ["**a**\n\n[1]: https://x.example/source", "a\n\n[1]: https://x.example/source", ["bold|a"]],
   ["|a|\n|-|\n|b|surplus|", "a\n---------\nb|surplus", ["pre|a\n---------\nb|surplus"]],
+  ["**注意：**明天 $\\rightarrow$ $\\hat{x}$", "注意：明天 → \\hat{x}", ["bold|注意：", "code|\\hat{x}"]],
+  ["|a|b|\n|-|-|\n|1<br>2|3|", "a | b\n--+--\n1 | 3\n2 |", ["pre|a | b\n--+--\n1 | 3\n2 |"]],
 ])("renders %j", (markdown, text, entities) => {
   const rendered = formatted(markdown);
   expect(rendered.text).toBe(text);

@@ -192,6 +192,37 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     expect((await saved).suggestedFilename()).toBe("page.html");
   });
 
+  test("a reply keeps its meaning, and the script for formulas is fetched only for a formula", async () => {
+    const { page, messages, write, sees, model } = await open();
+    const fetched = () =>
+      page.evaluate(() =>
+        performance
+          .getEntriesByType("resource")
+          .map(({ name }) => name)
+          .join(),
+      );
+    const prose = String.raw`C:\Users\me\.ssh costs $5 and $6, or 2*3*4`;
+    model.script(
+      `${prose}\n\n**注意：**明天\n\n3. tea\n7. milk\n\n|a|\n|-|\n|one<br>two|`,
+      String.raw`$a^*b^*$ $$\frac{1}{2}$$ $\nosuch{x}$ $\def\a{b}\a$ $\href{http://elsewhere.example}{x}$ $\text{<img src=x>}\ref{a}$`,
+    );
+    await write("Prose");
+    await sees(prose);
+    await sees("two");
+    expect(await messages.locator(".markdown :is(strong, td)").allInnerTexts()).toEqual(["注意：", "one\ntwo"]);
+    expect(await messages.locator("ol li").evaluateAll((items) => items.map(({ value }) => value))).toEqual([3, 7]);
+    expect(await fetched()).not.toContain("temml");
+
+    await write("Formulas");
+    await messages.locator("math[display=block] mfrac").waitFor();
+    await messages.locator("mtext", { hasText: "<img" }).waitFor();
+    await sees(String.raw`$\nosuch{x}$`);
+    await sees(String.raw`$\def\a{b}\a$`);
+    expect(await messages.locator("math msup").count()).toBe(2);
+    expect(await messages.locator(".markdown :is(img, [href])").count()).toBe(0);
+    expect(await fetched()).toContain("temml.js");
+  });
+
   test("chats are renamed, searched and deleted, and commands run, by keyboard", async () => {
     const { page, box, write, sees, query, model } = await open();
     const { keyboard } = page;

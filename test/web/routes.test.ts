@@ -9,7 +9,7 @@ const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwH
 
 test("the binary and the source serve the same app, under a strict policy, to anyone", async () => {
   const [binary, source] = [await installation().serve(), await startServer()];
-  for (const path of ["/", "/app.js", "/app.css", "/icon.svg"]) {
+  for (const path of ["/", "/app.js", "/temml.js", "/temml.css", "/app.css", "/icon.svg"]) {
     const response = await fetch(binary.url + path);
     expect(response.headers.get("content-security-policy")).toStartWith("default-src 'none'; script-src 'self';");
     expect(response.headers.get("content-encoding")).toBe("gzip");

@@ -12,6 +12,10 @@ const TURNS = 300;
 const CHATS = 200;
 const MODEL_MS = 1000;
 const LONG_REPLY = "## Part\n\n- **Bold** and `code`, with a [link](https://example.com/a) in a line.\n\n".repeat(400);
+const AWKWARD_REPLIES = {
+  "emphasis 3,000 deep": "*a ".repeat(3000) + "b* ".repeat(3000),
+  "a table of 120 columns and 22,000 short rows": `${"|a".repeat(120)}\n${"|-".repeat(120)}\n${"|b\n".repeat(22_000)}`,
+};
 
 export const measure: Suite = async () => {
   const { telegram, model, running } = startBot({ allow: ["*"] });
@@ -35,6 +39,11 @@ export const measure: Suite = async () => {
   await running.kill("SIGTERM");
   const answered = chats.filter(({ id, received }) => received.length === 1 && received[0].text === `chat ${id}`);
 
+  const awkward = [];
+  for (const [name, reply] of Object.entries(AWKWARD_REPLIES)) {
+    const value = median(await timings(5, () => split(formatted(reply), LIMITS.room)));
+    awkward.push({ name: `rendering and splitting ${name}`, value, unit: "ms", atMost: 250 });
+  }
   return [
     { name: "update to reply, median", value: median(turns), unit: "ms", atMost: 10, note: `${TURNS} turns` },
     { name: "update to reply, 99th percentile", value: percentile(turns, 0.99), unit: "ms" },
@@ -56,6 +65,7 @@ export const measure: Suite = async () => {
       unit: "ms",
       atMost: 50,
     },
+    ...awkward,
     { name: "idle memory", value: idle, unit: "MiB" },
   ];
 };

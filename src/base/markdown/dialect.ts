@@ -5,15 +5,17 @@ import { formulas } from "./formulas.ts";
 import { literals, matchHere } from "./literals.ts";
 
 const BREAK_TAG = /<br ?\/?>\n?/iy;
+const TAG_WITH_ATTRIBUTES = /<[a-z][\w-]* [\w-]+=["'][^<>\n]*>/iy;
 const DIVIDER = /(?<!\\)\|/;
 /** A bar, or code or a formula in which bars divide nothing. */
 const DIVIDER_OR_SPAN = /`[^`]*`|\$[^\s$][^$]*(?<!\s)\$(?!\d)|\\\||\|/g;
 
-/** A cell has no other way to break a line. */
-function breakTag(state: StateInline, silent: boolean): boolean {
-  const tag = matchHere(BREAK_TAG, state)?.[0];
+/** `<br>` is a cell's only way to break a line. Other tags are text, and their attributes hold no Markdown or links. */
+function htmlTag(state: StateInline, silent: boolean): boolean {
+  const lineBreak = matchHere(BREAK_TAG, state);
+  const tag = (lineBreak ?? matchHere(TAG_WITH_ATTRIBUTES, state))?.[0];
   if (!tag) return false;
-  if (!silent) state.push("hardbreak", "br", 0);
+  if (!silent) state.push("html_tag", "", 0).content = lineBreak ? "\n" : tag;
   state.pos += tag.length;
   return true;
 }
@@ -59,7 +61,7 @@ function unusedDefinitions({ src, tokens }: StateCore): void {
 const asWritten = (address: string): string => address;
 
 export const parser = markdownIt({ linkify: true }).use(cjkFriendly).use(literals).use(formulas);
-parser.inline.ruler.before("autolink", "break_tag", breakTag);
+parser.inline.ruler.before("autolink", "html_tag", htmlTag);
 parser.core.ruler.after("block", "surplus_cells", surplusCells);
 parser.core.ruler.disable("strip_references");
 parser.core.ruler.push("unused_definitions", unusedDefinitions);

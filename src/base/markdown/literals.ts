@@ -7,8 +7,8 @@ const LITERAL_MARKS =
 /** Emphasis may end inside a word, as in **two**s, but x**y begins none. */
 const INSIDE_WORD = /(?<=[A-Za-z\d])\*+[A-Za-z\d]/y;
 
-/** What comes before a backslash of a Windows path: a drive, a %VARIABLE%, "..", "~", or a backslash and a name. */
-const PATH_SO_FAR = String.raw`\b[A-Za-z]:|\w%|(?<!\S)(?:\.\.?|~)|(?<!\\)\\[\p{L}\p{N}.][^\\\n]{0,60}(?<!\s)`;
+/** What comes before a backslash of a Windows path: a drive and names, a %VARIABLE%, "..", "~" or a \name. */
+const PATH_SO_FAR = String.raw`\b[A-Za-z]:(?:\\.{0,120}(?<![\s\\]))?|\w%|(?<!\S)(?:\.\.?|~)|(?<!\\)\\[\p{L}\p{N}.][^\\\n]{0,60}(?<!\s)`;
 const LITERAL_BACKSLASH = new RegExp(
   [
     // In a path, with the marks that begin the next name.

@@ -7,6 +7,8 @@ const POLICY = [
   "script-src 'self'",
   "style-src 'self'",
   "img-src 'self'",
+  // The few letters that the formulas' styles carry within them.
+  "font-src data:",
   "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
@@ -40,6 +42,8 @@ const files: ClientFiles = Bun.isStandaloneExecutable
 export const ASSETS = {
   "/": asset("text/html", files.page),
   "/app.js": asset("text/javascript", files.script),
+  "/temml.js": asset("text/javascript", files.formulaScript),
+  "/temml.css": asset("text/css", files.formulaStyles),
   "/app.css": asset("text/css", files.styles),
   "/icon.svg": asset("image/svg+xml", files.icon),
 };

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-export type ClientFiles = Record<"page" | "script" | "styles" | "icon", string>;
+export type ClientFiles = Record<"page" | "script" | "formulaScript" | "formulaStyles" | "styles" | "icon", string>;
 
 const CLIENT = join(import.meta.dir, "client");
 
@@ -18,6 +18,8 @@ export function bundleClient(): ClientFiles {
   return {
     page: readFileSync(join(CLIENT, "index.html"), "utf8"),
     script: minified("main.tsx"),
+    formulaScript: minified("temml.ts"),
+    formulaStyles: minified("styles/temml.css"),
     styles: minified("styles/app.css"),
     icon: readFileSync(join(CLIENT, "icon.svg"), "utf8"),
   };

@@ -2,7 +2,7 @@ import { openRoute, type Route } from "../../features/route.ts";
 
 /** The app's files hold nothing of any user's, and stay out of memory until a browser asks for one. */
 export function pageRoutes(): Route[] {
-  return (["/", "/app.js", "/app.css", "/icon.svg"] as const).map((path) =>
+  return (["/", "/app.js", "/temml.js", "/temml.css", "/app.css", "/icon.svg"] as const).map((path) =>
     openRoute({
       method: "GET",
       path,

@@ -1,7 +1,10 @@
-import { printable } from "../../base/text.ts";
-import { Literals, unmask } from "./literal.ts";
+import { markdownLines } from "./markdown-lines.ts";
 
 export const ERASE_BELOW = "\r\x1b[J";
+/** A longer unfinished block is not redrawn for every piece, which would take quadratic time. */
+const EAGER_CHARS = 1000;
+/** How many times as long as a redraw took is left before the next. */
+const REST_FACTOR = 10;
 
 /** Each line, and whether it is part of a fenced block of code. */
 function* linesOf(text: string): Generator<[line: string, isCode: boolean]> {
@@ -27,42 +30,16 @@ function finishedLength(text: string): number {
   return finished;
 }
 
-const CODE_SPAN_IMAGE_OR_ADDRESS = /(`+).*?\1|!(?=\[[^\]]*\]\()|(?<!\S)https?:\/\/[^\s*`|\]]*[\w/]/g;
-
-/** The renderer would drop an image's address, a footnote and a link's definition, and print a bare address twice. */
-function asText(line: string): string {
-  if (/^( {4}|\t|<)/.test(line)) return line;
-  return line.replace(/^( *)(?=\[[^\]]+\]:)/, "$1\\").replace(CODE_SPAN_IMAGE_OR_ADDRESS, (match, ticks?: string) => {
-    if (match === "!") return "";
-    return ticks ? match : match.replace(/[:._@~]/g, "\\$&");
-  });
-}
-
-/** Two spaces make a line's end a break, as it is in every chat. */
-function forTerminal(markdown: string): string {
-  const literals = new Literals();
-  return Array.from(linesOf(markdown), ([line, isCode]) => {
-    if (isCode) return line;
-    return asText(literals.protect(line)) + (line === "" ? "" : "  ");
-  }).join("\n");
-}
-
 /** Renders Markdown as it arrives. Finished blocks are written once, and the unfinished one is redrawn below them. */
 export class MarkdownStream {
   #pending = "";
   #liveLines = 0;
+  #restsUntil = 0;
 
   constructor(private readonly terminal: NodeJS.WriteStream) {}
 
   #lines(markdown: string): string[] {
-    if (markdown.trim() === "") return [];
-    const columns = this.terminal.columns || 80;
-    const rendered = Bun.markdown.ansi(forTerminal(printable(markdown)), {
-      columns,
-      colors: Bun.enableANSIColors,
-      hyperlinks: false,
-    });
-    return Bun.wrapAnsi(unmask(rendered).trimEnd(), columns, { hard: true, trim: false }).split("\n");
+    return markdownLines(markdown, this.terminal.columns || 80);
   }
 
   #draw(finished: readonly string[], live: readonly string[]): void {
@@ -75,10 +52,14 @@ export class MarkdownStream {
 
   write(text: string): void {
     this.#pending += text;
+    const start = performance.now();
+    if (this.#pending.length > EAGER_CHARS && start < this.#restsUntil) return;
     const cut = finishedLength(this.#pending);
     const finished = this.#lines(this.#pending.slice(0, cut));
     this.#pending = this.#pending.slice(cut);
     this.#draw(finished.length > 0 ? [...finished, ""] : [], this.#lines(this.#pending));
+    const end = performance.now();
+    this.#restsUntil = end + (end - start) * REST_FACTOR;
   }
 
   finish(): void {
