@@ -61,7 +61,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const peers = new (await import("./engine/peers.ts")).Peers(role, store, log);
   const foundations = { agent, config, clock, store, provider, peers, log, tracer };
   const engine = (await import("./engine/index.ts")).createEngine(foundations, (user) =>
-    homeAddress(store.users.identities(user), substitutes.messengers ?? MESSENGERS),
+    homeAddress(store.users, user, substitutes.messengers ?? MESSENGERS),
   );
   const parts = { ...foundations, ...engine };
   const features = await featuresOf(parts, substitutes);

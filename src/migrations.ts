@@ -10,6 +10,7 @@ import memory from "./features/memory/format-1.sql" with { type: "text" };
 import memory2 from "./features/memory/format-2.sql" with { type: "text" };
 import memory3 from "./features/memory/format-3.sql" with { type: "text" };
 import reminders from "./features/reminders/format-1.sql" with { type: "text" };
+import reminders3 from "./features/reminders/format-3.sql" with { type: "text" };
 import skills from "./features/skills/format-1.sql" with { type: "text" };
 import workouts from "./features/workouts/format-1.sql" with { type: "text" };
 import imports from "./ops/import/format-1.sql" with { type: "text" };
@@ -23,5 +24,5 @@ import duties from "./store/schema/format-3-duties.sql" with { type: "text" };
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3, duties, chat, telegram3, memory3].join("\n"),
+  [engine3, duties, chat, telegram3, memory3, reminders3].join("\n"),
 ];

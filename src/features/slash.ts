@@ -29,5 +29,7 @@ export interface SlashCommand {
   usage?: string;
   summary: string;
   ownerOnly?: boolean;
+  /** It gives a way in to the user's account, so a group does not have it. */
+  privateOnly?: boolean;
   run(call: SlashCall): SlashReply | Promise<SlashReply>;
 }

@@ -2,6 +2,7 @@ import type { Clock } from "../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../base/errors.ts";
 import type { Db } from "./db.ts";
 import type { Effort } from "./entries.ts";
+import type { Address } from "./inbox.ts";
 import type { User } from "./users.ts";
 
 /** A `chat` has a name, a `scratch` session is thrown away after use, and the rest are children of a chat. */
@@ -167,6 +168,25 @@ export class Sessions {
 
   select(session: Session): void {
     this.db.run("UPDATE users SET current_session = ? WHERE id = ?", session.id, session.userId);
+  }
+
+  /** The session that a topic or thread is in. Any other address has none of its own. */
+  at({ channel, address }: Address): Session | undefined {
+    const sql =
+      "SELECT session_id AS id FROM thread_sessions WHERE channel = ? AND address = ? ORDER BY thread_sessions.id DESC";
+    const row = this.db.get<{ id: string }>(sql, channel, address);
+    return row && this.find(row.id);
+  }
+
+  /** The topic or thread that a session belongs to, and so where its unprompted output goes. */
+  threadOf(id: string): Address | undefined {
+    return this.db.get("SELECT channel, address FROM thread_sessions WHERE session_id = ?", id);
+  }
+
+  /** Puts a topic or thread in this session. Those that it was in before still belong to it. */
+  bind({ id }: Session, { channel, address }: Address): void {
+    const sql = "INSERT OR REPLACE INTO thread_sessions (session_id, channel, address) VALUES (?, ?, ?)";
+    this.db.run(sql, id, channel, address);
   }
 
   selectIfNone(user: User, id: string): void {

@@ -1,6 +1,6 @@
 import type { Clock } from "../base/clock.ts";
 import { AthenaError, invalid } from "../base/errors.ts";
-import type { Db } from "./db.ts";
+import type { Db, Tx } from "./db.ts";
 
 export interface Identity {
   transport: string;
@@ -97,6 +97,34 @@ export class Users {
       "SELECT transport, external_id AS externalId FROM identities WHERE user_id = ? ORDER BY created_at",
       user.id,
     );
+  }
+
+  /** The one that they last wrote from, and then the oldest first. */
+  identitiesByUse(user: User): Identity[] {
+    const sql = `SELECT transport, external_id AS externalId FROM identities WHERE user_id = ?
+      ORDER BY is_latest DESC, created_at`;
+    return this.db.all(sql, user.id);
+  }
+
+  noteUse(tx: Tx, user: User, { transport, externalId }: Identity): void {
+    const sql = `UPDATE identities SET is_latest = NOT is_latest
+      WHERE user_id = ? AND is_latest <> (transport = ? AND external_id = ?)`;
+    tx.run(sql, user.id, transport, externalId);
+  }
+
+  makeGroup(tx: Tx, user: User, name: string): void {
+    tx.run("UPDATE users SET group_name = ? WHERE id = ?", name, user.id);
+  }
+
+  /** Undefined for a person. */
+  groupName(user: User): string | undefined {
+    const sql = "SELECT group_name AS name FROM users WHERE id = ? AND group_name IS NOT NULL";
+    return this.db.get<{ name: string }>(sql, user.id)?.name;
+  }
+
+  /** Whatever is shown to a group is shown to people who are not let in. */
+  isGroup(user: User): boolean {
+    return this.groupName(user) !== undefined;
   }
 
   all(): User[] {

@@ -45,6 +45,8 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
     /** The messages that it took: their parameters, with `method` and `message_id`. */
     sent: [],
     faults: [],
+    /** How many long polls are open. */
+    polls: 0,
     /** By method, or "download": a function of the parameters. It may wait, and may give a Response to answer with. */
     before: {},
     onSent: undefined,
@@ -70,10 +72,10 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
     if (loss) telegram.faults.push(loss);
     return fault(textRefusal(text, entities, options) ?? keyboardRefusal(reply_markup));
   };
-  const take = (params) => {
+  const take = async (params) => {
     const message = { ...params, message_id: ++lastId };
     telegram.sent.push(message);
-    telegram.onSent?.(message);
+    await telegram.onSent?.(message);
     return ok({ message_id: message.message_id, date: 0, chat: { id: params.chat_id, type: "private" } });
   };
   const takeFile = (params, { bytes }) =>
@@ -82,7 +84,7 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
 
   const methods = {
     getMe: () => ok(BOT),
-    async getUpdates({ offset = 0, limit = 100, timeout = 0, allowed_updates: kinds }) {
+    async getUpdates({ offset = 0, limit = 100, timeout = 0, allowed_updates: kinds }, signal) {
       waiting?.(refuse(409, "Conflict: terminated by other getUpdates request"));
       const pending = () => {
         const wanted = (update) => !kinds?.length || kinds.some((kind) => kind in update);
@@ -93,13 +95,17 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
       const { promise, resolve } = Promise.withResolvers();
       const timer = setTimeout(() => resolve(), Math.min(timeout, 50) * 1000).unref();
       waiting = resolve;
+      signal.addEventListener("abort", () => resolve());
+      telegram.polls++;
       const conflict = await promise;
+      telegram.polls--;
       clearTimeout(timer);
       return conflict ?? ok(pending());
     },
     sendMessage: (params) => textFault(params) ?? take(params),
     sendMessageDraft: (params) =>
-      fault(!params.draft_id && "RANDOM_ID_INVALID") || (textFault(params, { mayBeEmpty: true }) ?? ok(true)),
+      fault((!params.draft_id && "RANDOM_ID_INVALID") || (params.chat_id < 0 && "TEXTDRAFT_PEER_INVALID")) ||
+      (textFault(params, { mayBeEmpty: true }) ?? ok(true)),
     async sendPhoto(params) {
       const why = await photoRefusal(params.photo.bytes);
       return why ? badRequest(why) : takeFile(params, params.photo);
@@ -129,7 +135,7 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
       telegram.calls.push(params);
       const answer = await telegram.before[params.method]?.(params);
       if (answer instanceof Response) return answer;
-      return methods[params.method]?.(params) ?? refuse(404, "Not Found: method not found");
+      return methods[params.method]?.(params, request.signal) ?? refuse(404, "Not Found: method not found");
     },
   });
   defer(() => {
@@ -167,9 +173,9 @@ function chatOf(telegram, id, newId) {
     },
     ask: async (text, fields) => (chat.say(text, fields), (await chat.next()).text),
     /** Presses the button with this label, and resolves to the bot's answer to the press. */
-    press({ message_id, chat_id, reply_markup }, label) {
+    press({ message_id, chat_id, reply_markup }, label, place = {}) {
       const { callback_data: data } = reply_markup.inline_keyboard.flat().find(({ text }) => text === label);
-      const message = { message_id, date: now(), chat: { id: chat_id, type: "private" } };
+      const message = { message_id, date: now(), chat: { id: chat_id, type: "private" }, ...place };
       const query = { id: String(newId()), from, chat_instance: "1", message, data };
       telegram.push({ callback_query: query });
       return until(() => telegram.calls.find((call) => call.callback_query_id === query.id), "the press's answer");
@@ -177,7 +183,8 @@ function chatOf(telegram, id, newId) {
     get drafts() {
       return telegram.callsTo("sendMessageDraft").filter(({ chat_id }) => chat_id === id);
     },
-    stopDraft: ({ draft_id }) => telegram.push({ stopped_message_generation: { chat: where, draft_id } }),
+    stopDraft: ({ draft_id }) =>
+      telegram.push({ stopped_message_generation: { chat: where, draft_id: String(draft_id) } }),
     /** `kicked` when the user blocks the bot, and `member` when they unblock it. */
     setStatus: (status) =>
       telegram.push({ my_chat_member: { chat: where, from, date: now(), new_chat_member: { status, user: BOT } } }),

@@ -138,7 +138,7 @@ test("what cannot be taken gets one reply that says why, and the bot goes on", a
   const answer = async (fields) => (chat.send(fields), (await chat.next()).text);
   expect(await answer({ sticker: { file_id: "s" } })).toContain("cannot read that kind");
   expect(await answer({ document: { file_id: "big", file_size: 21 * 2 ** 20 } })).toContain("20 MB");
-  expect(await answer(voice(telegram, { duration: 301 }))).toContain("5 minutes");
+  expect(await answer(voice(telegram, { file_size: 21 * 2 ** 20 }))).toContain("20 MB");
   expect(telegram.callsTo("getFile")).toEqual([]);
   expect(await answer({ document: telegram.file(new Uint8Array(21 * 2 ** 20), { file_size: undefined }) })).toContain(
     "20 MB",

@@ -6,9 +6,10 @@ import { LIMITS } from "../../../src/channels/telegram/limits.ts";
 import { startBot } from "../../../test/support/bot.ts";
 import { said } from "../../../test/support/fake-model.ts";
 import { until } from "../../../test/support/wait.ts";
-import { median, percentile, residentMiB, type Suite, timings } from "../measure.ts";
+import { telegramStage } from "../../../test/telegram/stage.ts";
+import { eventToReply } from "../chat.ts";
+import { median, type Suite, timings } from "../measure.ts";
 
-const TURNS = 300;
 const CHATS = 200;
 const MODEL_MS = 1000;
 const LONG_REPLY = "## Part\n\n- **Bold** and `code`, with a [link](https://example.com/a) in a line.\n\n".repeat(400);
@@ -18,17 +19,9 @@ const AWKWARD_REPLIES = {
 };
 
 export const measure: Suite = async () => {
+  const single = await eventToReply("telegram", telegramStage);
   const { telegram, model, running } = startBot({ allow: ["*"] });
   await until(() => telegram.callsTo("getUpdates").length > 1);
-  const idle = residentMiB(running.child.pid);
-
-  const turns = await timings(TURNS, (index) => {
-    const { promise, resolve } = Promise.withResolvers();
-    telegram.onSent = resolve;
-    telegram.chat(1 + (index % 20)).say("hello");
-    return promise;
-  });
-
   model.fallback = (request) => Bun.sleep(MODEL_MS).then(() => said(request.last));
   const chats = Array.from({ length: CHATS }, (_, index) => telegram.chat(1000 + index));
   const expected = telegram.sent.length + CHATS;
@@ -45,8 +38,7 @@ export const measure: Suite = async () => {
     awkward.push({ name: `rendering and splitting ${name}`, value, unit: "ms", atMost: 250 });
   }
   return [
-    { name: "update to reply, median", value: median(turns), unit: "ms", atMost: 10, note: `${TURNS} turns` },
-    { name: "update to reply, 99th percentile", value: percentile(turns, 0.99), unit: "ms" },
+    ...single,
     {
       name: `${CHATS} chats at once, answered rightly and once`,
       value: answered.length,
@@ -66,6 +58,5 @@ export const measure: Suite = async () => {
       atMost: 50,
     },
     ...awkward,
-    { name: "idle memory", value: idle, unit: "MiB" },
   ];
 };

@@ -1,9 +1,10 @@
 // Events go from the adapter through the intake, and perhaps the gatherer, to the engine's inbox.
 // The carrier sends its outbox back through the adapter, and previews follow its events.
+import { backoff, MINUTE, pause, SECOND } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
 import type { Courier } from "../../engine/delivery/courier.ts";
 import type { App } from "../../features/app.ts";
 import type { Channel } from "../channel.ts";
-import { chatOf } from "./address.ts";
 import { ChatCarrier } from "./carrier.ts";
 import { Chat } from "./chat.ts";
 import { Commands } from "./commands.ts";
@@ -14,6 +15,20 @@ import { Journal } from "./journal.ts";
 import type { Listener, Messenger } from "./messenger.ts";
 import { Previews } from "./previews.ts";
 import { statusMethod } from "./status.ts";
+
+/** An adapter that gives up is started again, so that its fault ends neither its bot nor the process. */
+async function keepListening(chat: Chat, listener: Listener, stop: AbortSignal): Promise<void> {
+  for (let failures = 0; !stop.aborted; failures++) {
+    try {
+      return await chat.adapter.listen(listener, stop);
+    } catch (error) {
+      if (stop.aborted) return;
+      listener.status.problem = messageOf(error);
+      chat.log("error", `listening failed: ${messageOf(error)}`);
+      await pause(backoff(failures, SECOND, 5 * MINUTE), stop);
+    }
+  }
+}
 
 /** `onUnclaimed` gets the bot's name if it connects while nobody is allowed in. */
 export async function openBot(app: App, messenger: Messenger, onUnclaimed: Listener["onConnect"]): Promise<Channel> {
@@ -37,8 +52,11 @@ export async function openBot(app: App, messenger: Messenger, onUnclaimed: Liste
     onEvents: (events, cursor) => intake.receive(events, cursor),
     cursor: () => journal.cursor(),
     positions: () =>
-      journal.positions().flatMap((each) => (listener.admits(each.address) ? { ...each, isGroup: false } : [])),
-    admits: (address) => door.admits(chatOf(address)),
+      journal
+        .positions()
+        .filter(({ address }) => door.reaches(address))
+        .map((each) => ({ ...each, isGroup: door.groups.has(each.address) })),
+    admits: (address) => door.reaches(address),
   };
   app.peers.offer(statusMethod(messenger.name), () => listener.status);
 
@@ -46,10 +64,11 @@ export async function openBot(app: App, messenger: Messenger, onUnclaimed: Liste
   let listening: Promise<void> | undefined;
   return {
     start() {
-      courier = app.delivery.courier(new ChatCarrier(chat, door, previews));
+      courier = app.delivery.courier(new ChatCarrier(chat, door, previews, commands));
       commands.reportInterrupted();
       gatherer.resume();
-      return (listening = chat.adapter.listen(listener, signal));
+      previews.sweep();
+      return (listening = keepListening(chat, listener, signal));
     },
     async stop() {
       stopping.abort();
@@ -57,8 +76,7 @@ export async function openBot(app: App, messenger: Messenger, onUnclaimed: Liste
       await Promise.all([gatherer.stopped(), commands.answered()]);
     },
     async flush() {
-      previews.close();
-      await courier?.close();
+      await Promise.all([previews.close(), courier?.close()]);
     },
   };
 }

@@ -30,6 +30,14 @@ export function answerIn(data: string): Answer | undefined {
   return decision && { id: Number(id), decision };
 }
 
+export function stopKeys(runId: string): Key[][] {
+  return [[{ label: "Stop", data: `stop ${runId}` }]];
+}
+
+export function runStoppedBy(data: string): string | undefined {
+  return /^stop (\S+)$/.exec(data)?.[1];
+}
+
 /** A command that is too long for a button is stored, and the button carries its digest. */
 function dataFor(db: Db, command: string, maxBytes: number): string {
   if (Buffer.byteLength(command) <= maxBytes) return command;

@@ -8,42 +8,58 @@ import type { Outgoing } from "../../store/outbox.ts";
 import { chatOf } from "./address.ts";
 import { cardKeys, commandKeys, type Key } from "./buttons.ts";
 import type { Chat } from "./chat.ts";
+import type { Commands } from "./commands.ts";
 import type { Door } from "./door.ts";
 import { hasStatus, isRefusal, retryAfterMs } from "./errors.ts";
+import type { Sending } from "./messenger.ts";
 import type { Previews } from "./previews.ts";
 import { type Formatted, plain, split } from "./split.ts";
 
 const MAX_MESSAGES = 8;
+const KEY_LENGTH = 25;
 
 /** One request. */
-type Part = (address: string) => Promise<unknown>;
+type Part = (address: string, sending: Sending) => Promise<unknown>;
 
 /** Runs `second` if the messenger finds `first` malformed or too large. */
 function orElse(first: Part, second: Part): Part {
-  return (to) => first(to).catch((error: unknown) => (hasStatus(error, 400, 413) ? second(to) : Promise.reject(error)));
+  return (to, sending) =>
+    first(to, sending).catch((error: unknown) =>
+      hasStatus(error, 400, 413) ? second(to, sending) : Promise.reject(error),
+    );
 }
 
 export class ChatCarrier implements Carrier {
   readonly channel: string;
+  /** The addresses at which the last try is known to have arrived. At any other, a failure or a kill may hide one. */
+  readonly #settled = new Set<string>();
 
   constructor(
     private readonly chat: Chat,
     private readonly door: Door,
     private readonly previews: Previews,
+    private readonly commands: Commands,
   ) {
     this.channel = chat.messenger.name;
   }
 
-  async send({ address, output, partsSent }: Outgoing, markSent: (parts: number) => Promise<void>): Promise<void> {
+  async send(
+    { id, address, output, partsSent, createdAt }: Outgoing,
+    markSent: (parts: number) => Promise<void>,
+  ): Promise<void> {
     const whole = chatOf(address);
-    if (!this.door.admits(whole))
-      throw new Undeliverable(`that ${this.chat.messenger.title} account is not allowed in`);
+    if (!this.door.reaches(address))
+      throw new Undeliverable(`that ${this.chat.messenger.title} chat is not allowed in`);
     const parts = this.#parts(output, address);
     try {
       for (const [index, part] of parts.entries().drop(partsSent)) {
         // A topic can be deleted, and the chat is still there.
-        const send = address === whole ? part : orElse(part, () => part(whole));
-        await this.previews.aside(address, () => send(address));
+        const send = address === whole ? part : orElse(part, (_to, sending) => part(whole, sending));
+        // A restored database gives out its ids again, so the time is part of the key.
+        const key = Bun.SHA256.hash(`${createdAt} ${id} ${index}`, "base64url").slice(0, KEY_LENGTH);
+        const sending = { key, isRepeat: !this.#settled.delete(address), since: createdAt };
+        await this.previews.aside(address, () => send(address, sending));
+        this.#settled.add(address);
         if (index < parts.length - 1) await markSent(index + 1);
       }
     } catch (error) {
@@ -65,9 +81,9 @@ export class ChatCarrier implements Carrier {
       const note = `The rest is too long for ${messenger.title}. The whole reply is in the transcript, and in this file.`;
       const file = { name: "reply.md", mime: "text/markdown", bytes: Buffer.from(output.text) };
       const shown = this.#texts([...rendered.slice(0, MAX_MESSAGES - 1), plain(note)], keys);
-      return [...shown, (to) => adapter.sendFile(to, file, { asPhoto: false })];
+      return [...shown, (to, sending) => adapter.sendFile(to, file, { asPhoto: false, sending })];
     }
-    const texts = rendered.length > 0 ? rendered : this.#plain(output.text);
+    const texts = rendered.length > 0 ? rendered : this.#plain(this.commands.spell(output.text));
     return this.#texts(texts.length > 0 ? texts : [plain("(The reply was empty.)")], keys);
   }
 
@@ -79,8 +95,8 @@ export class ChatCarrier implements Carrier {
   #texts(texts: readonly Formatted[], keys?: Key[][]): Part[] {
     return texts.map((text, index) => {
       const under = index === texts.length - 1 ? keys : undefined;
-      const styled: Part = (to) => this.chat.adapter.send(to, text, under);
-      const unstyled: Part = (to) => this.chat.adapter.send(to, plain(text.text), under);
+      const styled: Part = (to, sending) => this.chat.adapter.send(to, text, under, sending);
+      const unstyled: Part = (to, sending) => this.chat.adapter.send(to, plain(text.text), under, sending);
       return text.entities.length === 0 ? styled : orElse(styled, unstyled);
     });
   }
@@ -95,10 +111,10 @@ export class ChatCarrier implements Carrier {
     const [attached, apart] =
       caption.length <= adapter.limits.caption ? [caption.toWellFormed() || undefined, ""] : [undefined, caption];
     const upload = (asPhoto: boolean): Part => {
-      return async (to) => {
+      return async (to, sending) => {
         const data = app.store.blobs.read(file.id);
         if (!data) throw new Undeliverable("the file is gone");
-        return adapter.sendFile(to, data, { asPhoto, caption: attached });
+        return adapter.sendFile(to, data, { asPhoto, caption: attached, sending });
       };
     };
     const why = file.size === 0 ? "it is empty" : `${messenger.title} refused it`;

@@ -1,13 +1,18 @@
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { sentence } from "../../base/sentence.ts";
+import { excerpt } from "../../base/text.ts";
 import type { App } from "../../features/app.ts";
+import type { Tx } from "../../store/db.ts";
 import type { Button } from "../../store/entries.ts";
 import type { Origin } from "../../store/inbox.ts";
-import type { Session } from "../../store/sessions.ts";
+import { DEFAULT_SESSION, type Session } from "../../store/sessions.ts";
 import type { User } from "../../store/users.ts";
 import type { Log } from "../../telemetry/log.ts";
-import { chatOf } from "./address.ts";
+import { chatOf, threadOf } from "./address.ts";
+import type { ChatEvent } from "./events.ts";
 import type { Adapter, Messenger } from "./messenger.ts";
+
+const MAX_NAME_BYTES = 80;
 
 /** What the parts of a running bot share: its messenger, and the conversation at each address. */
 export class Chat {
@@ -21,10 +26,24 @@ export class Chat {
     return this.app.store.users.findOrCreate({ transport: this.messenger.name, externalId: chatOf(address) });
   }
 
-  /** Every address of a chat leads to its user's current session. */
+  /** Notes where a user is writing from. A topic or thread gets a session, named after it, when it is first written in. */
+  enter(tx: Tx, { address, names }: ChatEvent): void {
+    const { users, sessions } = this.app.store;
+    const [user, channel, thread] = [this.userAt(address), this.messenger.name, threadOf(address)];
+    users.noteUse(tx, user, { transport: channel, externalId: chatOf(address) });
+    if (thread === undefined || sessions.at({ channel, address })) return;
+    const wanted = excerpt(names?.thread?.replace(/\p{Cc}/gu, " ") ?? "", MAX_NAME_BYTES).trim() || `thread-${thread}`;
+    let name = wanted;
+    for (let number = 2; name === DEFAULT_SESSION || sessions.named(user, name); number++) name = `${wanted} ${number}`;
+    sessions.bind(sessions.create(user, name), { channel, address });
+  }
+
+  /** A topic or thread has a session of its own. The chat itself is in its user's current one, at every messenger. */
   conversationAt(address: string): { user: User; session: Session; origin: Origin } {
     const user = this.userAt(address);
-    return { user, session: this.app.store.sessions.current(user), origin: this.originOf(address) };
+    const { sessions } = this.app.store;
+    const session = sessions.at({ channel: this.messenger.name, address }) ?? sessions.current(user);
+    return { user, session, origin: this.originOf(address) };
   }
 
   originOf(address: string): Origin {

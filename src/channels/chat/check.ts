@@ -8,6 +8,7 @@ import type { Store } from "../../store/index.ts";
 import { hasStatus } from "./errors.ts";
 import type { Messenger } from "./messenger.ts";
 import { Pairing } from "./pairing.ts";
+import { askBot } from "./status.ts";
 
 export function isSetUp({ tokens }: Messenger, config: Config): boolean {
   return tokens.every(({ setting }) => config[setting] !== undefined);
@@ -44,14 +45,29 @@ export async function checkBot(messenger: Messenger, config: Config, store: Stor
     return { name, status: "off", detail: "no bot is set up", fix };
   }
   let bot: string;
+  let advice: string | undefined;
   try {
     requireBots([messenger], config);
     bot = await botName(messenger, config);
+    advice = await messenger.advice?.(config);
   } catch (error) {
     return { name, status: "failed", detail: messageOf(error), fix: `Check the ${name} settings and the network` };
   }
+  const problem = (await askBot(config, messenger.name))?.problem;
+  if (problem)
+    return {
+      name,
+      status: "failed",
+      detail: `@${bot} receives nothing: ${problem}`,
+      fix: advice ?? "Athena keeps trying, and its log has the details",
+    };
   const paired = new Pairing(store, systemClock).accounts(messenger.name).map(({ id }) => id);
   const allowed = new Set([...paired, ...config[messenger.allowlist]]);
   const detail = `@${bot}, open to ${allowed.has("*") ? "anyone" : count(allowed.size, "account")}`;
-  return { name, status: "ok", detail, fix: allowed.size === 0 ? "Run `athena pair` to let yourself in" : undefined };
+  return {
+    name,
+    status: "ok",
+    detail,
+    fix: advice ?? (allowed.size === 0 ? "Run `athena pair` to let yourself in" : undefined),
+  };
 }

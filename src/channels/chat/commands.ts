@@ -2,10 +2,15 @@
 import { messageOf } from "../../base/errors.ts";
 import type { SlashCommand, SlashReply } from "../../features/slash.ts";
 import type { Tx } from "../../store/db.ts";
-import { type Invocation, runSlash } from "../slash/dispatch.ts";
+import { type Invocation, parseSlash, runSlash } from "../slash/dispatch.ts";
 import type { Chat } from "./chat.ts";
 import type { Gatherer } from "./gatherer.ts";
+import { GROUP_COMMANDS } from "./groups.ts";
 import { linkCommands } from "./guests.ts";
+
+function suitsGroups({ ownerOnly, privateOnly }: SlashCommand): boolean {
+  return !ownerOnly && !privateOnly;
+}
 
 export class Commands {
   readonly #all: readonly SlashCommand[];
@@ -21,16 +26,48 @@ export class Commands {
   /** For the messenger's command menu. */
   get menu(): Array<{ command: string; description: string }> {
     const help = { name: "help", summary: "What I am, and my commands" };
-    return [...this.#all, help].map(({ name, summary }) => ({ command: name, description: summary }));
+    return [...this.#all, ...GROUP_COMMANDS, help].map(({ name, summary }) => ({
+      command: name,
+      description: summary,
+    }));
   }
 
   knows({ name }: Invocation): boolean {
     return name === "start" || this.menu.some(({ command }) => command === name);
   }
 
+  /** A messenger's other prefix begins only the commands that exist, since ordinary words may start with it too. */
+  parse(text: string): Invocation | undefined {
+    const prefix = this.chat.messenger.commandPrefix;
+    if (prefix === undefined || !text.startsWith(prefix)) return parseSlash(text);
+    const invocation = parseSlash(`/${text.slice(prefix.length)}`);
+    return invocation && this.knows(invocation) ? invocation : undefined;
+  }
+
+  /** Writes the commands in a line as they are typed at this messenger. */
+  spell(text: string): string {
+    const prefix = this.chat.messenger.commandPrefix;
+    if (prefix === undefined) return text;
+    return text.replace(/(?<!\S)\/(\w+)(?![\w/])/g, (whole, name: string) =>
+      this.knows({ name, args: "" }) ? prefix + name : whole,
+    );
+  }
+
+  /** `/allow` and `/leave` get here only when they have nothing to do. */
+  #refusal(name: string, isGroup: boolean): string | undefined {
+    if (name === "allow" && isGroup) return "This group is in already.";
+    if (name === "allow" || name === "leave")
+      return `Only the owner may use /${name}, in the group that it is meant for.`;
+    const isPrivate = this.#all.some((command) => command.name === name && !suitsGroups(command));
+    return isGroup && isPrivate ? `/${name} works only in a private chat with me.` : undefined;
+  }
+
   /** What a command does before its first wait commits together with the event that asked for it. */
   run(tx: Tx, address: string, invocation: Invocation): void {
     const conversation = this.chat.conversationAt(address);
+    const isGroup = this.chat.app.store.users.isGroup(conversation.user);
+    const refusal = this.#refusal(invocation.name, isGroup);
+    if (refusal) return this.chat.notify(address, refusal);
     // A message that is still being fetched is a turn too, as the user sees it.
     if (invocation.name === "stop" && this.gatherer.drop(tx, address)) {
       this.chat.app.turns.stopChat(conversation.session.id);
@@ -38,7 +75,7 @@ export class Commands {
     }
     const sql = "INSERT INTO chat_commands (channel, address, name) VALUES (?, ?, ?)";
     const id = tx.insert(sql, this.chat.messenger.name, address, invocation.name);
-    const reply = runSlash(this.#all, invocation, conversation).catch(
+    const reply = runSlash(isGroup ? this.#all.filter(suitsGroups) : this.#all, invocation, conversation).catch(
       (error: unknown): SlashReply => ({ text: this.chat.apology(error) }),
     );
     tx.afterCommit(() => {

@@ -41,6 +41,12 @@ export interface Message extends Content {
   quietMs?: number;
 }
 
+/** A message and, in a group, who sent it. */
+export interface Said {
+  message: Message;
+  speaker?: Account;
+}
+
 export interface Press {
   kind: "press";
   data: string;
@@ -53,7 +59,9 @@ export type Happening =
   | { kind: "unreadable"; advice: string }
   | Press
   | { kind: "stop"; isFor(runId: string): boolean }
-  | { kind: "unblocked" };
+  | { kind: "unblocked" }
+  /** The group has a new id. */
+  | { kind: "moved"; to: string };
 
 export type ChatEvent = Happening & {
   /** The same whenever the messenger delivers this event again, and for no other event. */

@@ -23,7 +23,10 @@ CREATE TABLE chat_held (
   address TEXT NOT NULL,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   message TEXT NOT NULL,
-  at INTEGER NOT NULL
+  at INTEGER NOT NULL,
+  -- In a group, who sent it.
+  speaker_id TEXT,
+  speaker_label TEXT NOT NULL DEFAULT ''
 ) STRICT;
 CREATE INDEX chat_held_by_address ON chat_held (channel, address);
 
@@ -49,3 +52,37 @@ CREATE TABLE chat_positions (
   position TEXT NOT NULL,
   PRIMARY KEY (channel, address)
 ) STRICT, WITHOUT ROWID;
+
+-- Talk in a group that waits to go with its next turn.
+CREATE TABLE chat_overheard (
+  id INTEGER PRIMARY KEY,
+  channel TEXT NOT NULL,
+  address TEXT NOT NULL,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  line TEXT NOT NULL,
+  at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX chat_overheard_by_address ON chat_overheard (channel, address);
+CREATE INDEX chat_overheard_by_time ON chat_overheard (at);
+
+-- Messages that were posted as previews, and have yet to be removed.
+CREATE TABLE chat_previews (
+  channel TEXT NOT NULL,
+  address TEXT NOT NULL,
+  id TEXT NOT NULL,
+  PRIMARY KEY (channel, address, id)
+) STRICT, WITHOUT ROWID;
+
+-- The sessions that belong to a topic or thread. Its newest row names the one that it is in now.
+CREATE TABLE thread_sessions (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  session_id TEXT NOT NULL UNIQUE REFERENCES sessions ON DELETE CASCADE,
+  channel TEXT NOT NULL,
+  address TEXT NOT NULL
+) STRICT;
+CREATE INDEX thread_sessions_by_address ON thread_sessions (channel, address);
+
+-- A user who has a `group_name`, even an empty one, is a group that the owner has admitted.
+ALTER TABLE users ADD COLUMN group_name TEXT;
+-- Marks the one of a user's accounts from which they last wrote.
+ALTER TABLE identities ADD COLUMN is_latest INTEGER NOT NULL DEFAULT 0;

@@ -8,17 +8,17 @@ import type { Session } from "../../store/sessions.ts";
 import { type User, userWithId } from "../../store/users.ts";
 import { quoteTextFiles } from "../attachments.ts";
 import type { Chat } from "./chat.ts";
-import type { Message } from "./events.ts";
+import type { Message, Said } from "./events.ts";
 import { firstGroup } from "./grouping.ts";
 import type { Held, Journal } from "./journal.ts";
 import { hasMedia, Media } from "./media.ts";
+import { takeOverheard } from "./overheard.ts";
 import type { Previews } from "./previews.ts";
-import { combine, type Reading, read } from "./reading.ts";
+import { combine, type Reading, read, speaking } from "./reading.ts";
 
 const RETRY_MS = 5 * SECOND;
 
-interface Piece {
-  message: Message;
+interface Piece extends Said {
   reading: Reading;
   attachments: FileData[];
   /** Why its file or recording is missing. */
@@ -48,20 +48,26 @@ export class Gatherer {
   }
 
   /** The session is fixed now, so a later /switch does not move the message. */
-  take(tx: Tx, address: string, message: Message, isFollowed: boolean): void {
+  take(tx: Tx, address: string, said: Said, isFollowed: boolean): void {
+    const { message } = said;
     try {
       if (!isFollowed && !message.quietMs && !hasMedia(message) && !this.journal.holdsAny(address))
-        return this.takeNow(address, message);
+        return this.#takeNow(address, said);
     } catch (error) {
       if (!(error instanceof Busy)) throw error;
     }
-    this.journal.hold(tx, address, this.chat.conversationAt(address).session.id, message);
+    this.journal.hold(tx, address, this.chat.conversationAt(address).session.id, said);
     tx.afterCommit(() => this.#wake(address));
   }
 
+  /** A typed answer to a card waits for nothing, and leaves a group's other talk for the next turn. */
+  confirm(address: string, message: Message): void {
+    this.#takeNow(address, { message });
+  }
+
   /** For a message that is whole and has only words. */
-  takeNow(address: string, message: Message): void {
-    const piece = { message, reading: read(message, this.chat.messenger.title), attachments: [] };
+  #takeNow(address: string, said: Said): void {
+    const piece = { ...said, reading: read(said.message, this.chat.messenger.title), attachments: [] };
     this.#accept(address, this.chat.conversationAt(address).session, [piece]);
   }
 
@@ -113,7 +119,9 @@ export class Gatherer {
     if (!session) return;
     const user = userWithId(session.userId);
     if (group.some(({ message }) => hasMedia(message))) this.previews.typing(address);
-    const pieces = await Promise.all(group.map(({ message }) => this.#prepare(user, message, signal)));
+    const pieces = await Promise.all(
+      group.map(async ({ message, speaker }) => ({ ...(await this.#prepare(user, message, signal)), speaker })),
+    );
     await this.#commitWhenAdmitted(signal, (tx) => {
       // Their session may have been deleted in the meantime.
       if (!this.journal.release(tx, address, last.id)) return;
@@ -163,14 +171,19 @@ export class Gatherer {
   }
 
   #accept(address: string, session: Session, pieces: readonly Piece[]): void {
-    this.chat.app.turns.accept({
-      user: userWithId(session.userId),
-      sessionId: session.id,
-      origin: this.chat.originOf(address),
-      ...combine(pieces.map(({ reading }) => reading)),
-      attachments: pieces.flatMap(({ attachments }) => attachments),
-      steers: true,
-      sentAt: pieces[0]?.message.sentAt,
+    const speaker = pieces[0]?.speaker;
+    // If the turn is refused, what was overheard stays for the next.
+    this.chat.app.store.db.transaction((tx) => {
+      const setting = speaker ? [...takeOverheard(tx, this.chat, address), speaking(speaker)] : [];
+      this.chat.app.turns.accept({
+        user: userWithId(session.userId),
+        sessionId: session.id,
+        origin: this.chat.originOf(address),
+        ...combine([...setting, ...pieces.map(({ reading }) => reading)]),
+        attachments: pieces.flatMap(({ attachments }) => attachments),
+        steers: true,
+        sentAt: pieces[0]?.message.sentAt,
+      });
     });
   }
 }

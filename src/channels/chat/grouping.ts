@@ -17,10 +17,11 @@ export function continues(previous: Message, next: Message): boolean {
 /** The first turn's messages, and how much longer to wait for more of them. */
 export function firstGroup(held: readonly Held[], now: number): { group: Held[]; waitMs: number } {
   let files = 0;
-  const end = held.findIndex(({ message, sessionId }, index) => {
+  const end = held.findIndex(({ message, sessionId, speaker }, index) => {
     const previous = held[index - 1];
     if (message.file ?? message.recording) files++;
-    return previous && (files > MAX_FILES || sessionId !== previous.sessionId || !continues(previous.message, message));
+    const isApart = sessionId !== previous?.sessionId || speaker?.id !== previous.speaker?.id;
+    return previous && (files > MAX_FILES || isApart || !continues(previous.message, message));
   });
   const last = held.at(-1);
   if (end !== -1 || !last) return { group: held.slice(0, end), waitMs: 0 };

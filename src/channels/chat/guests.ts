@@ -53,6 +53,7 @@ export function linkCommands(store: Store): SlashCommand[] {
       name: "link",
       usage: "API_USER_ID",
       summary: "Share your sessions with an API name",
+      privateOnly: true,
       run({ user, args: name }) {
         if (!/^[!-~]{1,256}$/.test(name)) throw invalid("give one word of plain ASCII, as in /link my-api-name");
         requireEntitled(user, name);
@@ -64,6 +65,7 @@ export function linkCommands(store: Store): SlashCommand[] {
       name: "unlink",
       usage: "API_USER_ID",
       summary: "Undo a /link",
+      privateOnly: true,
       run({ user, args: name }) {
         if (store.users.find(apiIdentity(name))?.id !== user.id) {
           const linked = store.users.identities(user).filter(({ transport }) => transport === "http");

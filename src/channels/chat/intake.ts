@@ -2,20 +2,25 @@
 import { messageOf } from "../../base/errors.ts";
 import { typedAnswer } from "../../engine/tools/approvals.ts";
 import { isStorageFault, type Tx } from "../../store/db.ts";
-import { parseSlash } from "../slash/dispatch.ts";
-import { answerIn, commandIn } from "./buttons.ts";
+import { type Invocation, parseSlash } from "../slash/dispatch.ts";
+import { answerIn, commandIn, runStoppedBy } from "./buttons.ts";
 import type { Chat } from "./chat.ts";
 import type { Commands } from "./commands.ts";
 import type { Door } from "./door.ts";
 import type { ChatEvent, Message, Press } from "./events.ts";
 import type { Gatherer } from "./gatherer.ts";
 import { continues } from "./grouping.ts";
+import { GROUP_WELCOME } from "./groups.ts";
 import type { Journal } from "./journal.ts";
+import { forgetOldTalk, overhear } from "./overheard.ts";
+import { codeIn } from "./pairing.ts";
 import type { Previews } from "./previews.ts";
 import { plain } from "./split.ts";
 
-const WRONG_CODE = "That link is wrong, used or expired. Ask for a new one.";
+const WRONG_CODE = "That link or code is wrong, used or expired. Ask for a new one.";
+const EXPOSED_CODE = "The whole group could read that code, so I have cancelled it. Send a new one to me alone.";
 const WELCOME = "You are in. Write to me to talk, or send /help to see my commands.";
+const PRIVATE = "This is a private bot.";
 
 type Tell = (text: string) => void;
 
@@ -48,9 +53,14 @@ export class Intake {
     this.#lastBatchFailed = true;
     await store.db.commit((tx) => {
       this.stop.throwIfAborted();
+      forgetOldTalk(tx, clock.now());
       for (const [index, event] of events.entries()) {
         const next = events.slice(index + 1).find((later) => later.address === event.address && newMessageIn(later));
-        this.#route(tx, event, newMessageIn(event) && newMessageIn(next));
+        this.#route(
+          tx,
+          event,
+          next?.speaker.id === event.speaker.id ? newMessageIn(event) && newMessageIn(next) : undefined,
+        );
       }
       if (cursor !== undefined) this.journal.setCursor(tx, cursor);
       this.journal.forgetOld(tx);
@@ -58,37 +68,82 @@ export class Intake {
     this.#lastBatchFailed = false;
   }
 
-  /** `next` is the following message at the same address in this batch. */
+  /** `next` is the following message at the same address in this batch, if the same person sent it. */
   #route(tx: Tx, event: ChatEvent, next: Message | undefined): void {
-    const { address, speaker, key } = event;
-    if (event.isGroup) return this.chat.log("info", "ignored a group", { chat: address });
-    if (!this.door.admits(speaker.id)) {
-      const tell: Tell = (text) => this.#call(tx, () => this.chat.adapter.send(address, plain(text)));
-      this.#orApologise(tell, () => this.#pairs(tx, event, tell) || this.#fromStranger(tx, event, tell));
+    const { address, speaker, key, isGroup, position } = event;
+    const isIn = (): boolean => (isGroup ? this.door.groups.has(address) : this.door.admits(speaker.id));
+    if (!isIn()) {
+      const tell: Tell = (text) => this.#sayOnce(tx, address, text);
+      const turnAway = (): void => (isGroup ? this.#fromOutside(tx, event, tell) : this.#fromStranger(tx, event, tell));
+      this.#orApologise(tell, () => this.#takesCode(tx, event, tell) || turnAway());
     } else if (this.journal.firstSight(tx, key)) {
       const tell: Tell = (text) => this.chat.notify(address, text);
-      this.#orApologise(tell, () => this.#pairs(tx, event, tell) || this.#fromUser(tx, event, next));
-      if (event.position !== undefined) this.journal.setPosition(tx, address, event.position);
-    }
+      const take = (): void => (isGroup ? this.#fromGroup(tx, event, next) : this.#fromUser(tx, event, next));
+      this.#orApologise(tell, () => this.#takesCode(tx, event, tell) || take());
+    } else return;
+    // The event itself may have let its chat in, or out.
+    if (position !== undefined && isIn()) this.journal.setPosition(tx, address, position);
   }
 
   #fromStranger(tx: Tx, event: ChatEvent, tell: Tell): void {
     const refusal = (event.kind === "unreadable" || newMessageIn(event)) && this.door.turnAway(event.speaker);
     if (refusal) tell(refusal);
-    if (event.kind === "press") this.#call(tx, () => event.acknowledge("This is a private bot."));
+    if (event.kind === "press") this.#call(tx, () => event.acknowledge(PRIVATE));
+  }
+
+  /** In a group that is not admitted, only the owner's `/allow` does anything. */
+  #fromOutside(tx: Tx, event: ChatEvent, tell: Tell): void {
+    const { address, speaker, key } = event;
+    const message = newMessageIn(event);
+    const isAllow = this.#commandIn(event)?.name === "allow";
+    if (event.kind === "press") this.#call(tx, () => event.acknowledge(PRIVATE));
+    else if (isAllow && this.door.isOwner(speaker.id)) {
+      if (!this.journal.firstSight(tx, key)) return;
+      this.door.groups.admit(tx, event);
+      this.chat.notify(address, GROUP_WELCOME);
+    } else {
+      const advice = this.door.turnGroupAway(address, speaker, isAllow || message?.isForBot === true);
+      if (advice) tell(advice);
+    }
+  }
+
+  #fromGroup(tx: Tx, event: ChatEvent, next: Message | undefined): void {
+    const { address, speaker } = event;
+    const mayAct = this.door.admits(speaker.id);
+    if (event.kind === "moved") this.door.groups.move(tx, address, event.to);
+    else if (event.kind === "message" && !(mayAct && this.#isForBot(event, event.message)))
+      overhear(tx, this.chat, address, speaker, event.message);
+    else if (event.kind === "press" && !mayAct) this.#call(tx, () => event.acknowledge(PRIVATE));
+    else if (this.#commandIn(event)?.name === "leave" && this.door.isOwner(speaker.id)) {
+      this.door.groups.remove(tx, address);
+      this.#sayOnce(tx, address, "I no longer listen here, and have deleted what I kept of this group.");
+    } else if (mayAct && event.kind !== "unreadable") this.#fromUser(tx, event, next);
+  }
+
+  /** Only the first part of an album or a paste has the mention. */
+  #isForBot(event: ChatEvent, message: Message): boolean {
+    if (message.isForBot || this.#commandIn(event) || typedAnswer(typedText(message))) return true;
+    const last = this.journal.held(event.address).at(-1);
+    return last?.speaker?.id === event.speaker.id && continues(last.message, message);
+  }
+
+  /** A group may have other bots, so there a command must name this one, or be one of its own and name no other. */
+  #commandIn(event: ChatEvent): Invocation | undefined {
+    if (event.kind !== "message") return undefined;
+    const text = typedText(event.message);
+    const invocation = this.commands.parse(text);
+    if (!invocation || !event.isGroup || event.message.isForBot) return invocation;
+    return this.commands.knows(invocation) && !/^\s*\S+@/.test(text) ? invocation : undefined;
   }
 
   #fromUser(tx: Tx, event: ChatEvent, next: Message | undefined): void {
     const { address } = event;
-    if (event.kind === "message") this.#onMessage(tx, address, event.message, next);
+    if (event.kind === "message") this.#onMessage(tx, event, event.message, next);
     else if (event.kind === "unreadable")
       this.chat.notify(address, `I cannot read that kind of message. ${event.advice}`);
     else if (event.kind === "press") this.#onPress(tx, address, event);
     else if (event.kind === "unblocked") this.#reopen(address);
-    else {
-      const sessionId = this.previews.sessionShown(address, event.isFor);
-      if (sessionId && this.chat.app.turns.stop(sessionId)) this.chat.notify(address, "Stopped.");
-    }
+    else if (event.kind === "stop") this.#onStop(address, event.isFor);
   }
 
   /** One bad event costs the others nothing. A fault of the disk fails the batch, which the messenger then sends again. */
@@ -106,33 +161,54 @@ export class Intake {
     tx.afterCommit(() => void request().catch((error: unknown) => this.chat.log("debug", messageOf(error))));
   }
 
-  /** Handles the event if it is someone opening a pairing link. */
-  #pairs(tx: Tx, event: ChatEvent, tell: Tell): boolean {
+  /** For a chat that is not let in, and so has no outbox. */
+  #sayOnce(tx: Tx, address: string, text: string): void {
+    this.#call(tx, () => this.chat.adapter.send(address, plain(this.commands.spell(text))));
+  }
+
+  /** Handles the event if it is someone opening a pairing link, or typing its code. */
+  #takesCode(tx: Tx, event: ChatEvent, tell: Tell): boolean {
     const message = newMessageIn(event);
-    const { name, args: code } = (message && parseSlash(typedText(message))) ?? {};
-    if (name !== "start" || !code) return false;
+    const text = message ? typedText(message) : "";
+    const invocation = this.commands.parse(text);
+    const code = invocation?.name === "start" ? invocation.args : codeIn(text);
+    if (!code) return false;
+    if (event.isGroup) {
+      const wasGood = this.door.cancelCode(code);
+      if (wasGood) tell(EXPOSED_CODE);
+      return wasGood;
+    }
     const outcome = this.door.tryCode(code, event.speaker);
-    if (outcome === "wrong") tell(WRONG_CODE);
     if (outcome === "paired") {
       this.journal.firstSight(tx, event.key);
       this.chat.notify(event.address, WELCOME);
+      return true;
     }
+    // What a user writes may only look like a code.
+    if (!invocation && this.door.admits(event.speaker.id)) return false;
+    if (outcome === "wrong") tell(WRONG_CODE);
     return true;
   }
 
-  #onMessage(tx: Tx, address: string, message: Message, next: Message | undefined): void {
+  #onMessage(tx: Tx, event: ChatEvent, message: Message, next: Message | undefined): void {
     const { commands, gatherer, journal } = this;
-    const invocation = parseSlash(typedText(message));
+    const { address } = event;
+    this.chat.enter(tx, event);
+    const invocation = this.#commandIn(event);
+    const said = { message, speaker: event.isGroup ? event.speaker : undefined };
     if (invocation?.name === "start") this.#reopen(address);
     // The next part of a paste can begin with a slash.
     if (invocation && (commands.knows(invocation) || !journal.holdsAny(address))) commands.run(tx, address, invocation);
-    else if (typedAnswer(typedText(message))) gatherer.takeNow(address, message);
-    else gatherer.take(tx, address, message, next !== undefined && continues(message, next));
+    else if (typedAnswer(typedText(message))) gatherer.confirm(address, message);
+    else gatherer.take(tx, address, said, next !== undefined && continues(message, next));
   }
 
   #onPress(tx: Tx, address: string, press: Press): void {
     const { chat } = this;
     const acknowledge = (text?: string): void => this.#call(tx, () => press.acknowledge(text));
+    const stopped = runStoppedBy(press.data);
+    if (stopped)
+      return acknowledge(this.#onStop(address, (runId) => runId === stopped) ? undefined : "That turn is over.");
     const answer = answerIn(press.data);
     if (!answer) {
       const invocation = parseSlash(commandIn(tx, press.data));
@@ -145,6 +221,13 @@ export class Intake {
       acknowledge();
       this.#call(tx, () => press.removeButtons());
     });
+  }
+
+  #onStop(address: string, isFor: (runId: string) => boolean): boolean {
+    const sessionId = this.previews.sessionShown(address, isFor);
+    const wasRunning = sessionId !== undefined && this.chat.app.turns.stop(sessionId);
+    if (wasRunning) this.chat.notify(address, "Stopped.");
+    return wasRunning;
   }
 
   /** The user has unblocked the bot, or started a new one, so what was refused may now arrive. */

@@ -2,16 +2,15 @@
 import { DAY } from "../../base/clock.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import type { Chat } from "./chat.ts";
-import type { Message } from "./events.ts";
+import type { Said } from "./events.ts";
 
 /** Messengers deliver an event again for up to a day. */
 const SEEN_MS = 2 * DAY;
 const MAX_PARTS = 100;
 
-export interface Held {
+export interface Held extends Said {
   id: number;
   sessionId: string;
-  message: Message;
   /** When it arrived. */
   at: number;
 }
@@ -52,9 +51,11 @@ export class Journal {
     tx.run(sql, this.#channel, address, this.chat.userAt(address).id, position);
   }
 
-  hold(tx: Tx, address: string, sessionId: string, { wire }: Message): void {
-    const sql = "INSERT INTO chat_held (channel, address, session_id, message, at) VALUES (?, ?, ?, ?, ?)";
-    tx.run(sql, this.#channel, address, sessionId, JSON.stringify(wire), this.chat.app.clock.now());
+  hold(tx: Tx, address: string, sessionId: string, { message, speaker }: Said): void {
+    const sql = `INSERT INTO chat_held (channel, address, session_id, message, at, speaker_id, speaker_label)
+      VALUES (?, ?, ?, ?, ?, ?, ?)`;
+    const [wire, now] = [JSON.stringify(message.wire), this.chat.app.clock.now()];
+    tx.run(sql, this.#channel, address, sessionId, wire, now, speaker?.id ?? null, speaker?.label ?? "");
   }
 
   holdsAny(address: string): boolean {
@@ -64,11 +65,19 @@ export class Journal {
 
   /** The oldest ones, as many as one turn may take. */
   held(address: string): Held[] {
-    const sql = `SELECT id, session_id AS sessionId, message, at FROM chat_held
-      WHERE channel = ? AND address = ? ORDER BY id LIMIT ${MAX_PARTS}`;
+    const sql = `SELECT id, session_id AS sessionId, message AS wire, at, speaker_id AS speakerId, speaker_label AS label
+      FROM chat_held WHERE channel = ? AND address = ? ORDER BY id LIMIT ${MAX_PARTS}`;
     return this.#db
-      .all<Omit<Held, "message"> & { message: string }>(sql, this.#channel, address)
-      .map((row) => ({ ...row, message: this.chat.adapter.read(JSON.parse(row.message)) }));
+      .all<Omit<Held, keyof Said> & { wire: string; speakerId: string | null; label: string }>(
+        sql,
+        this.#channel,
+        address,
+      )
+      .map(({ wire, speakerId, label, ...row }) => ({
+        ...row,
+        message: this.chat.adapter.read(JSON.parse(wire)),
+        speaker: speakerId === null ? undefined : { id: speakerId, label },
+      }));
   }
 
   holding(): Array<{ address: string }> {

@@ -9,11 +9,12 @@ import type { Chat } from "./chat.ts";
 import { hasStatus, isRefusal, retryAfterMs } from "./errors.ts";
 import type { Message, RemoteFile } from "./events.ts";
 
-const MAX_VOICE_MB = 2;
-const MAX_VOICE_MINUTES = 5;
+/** The most that providers take. */
+const MAX_VOICE_MB = 25;
+/** Gives a recording's cost where its length is not stated. Speech is seldom stored at less than 16 kbit/s. */
+const VOICE_BYTES_PER_SECOND = 2000;
 const MB = 2 ** 20;
 const DOWNLOAD_TRIES = 4;
-const VOICE_TOO_LARGE = `that recording is too long or too large: I transcribe up to ${MAX_VOICE_MINUTES} minutes and ${MAX_VOICE_MB} MB`;
 
 type Recording = NonNullable<Message["recording"]>;
 
@@ -57,6 +58,7 @@ export class Media {
       if (result instanceof Uint8Array && result.length <= maxMb * MB) return result;
       if (result instanceof Uint8Array || hasStatus(result.error, 413)) throw new AthenaError("too_large", tooLarge);
       stop.throwIfAborted();
+      if (result.error instanceof AthenaError) throw result.error;
       if (tries === DOWNLOAD_TRIES || isRefusal(result.error)) {
         this.chat.log("warn", `a download failed: ${messageOf(result.error)}`);
         throw new AthenaError("unavailable", `I could not download that from ${messenger.title}; please send it again`);
@@ -67,18 +69,25 @@ export class Media {
 
   async #transcribe(user: User, recording: Recording, stop: AbortSignal): Promise<string> {
     const { budget, store } = this.chat.app;
-    if (recording.seconds > MAX_VOICE_MINUTES * 60) throw new AthenaError("too_large", VOICE_TOO_LARGE);
-    const bytes = await this.#download(recording, MAX_VOICE_MB, VOICE_TOO_LARGE, stop);
+    const maxMb = Math.min(MAX_VOICE_MB, this.chat.adapter.limits.downloadMb);
+    const bytes = await this.#download(
+      recording,
+      maxMb,
+      `that recording is too large: I transcribe up to ${maxMb} MB`,
+      stop,
+    );
+    const seconds = recording.seconds || bytes.length / VOICE_BYTES_PER_SECOND;
     const audio = { name: safeName(recording.name ?? "voice.ogg"), mime: recording.mime ?? "audio/ogg", bytes };
     try {
-      const { text, expense } = await this.#transcriber.transcribe(audio, recording.seconds, stop);
+      const { text, expense } = await this.#transcriber.transcribe(audio, seconds, stop);
       await store.db.commit((tx) => budget.charge(tx, user, expense));
       if (text.trim() === "") throw new Error("it holds no speech");
       return text.trim();
     } catch (error) {
       stop.throwIfAborted();
       this.chat.log("warn", `a recording was not transcribed: ${messageOf(error)}`);
-      const advice = error instanceof AthenaError && user.isOwner ? `: ${error.message}` : "";
+      const advice =
+        error instanceof AthenaError && (user.isOwner || error.code === "too_large") ? `: ${error.message}` : "";
       throw new AthenaError("unavailable", `I could not transcribe that voice note${advice}`);
     }
   }

@@ -20,8 +20,10 @@ export interface Messenger {
   allowlist: keyof Config & `${string}_USERS`;
   /** Tries the tokens, and gives the name of their bot. */
   botName(config: Config): Promise<string>;
+  /** What the owner still has to do at the service, if anything. */
+  advice?(config: Config): Promise<string | undefined>;
   /** A link that leads a person to send the bot `/start CODE`. Without one, they send it the code themselves. */
-  link?(bot: string, code: string): string;
+  link?: (bot: string, code: string) => string;
   /** Tells them how to use the link or the code. */
   linkAdvice: string;
   /** What else may begin a command, where the messenger keeps a leading slash for itself. */
@@ -90,6 +92,7 @@ export interface Adapter {
     file: FileData,
     how: { asPhoto: boolean; caption?: string; sending?: Sending },
   ): Promise<unknown>;
+  /** An `AthenaError` is told to the user as it is, and not tried again. */
   download(fileId: string, stop: AbortSignal): Promise<Uint8Array>;
   typing(address: string): Promise<unknown>;
   /** Shows a run's reply so far as a draft, which takes the place of its last one and goes away by itself. */

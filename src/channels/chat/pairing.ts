@@ -1,6 +1,6 @@
 // One-time codes, and the accounts that they have let in.
 import { type Clock, DAY, HOUR } from "../../base/clock.ts";
-import { AthenaError } from "../../base/errors.ts";
+import { AthenaError, invalid } from "../../base/errors.ts";
 import { hashSecret, randomCode } from "../../base/random.ts";
 import { excerpt } from "../../base/text.ts";
 import type { Tx } from "../../store/db.ts";
@@ -14,6 +14,13 @@ export const INVITATION_MS = 3 * DAY;
 /** About 118 bits. */
 const CODE_LENGTH = 24;
 
+const TYPED_CODE = new RegExp(`^[A-Z2-9]{${CODE_LENGTH}}$`);
+
+/** The text as a code, if it has the shape of one. */
+export function codeIn(text: string): string | undefined {
+  return TYPED_CODE.exec(text.trim())?.[0];
+}
+
 export class Pairing {
   readonly #names: GuestNames;
 
@@ -26,6 +33,7 @@ export class Pairing {
 
   /** A code that ties an account to this user. */
   codeFor(user: User): string {
+    if (this.store.users.isGroup(user)) throw invalid("an account cannot be paired with a group");
     return this.#issue(user.id, null, PAIRING_MS);
   }
 
@@ -54,6 +62,10 @@ export class Pairing {
 
   withdrawInvitation(name: string): boolean {
     return this.store.db.run("DELETE FROM pairing_codes WHERE name = ?", name) > 0;
+  }
+
+  cancel(code: string): boolean {
+    return this.store.db.run("DELETE FROM pairing_codes WHERE hash = ?", hashSecret(code)) > 0;
   }
 
   /** Undefined for a wrong, used or expired code. Throws, and leaves the code unused, rather than take over an identity. */

@@ -1,14 +1,17 @@
-// The reply as it is written: a draft with a stop button, or else "typing". Previews are dropped, never queued.
-import { pause } from "../../base/clock.ts";
+// The reply as it is written: a draft or an edited message, with a stop button, or else "typing". Previews are dropped, never queued.
+import { pause, SECOND } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
 import type { SessionEvent } from "../../engine/delivery/events.ts";
 import type { Chat } from "./chat.ts";
 import { hasStatus, isRefusal, retryAfterMs } from "./errors.ts";
 import { type Formatted, plain, split } from "./split.ts";
+import { StandIns } from "./stand-ins.ts";
 
 /** A turn that ends sooner needs no preview. */
 const FIRST_MS = 150;
+/** A message is posted to say no more than "Thinking…" only once a turn has taken this long. */
+const THINKING_MS = 2 * SECOND;
 /** How long a message waits for a preview in flight, which would otherwise reappear below it. */
 const SETTLE_MS = 500;
 
@@ -16,6 +19,7 @@ interface Preview {
   runId: string;
   sessionId: string;
   address: string;
+  startedAt: number;
   /** The tools at work, by call, and what one last reported. */
   tools: Map<string, string>;
   progress?: string;
@@ -32,9 +36,22 @@ export class Previews {
   readonly #limitedUntil = new Map<string, number>();
   readonly #sendingTo = new Set<string>();
   readonly #unwatch: () => void;
+  readonly #standIns: StandIns | undefined;
+  readonly #unfinished = new Set<Promise<void>>();
 
   constructor(private readonly chat: Chat) {
     this.#unwatch = chat.app.events.watchAll((event) => this.#onEvent(event));
+    this.#standIns = chat.adapter.editable && new StandIns(chat, chat.adapter.editable);
+  }
+
+  /** Removes the previews that an earlier process left. */
+  sweep(): void {
+    if (this.#standIns) this.#track(this.#standIns.sweep());
+  }
+
+  #track(work: Promise<void>): void {
+    const tracked = work.finally(() => this.#unfinished.delete(tracked));
+    this.#unfinished.add(tracked);
   }
 
   #onEvent(event: SessionEvent): void {
@@ -54,10 +71,18 @@ export class Previews {
     if (this.#foreign.has(runId)) return undefined;
     const replyTo = this.chat.app.store.runs.replyTo(runId);
     if (replyTo?.channel !== this.chat.messenger.name) return void this.#foreign.add(runId);
-    const [ended, typingOnly] = [new AbortController(), !this.chat.adapter.preview];
-    const preview = { runId, sessionId, address: replyTo.address, tools: new Map(), typingOnly, ended };
+    const [ended, typingOnly] = [new AbortController(), !this.chat.adapter.preview && !this.#standIns];
+    const preview = {
+      runId,
+      sessionId,
+      address: replyTo.address,
+      startedAt: Date.now(),
+      tools: new Map(),
+      typingOnly,
+      ended,
+    };
     this.#byRun.set(runId, preview);
-    void this.#follow(preview).finally(() => this.#byRun.delete(runId));
+    this.#track(this.#follow(preview));
     return preview;
   }
 
@@ -74,16 +99,28 @@ export class Previews {
       }
       await pause(Math.max(gapMs.chat, this.#byRun.size * gapMs.all), signal);
     }
+    this.#byRun.delete(preview.runId);
+    await this.#standIns?.end(preview.runId);
   }
 
   async #show(preview: Preview): Promise<void> {
-    const { typingOnly, shown, address, runId } = preview;
-    const draft = typingOnly ? plain("") : this.#draft(preview);
+    const { shown, address, runId } = preview;
+    const draft = this.#showable(preview);
     const { adapter } = this.chat;
-    const renewalMs = adapter.limits.renewalMs[typingOnly ? "typing" : "preview"];
-    if (shown?.text === draft.text && Date.now() - shown.at < renewalMs) return;
-    await (typingOnly ? adapter.typing(address) : adapter.preview?.(address, runId, draft));
-    preview.shown = { text: draft.text, at: Date.now() };
+    const text = draft?.text ?? "";
+    if (shown?.text === text && Date.now() - shown.at < adapter.limits.renewalMs[draft ? "preview" : "typing"]) return;
+    if (!draft) await adapter.typing(address);
+    else await (this.#standIns ? this.#standIns.show(address, runId, draft) : adapter.preview?.(address, runId, draft));
+    preview.shown = { text, at: Date.now() };
+  }
+
+  /** Undefined while "typing" has to do. A draft may be empty, but a message may not. */
+  #showable(preview: Preview): Formatted | undefined {
+    if (preview.typingOnly) return undefined;
+    const draft = this.#draft(preview);
+    if (draft.text !== "" || !this.#standIns) return draft;
+    const isDue = this.#standIns.has(preview.runId) || Date.now() - preview.startedAt >= THINKING_MS;
+    return isDue ? plain("Thinking…") : undefined;
   }
 
   #draft({ sessionId, tools, progress }: Preview): Formatted {
@@ -130,8 +167,9 @@ export class Previews {
     return this.#at(address).find(({ runId, ended }) => isRun(runId) && !ended.signal.aborted)?.sessionId;
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#unwatch();
     for (const { ended } of this.#byRun.values()) ended.abort();
+    await Promise.all(this.#standIns ? this.#unfinished : []);
   }
 }

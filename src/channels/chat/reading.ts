@@ -1,7 +1,7 @@
 // What the model is told of a message. `text` is only ever the user's own words: the rest is context.
 import { fence } from "../../base/fence.ts";
-import { clip } from "../../base/text.ts";
-import type { Message } from "./events.ts";
+import { clip, excerpt } from "../../base/text.ts";
+import type { Account, Message } from "./events.ts";
 
 export interface Reading {
   text: string;
@@ -13,6 +13,19 @@ export interface Reading {
 }
 
 const MAX_QUOTED_BYTES = 8000;
+
+/** People choose their own names, so the id is what tells two of them apart. */
+export function nameOf({ id, label }: Account): string {
+  return `${JSON.stringify(excerpt(label, 64))} (id ${id})`;
+}
+
+export function speaking(speaker: Account): Reading {
+  return {
+    text: "",
+    context: [`[In a group chat, whose members all read your reply. ${nameOf(speaker)} writes:]`],
+    taints: false,
+  };
+}
 
 /** The author's name is theirs to choose, so it goes inside the fence too. */
 function foreign(messenger: string, author: string, lines: readonly string[]): string {

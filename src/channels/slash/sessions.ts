@@ -2,6 +2,7 @@ import { invalid, notFound } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import type { App } from "../../features/app.ts";
 import type { SlashCommand } from "../../features/slash.ts";
+import type { Address, Origin } from "../../store/inbox.ts";
 import { DEFAULT_SESSION, type Session } from "../../store/sessions.ts";
 import type { User } from "../../store/users.ts";
 
@@ -22,27 +23,35 @@ export function sessionCommands({ store: { sessions } }: Pick<App, "store">): Sl
     if (!session) throw notFound(`you have no session named "${nameOrId}"; /sessions lists them, and /new makes one`);
     return session;
   };
+  /** A topic or thread moves by itself, and only among its own sessions. */
+  const threadAt = ({ replyTo }: Origin): Address | undefined =>
+    replyTo && sessions.at(replyTo) ? replyTo : undefined;
+  const enter = (session: Session, thread?: Address): void =>
+    thread ? sessions.bind(session, thread) : sessions.select(session);
+  const isOpenTo = ({ id }: Session, thread?: Address): boolean =>
+    !thread || Bun.deepEquals(sessions.threadOf(id), thread);
   return [
     {
       name: "new",
       usage: "[NAME]",
       summary: "Start a new session",
-      run({ user, args }) {
+      run({ user, args, origin }) {
         const session = sessions.create(user, args || freeName(user));
-        sessions.select(session);
+        enter(session, threadAt(origin));
         return { text: `Started the session "${session.name}".`, switchTo: session };
       },
     },
     {
       name: "sessions",
       summary: "List your sessions",
-      run({ user, session: current }) {
+      run({ user, session: current, origin }) {
         const all = sessions.list(user).sort((a, b) => b.updatedAt - a.updatedAt);
         const lines = all
           .slice(0, LISTED)
           .map(({ id, name, messages }) => `${id === current.id ? "*" : "-"} ${name} (${count(messages, "message")})`);
         if (all.length > LISTED) lines.push(`…and ${all.length - LISTED} older ones`);
-        const others = all.filter(({ id }) => id !== current.id).slice(0, BUTTONS);
+        const thread = threadAt(origin);
+        const others = all.filter((each) => each.id !== current.id && isOpenTo(each, thread)).slice(0, BUTTONS);
         return {
           text: lines.join("\n"),
           buttons: others.map(({ id, name }) => ({ label: name, command: `/switch ${id}` })),
@@ -53,10 +62,13 @@ export function sessionCommands({ store: { sessions } }: Pick<App, "store">): Sl
       name: "switch",
       usage: "NAME",
       summary: "Go to another session",
-      run({ user, args }) {
+      run({ user, args, origin }) {
         if (!args) throw invalid("say which session: /switch NAME");
         const session = find(user, args);
-        sessions.select(session);
+        const thread = threadAt(origin);
+        if (!isOpenTo(session, thread))
+          throw invalid(`a topic or thread keeps to its own sessions; switch to "${session.name}" in the main chat`);
+        enter(session, thread);
         return { text: `Now in "${session.name}" (${count(session.messages, "message")}).`, switchTo: session };
       },
     },

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import type { App } from "../../features/app.ts";
+import { WireError } from "../chat/errors.ts";
 import { formatted } from "../chat/formatted.ts";
 import type { Adapter } from "../chat/messenger.ts";
 import { draftId, targetOf } from "./address.ts";
@@ -39,7 +40,10 @@ export function telegramAdapter(app: Pick<App, "config" | "clock" | "log">): Ada
     download: (fileId, stop) => download(app.config, fileId, stop),
     typing: (address) => quick.sendChatAction({ ...targetOf(address), action: "typing" }),
     // An empty draft shows as "Thinking…".
-    preview: (address, runId, text) =>
-      quick.sendMessageDraft({ ...targetOf(address), ...text, draft_id: draftId(runId), can_stop: true }),
+    async preview(address, runId, text) {
+      const to = targetOf(address);
+      if (to.chat_id < 0) throw new WireError("a group has no drafts", 400);
+      return quick.sendMessageDraft({ ...to, ...text, draft_id: draftId(runId), can_stop: true });
+    },
   };
 }

@@ -1,4 +1,5 @@
 // The one way to the Bot API. The token is in every URL, so no error leaves here as it came.
+import { isAbsolute } from "node:path";
 import { Bot, TelegramError } from "gramio";
 import { SECOND } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
@@ -50,6 +51,10 @@ const DOWNLOAD_TIMEOUT_MS = 120 * SECOND;
 export async function download(settings: BotSettings, fileId: string, stop: AbortSignal): Promise<Uint8Array> {
   const token = tokenOf(settings);
   const { file_path } = await connect(settings, DOWNLOAD_TIMEOUT_MS, stop).getFile({ file_id: fileId });
+  if (file_path && isAbsolute(file_path))
+    throw invalid(
+      "I cannot fetch files: the Bot API server at TELEGRAM_API_URL runs with --local, so it keeps them on its own disk",
+    );
   try {
     const signal = AbortSignal.any([stop, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]);
     const response = await fetch(`${settings.TELEGRAM_API_URL}/file/bot${token}/${file_path}`, { signal });

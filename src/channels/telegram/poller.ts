@@ -68,7 +68,7 @@ export class Poller {
   #read(raw: unknown): ChatEvent | undefined {
     const update = v.safeParse(Update, raw);
     // Ids are used again, so an update is known by its whole content.
-    if (update.success) return readUpdate(update.output, JSON.stringify(raw), this.api);
+    if (update.success) return readUpdate(update.output, JSON.stringify(raw), this.api, this.listener.status.bot);
     this.services.log.warn(`Telegram: skipped an update with a bad ${v.getDotPath(update.issues[0])}`);
     return undefined;
   }

@@ -60,6 +60,7 @@ export function webCommand(services: Pick<App, "peers" | "store" | "clock" | "co
   return {
     name: "web",
     summary: "Get a link that signs you in to the web app",
+    privateOnly: true,
     async run({ user, origin }) {
       // A token that could make another would outlive its own revocation.
       if (origin.transport === "http")

@@ -1,12 +1,14 @@
 import { systemClock } from "../../base/clock.ts";
+import { messageOf } from "../../base/errors.ts";
 import { botName, requireBots } from "../../channels/chat/check.ts";
 import type { Messenger } from "../../channels/chat/messenger.ts";
 import { Pairing } from "../../channels/chat/pairing.ts";
+import type { Config } from "../../config.ts";
 import type { Store } from "../../store/index.ts";
 import { OWNER, type User } from "../../store/users.ts";
 import { command } from "../command.ts";
 import type { Host } from "../host.ts";
-import { print } from "../print.ts";
+import { print, remark } from "../print.ts";
 
 /** White on black, so that it scans in a terminal of any theme. */
 function onBlack(line: string): string {
@@ -25,23 +27,38 @@ export async function printCode(messenger: Messenger, bot: string, code: string,
   else print(`Send this code to @${bot} on ${messenger.title}, in a direct message:\n\n${code}\n\n${advice}`);
 }
 
+export async function printAdvice(messenger: Messenger, config: Config): Promise<void> {
+  const advice = await messenger.advice?.(config);
+  if (advice) print(`${advice}\n`);
+}
+
 export function printPairingLink(store: Store, messenger: Messenger, bot: string, user: User = OWNER): Promise<void> {
   const whom = user.isOwner ? "the owner" : `user ${user.id}`;
   const advice = `${messenger.linkAdvice} It works once, within an hour, and whoever uses it becomes ${whom}.`;
   return printCode(messenger, bot, new Pairing(store, systemClock).codeFor(user), advice);
 }
 
-/** Each messenger that is set up, with the name of its bot. */
+/** Each messenger that is set up, with the name of its bot. One that fails is passed over, unless all do. */
 export async function configuredBots(host: Host): Promise<Array<{ messenger: Messenger; bot: string }>> {
   const config = await host.config();
   const ready = requireBots(host.messengers, config);
-  return Promise.all(ready.map(async (messenger) => ({ messenger, bot: await botName(messenger, config) })));
+  const answers = await Promise.allSettled(
+    ready.map(async (messenger) => ({ messenger, bot: await botName(messenger, config) })),
+  );
+  const bots = answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []));
+  for (const answer of answers) {
+    if (answer.status === "fulfilled") continue;
+    if (bots.length === 0) throw answer.reason;
+    remark(`warning: ${messageOf(answer.reason)}`);
+  }
+  return bots;
 }
 
 export const pair = command({
   details: "With --user, it is tied to that user instead",
   async run(_args, host) {
     for (const { messenger, bot } of await configuredBots(host)) {
+      await printAdvice(messenger, await host.config());
       await printPairingLink(await host.store(), messenger, bot, await host.user());
       print(`The bot answers while \`athena start\` or \`athena ${messenger.name}\` runs.`);
     }

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { count, shortId } from "../../base/text.ts";
-import { BotStatus, statusMethod } from "../../channels/chat/status.ts";
+import { askBot } from "../../channels/chat/status.ts";
 import type { Config } from "../../config.ts";
 import { ask, running } from "../../ops/running.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
@@ -17,13 +17,11 @@ interface Polling {
 }
 
 /** Null unless a process runs the bot. */
-async function askBot(config: Config, channel: string): Promise<Polling | null> {
-  for (const { socket } of await running(config)) {
-    const data = (await ask(socket, statusMethod(channel)))?.data;
-    if (v.is(BotStatus, data))
-      return { bot: data.bot ?? null, last_poll_at: data.lastPollAt ?? null, problem: data.problem ?? null };
-  }
-  return null;
+async function pollingOf(config: Config, channel: string): Promise<Polling | null> {
+  const status = await askBot(config, channel);
+  return status
+    ? { bot: status.bot ?? null, last_poll_at: status.lastPollAt ?? null, problem: status.problem ?? null }
+    : null;
 }
 
 function describePolling({ bot, last_poll_at, problem }: Polling): string {
@@ -63,7 +61,7 @@ export const status = command({
     const [found, bots] = await Promise.all([
       readStatus(config, await host.store()),
       Promise.all(
-        host.messengers.map(async ({ name, title }) => ({ name, title, polling: await askBot(config, name) })),
+        host.messengers.map(async ({ name, title }) => ({ name, title, polling: await pollingOf(config, name) })),
       ),
     ]);
     const byName = Object.fromEntries(bots.map(({ name, polling }) => [name, polling]));

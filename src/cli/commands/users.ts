@@ -34,11 +34,16 @@ async function list(host: Host): Promise<void> {
   );
   const labelled = (identity: string): string =>
     labels.has(identity) ? `${identity} (${labels.get(identity)})` : identity;
+  const nameOf = (user: User): string => {
+    const group = store.users.groupName(user);
+    if (group !== undefined) return `group ${printable(group)}`.trim();
+    return user.isOwner ? "owner" : (new GuestNames(store).of(user) ?? "-");
+  };
   const rows = store.users
     .all()
     .map((user) => [
       user.id,
-      user.isOwner ? "owner" : (new GuestNames(store).of(user) ?? "-"),
+      nameOf(user),
       store.users.identities(user).map(formatIdentity).map(labelled).join(", "),
       store.users.grants(user).join(", "),
     ]);
@@ -93,7 +98,7 @@ const members = {
     async run({ name }, host) {
       const bots = await configuredBots(host);
       const code = new Pairing(await host.store(), systemClock).invite(name);
-      const advice = `Send this link to ${name}. It works once, within ${INVITATION_MS / DAY} days.`;
+      const advice = `Send this to ${name}. It works once, within ${INVITATION_MS / DAY} days.`;
       for (const { messenger, bot } of bots) await printCode(messenger, bot, code, advice);
     },
   }),

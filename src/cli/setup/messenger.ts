@@ -3,7 +3,7 @@ import { botName, isSetUp } from "../../channels/chat/check.ts";
 import type { Messenger } from "../../channels/chat/messenger.ts";
 import { Pairing } from "../../channels/chat/pairing.ts";
 import { OWNER } from "../../store/users.ts";
-import { printPairingLink } from "../commands/pair.ts";
+import { printAdvice, printPairingLink } from "../commands/pair.ts";
 import type { Host } from "../host.ts";
 import { print } from "../print.ts";
 import { question } from "../terminal/question.ts";
@@ -29,9 +29,10 @@ export function messengerTopic(host: Host, messenger: Messenger): Topic {
     },
     async finish(config) {
       if (!isSetUp(messenger, config)) return;
+      if (bot !== undefined) await printAdvice(messenger, config);
       const store = await host.store();
       if (new Pairing(store, systemClock).accounts(messenger.name).some(({ userId }) => userId === OWNER.id)) return;
-      if (bot === undefined) print("`athena pair` shows the link that lets you in to the bot.");
+      if (bot === undefined) print("`athena pair` shows the link or code that lets you in to the bot.");
       else await printPairingLink(store, messenger, bot);
     },
   };

@@ -15,6 +15,10 @@ export function push({ store, peers }: Core, to: Address | undefined, sessionId:
   peers.wake(OUTBOX_TOPIC, to);
 }
 
+function placeOf(core: Core, sessionId: string, userId: number): Address | undefined {
+  return core.store.sessions.threadOf(sessionId) ?? core.homeAddress(userWithId(userId));
+}
+
 /** Shows something that a run produced, where its message came from. A task has no such place, so its parent gets it unprompted. */
 export function show(tx: Tx, core: Core, session: Session, runId: string, output: Output): void {
   const sessionId = session.parentId ?? session.id;
@@ -23,7 +27,7 @@ export function show(tx: Tx, core: Core, session: Session, runId: string, output
   core.events.emit({ type: "output", sessionId, runId: ownRun, output });
   // A turn's files follow its reply: see `pushFiles`.
   if (ownRun && output.kind === "file") return;
-  push(core, ownRun ? core.store.runs.replyTo(runId) : core.homeAddress(userWithId(session.userId)), sessionId, output);
+  push(core, ownRun ? core.store.runs.replyTo(runId) : placeOf(core, sessionId, session.userId), sessionId, output);
 }
 
 /** Queues the files that an ending run has shown. */
@@ -61,5 +65,5 @@ export function post(
   });
   if (untrusted) core.store.sessions.taint(session.id);
   core.events.emit({ type: "output", sessionId: session.id, runId: null, output });
-  push(core, core.homeAddress(userWithId(session.userId)), session.id, output);
+  push(core, placeOf(core, session.id, session.userId), session.id, output);
 }

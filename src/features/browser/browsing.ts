@@ -78,10 +78,12 @@ export interface LoginArgs {
 }
 
 export function loginConsent(
-  { signIns, computers }: BrowserNeeds,
+  { signIns, computers, store }: BrowserNeeds,
   args: LoginArgs,
   { user, session }: ToolContext,
 ): Consent | undefined {
+  if (store.users.isGroup(user))
+    throw invalid("A sign-in link is never posted in a group. The user can sign in from a private chat with you.");
   const url = webAddress(args.url);
   const site = siteOf(url.hostname);
   const saved = args.fresh ? undefined : signIns.unused(user.id, site, session.id);

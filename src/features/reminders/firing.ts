@@ -97,9 +97,15 @@ export class Firing {
       this.pause(tx, reminder, `It failed ${reminder.failures} times in a row.`);
   }
 
+  /** The session that its topic or thread is in now, or else the user's current one. */
+  #chatOf({ set_in, user_id }: Reminder): Session {
+    const { sessions } = this.app.store;
+    const thread = set_in === null ? undefined : sessions.threadOf(set_in);
+    return (thread && sessions.at(thread)) ?? sessions.current(userWithId(user_id));
+  }
+
   #tell(reminder: Reminder, news: string, buttons?: Button[]): void {
-    const chat = this.app.store.sessions.current(userWithId(reminder.user_id));
-    this.app.delivery.post(chat, { text: `${label(reminder)} ${news}`, buttons });
+    this.app.delivery.post(this.#chatOf(reminder), { text: `${label(reminder)} ${news}`, buttons });
   }
 
   #obstacle(tx: Tx, { kind, user_id, last_session }: Reminder): Obstacle | undefined {
@@ -120,7 +126,7 @@ export class Firing {
   #run(tx: Tx, reminder: Reminder, dueAt: number): Changes {
     const { store, delivery, deletion, tasks, clock } = this.app;
     const user = userWithId(reminder.user_id);
-    const chat = store.sessions.current(user);
+    const chat = this.#chatOf(reminder);
     const isLate = clock.now() - dueAt > LATE_MS;
     const late = isLate ? ` (late: it was due ${formatLocal(dueAt, store.users.zone(user), "EEE d MMM HH:mm")})` : "";
     if (reminder.kind === "notify") {

@@ -20,7 +20,7 @@ export const Kind = v.picklist(["notify", "agent_task"]);
 export type Kind = v.InferOutput<typeof Kind>;
 export const Status = v.picklist(["active", "paused", "done", "cancelled", "failed"]);
 
-/** format-1.sql explains the columns. */
+/** The SQL files explain the columns. */
 export interface Reminder {
   id: number;
   user_id: number;
@@ -32,6 +32,7 @@ export interface Reminder {
   again_at: number | null;
   due_at: number | null;
   tainted: 0 | 1;
+  set_in: string | null;
   last_session: string | null;
   failures: number;
   last_error: string | null;
@@ -72,7 +73,7 @@ export class ReminderTable {
     tx: Tx,
     user: User,
     kind: Kind,
-    fields: Pick<Reminder, "text" | "recurrence" | "next_run_at" | "tainted">,
+    fields: Pick<Reminder, "text" | "recurrence" | "next_run_at" | "tainted"> & Partial<Pick<Reminder, "set_in">>,
   ): Reminder {
     const now = this.clock.now();
     this.refuseIfFull(user, kind);
@@ -83,9 +84,9 @@ export class ReminderTable {
     );
     this.peers.wake(REMINDERS_CHANGED);
     return tx.one(
-      `INSERT INTO reminders (user_id, kind, text, recurrence, next_run_at, tainted, status, created_at, updated_at)
-       VALUES ($user_id, $kind, $text, $recurrence, $next_run_at, $tainted, 'active', $now, $now) RETURNING *`,
-      { ...fields, user_id: user.id, kind, now },
+      `INSERT INTO reminders (user_id, kind, text, recurrence, next_run_at, tainted, set_in, status, created_at, updated_at)
+       VALUES ($user_id, $kind, $text, $recurrence, $next_run_at, $tainted, $set_in, 'active', $now, $now) RETURNING *`,
+      { set_in: null, ...fields, user_id: user.id, kind, now },
     );
   }
 

@@ -48,9 +48,13 @@ export function reminderTools(needs: Pick<App, "store" | "clock" | "config" | "c
       return taskConsent("Schedule a task.", drafts.ofNew(user, args), reminders.zone(user));
     },
     run(args, context) {
-      const { tx, user, tainted, notify } = context;
+      const { tx, user, session, tainted, notify } = context;
       const draft = drafts.approvedIn(context) ?? drafts.ofNew(user, args);
-      const reminder = table.add(tx, user, args.kind ?? "notify", { ...columnsOf(draft), tainted: tainted ? 1 : 0 });
+      const reminder = table.add(tx, user, args.kind ?? "notify", {
+        ...columnsOf(draft),
+        tainted: tainted ? 1 : 0,
+        set_in: session.parentId ?? session.id,
+      });
       const warning = reminders.unattended;
       if (warning) notify(warning);
       // The owner chose the installation's zone, so only another user may be somewhere else without having said so.
