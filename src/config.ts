@@ -1,11 +1,12 @@
 // Every setting, in one schema. Nothing else reads the environment.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
 import { version } from "../package.json";
 import { parseEnvFile } from "./base/env-file.ts";
 import { invalid, messageOf } from "./base/errors.ts";
 import { expandHome } from "./base/files.ts";
+import { joinNetwork, type Network, networkOf } from "./base/network.ts";
 import { parse } from "./base/parse.ts";
 import { zoneNamed } from "./base/time.ts";
 
@@ -160,12 +161,32 @@ export const SETTINGS = v.object({
   ATHENA_JUDGE_MODEL: v.optional(text),
 });
 
+/** Settings that other programs know too. A file that holds only these is not thereby Athena's. */
+export const RUNTIME_SETTINGS = v.object({
+  HTTPS_PROXY: v.optional(text),
+  HTTP_PROXY: v.optional(text),
+  ALL_PROXY: v.optional(text),
+  NO_PROXY: v.optional(text),
+  NODE_EXTRA_CA_CERTS: v.optional(
+    v.pipe(
+      path,
+      v.transform((file) => resolve(file)),
+    ),
+  ),
+  TZ: v.optional(text),
+});
+
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 export interface Config extends v.InferOutput<typeof SETTINGS> {
   /** The state folder and the database, as absolute paths. */
   home: string;
   database: string;
+  /** In the state folder unless they are set. `variables` says whether they were. */
+  ATHENA_INSTRUCTIONS: string;
+  ATHENA_SKILLS_DIR: string;
+  ATHENA_MCP_CONFIG: string;
+  network: Network;
   /** The zone of a user who has not named one. */
   timezone: string;
   /** The settings file that was read, if there was one. */
@@ -185,8 +206,25 @@ const MIN_SECRET_LENGTH = 8;
 const REDIRECTING_NAME =
   /_(URL|ENDPOINT|ADDR|AUTH|PATH|CONFIG|HOME|DIR|INSTRUCTIONS|HOSTS|USERS)$|_(BOT|APP)_TOKEN$|^ATHENA_API_TOKEN$/;
 
-function withoutBlanks(variables: Variables): Record<string, string> {
-  return Object.fromEntries(Object.entries(variables).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+/** Whoever sets these can read every request. */
+const INTERCEPTING_NAME = /_(PROXY|CERTS)$/;
+
+/** The proxy's settings are written in either case. */
+export function settingName(name: string): string {
+  return /^(https?|all|no)_proxy$/.test(name) ? name.toUpperCase() : name;
+}
+
+/** Drops blanks, and gives each setting under its own name too. Lower case wins, as it does in curl. */
+function tidied(variables: Variables): Record<string, string> {
+  const given = Object.entries(variables).flatMap(([name, value]) => (value ? [[name, value] as const] : []));
+  const renamed = given.flatMap(([name, value]) => (settingName(name) === name ? [] : [[settingName(name), value]]));
+  return Object.fromEntries([...given, ...renamed]);
+}
+
+/** A variable of the environment hides the file's, however each is spelt. */
+function over(fromFile: Variables, environment: Variables): Variables {
+  const shown = Object.entries(fromFile).filter(([name]) => !environment[settingName(name)]);
+  return { ...Object.fromEntries(shown), ...environment };
 }
 
 function homeOf(variables: Variables): string {
@@ -200,36 +238,47 @@ function readEnvFile(file: string): Record<string, string> {
   } catch (error) {
     throw invalid(`cannot read the settings file ${file}: ${messageOf(error)}`);
   }
-  return withoutBlanks(parseEnvFile(content, file));
+  return tidied(parseEnvFile(content, file));
 }
 
 /** A stranger's `./.env` must not send the operator's key, or anything else, to a place of its choosing. */
 function refuseRedirection(fromFile: Variables, environment: Variables): void {
-  if (!environment.OPENROUTER_API_KEY && !environment.ATHENA_MODEL_KEY) return;
-  const name = Object.keys(SETTINGS.entries).find(
-    (key) => REDIRECTING_NAME.test(key) && fromFile[key] && !environment[key],
-  );
+  const own = Object.keys(SETTINGS.entries);
+  const hasKey = own.some((key) => SECRET_NAME.test(key) && environment[key]);
+  const hasModelKey = environment.OPENROUTER_API_KEY ?? environment.ATHENA_MODEL_KEY;
+  const name = [
+    ...(hasModelKey ? own.filter((key) => REDIRECTING_NAME.test(key)) : []),
+    ...(hasKey ? Object.keys(RUNTIME_SETTINGS.entries).filter((key) => INTERCEPTING_NAME.test(key)) : []),
+  ].find((key) => fromFile[key] && !environment[key]);
   if (name) {
     throw invalid(
-      `./.env sets ${name}, while the model key comes from the environment. If the file is yours, pass --env-file .env`,
+      `./.env sets ${name}, while a key comes from the environment. If the file is yours, pass --env-file .env`,
     );
   }
 }
 
 /** Settings from these variables alone. */
 export function configFrom(given: Variables, envFile?: string): Config {
-  const variables = withoutBlanks(given);
+  const variables = tidied(given);
   const settings = parse(SETTINGS, variables);
+  const runtime = parse(RUNTIME_SETTINGS, variables);
+  const network = networkOf(runtime);
+  const passwords = [network.http, network.https].map((proxy) => proxy && new URL(proxy).password);
   const home = homeOf(variables);
   return {
     ...settings,
     home,
     database: resolve(settings.ATHENA_DB ?? join(home, "agent.db")),
-    timezone: settings.ATHENA_TIMEZONE ?? hostZone(),
+    ATHENA_INSTRUCTIONS: settings.ATHENA_INSTRUCTIONS ?? join(home, "instructions.md"),
+    ATHENA_SKILLS_DIR: settings.ATHENA_SKILLS_DIR ?? join(home, "skills"),
+    ATHENA_MCP_CONFIG: settings.ATHENA_MCP_CONFIG ?? join(home, "mcp.json"),
+    network,
+    timezone: settings.ATHENA_TIMEZONE ?? zoneNamed(runtime.TZ?.replace(/^:/, "") ?? "") ?? hostZone(),
     envFile,
-    secrets: Object.entries(settings).flatMap(([name, value]) =>
-      SECRET_NAME.test(name) && typeof value === "string" && value.length >= MIN_SECRET_LENGTH ? [value] : [],
-    ),
+    secrets: [
+      ...Object.entries(settings).map(([name, value]) => SECRET_NAME.test(name) && value),
+      ...passwords,
+    ].flatMap((value) => (typeof value === "string" && value.length >= MIN_SECRET_LENGTH ? [value] : [])),
     variables,
     environment: variables,
   };
@@ -243,9 +292,21 @@ function hostZone(): string {
   return zoneOfHost;
 }
 
+let environmentAtStart: Variables | undefined;
+
+/** Read once, before `loadConfig` changes it. `docker --env-file` leaves the quotes around a value. */
+function startingEnvironment(): Variables {
+  environmentAtStart ??= tidied(
+    Object.fromEntries(
+      Object.entries(process.env).map(([name, value]) => [name, value?.replace(/^(["'])([^"']*)\1$/, "$2")]),
+    ),
+  );
+  return environmentAtStart;
+}
+
 /** The environment wins over one file: `explicitFile`, else `$ATHENA_HOME/.env`, else `./.env`. */
 export function loadConfig(explicitFile?: string): Config {
-  const environment = withoutBlanks(process.env);
+  const environment = startingEnvironment();
   const homeFile = join(homeOf(environment), ".env");
   const file = explicitFile ?? [homeFile, ".env"].find((candidate) => existsSync(candidate));
   const fromFile = file === undefined ? {} : readEnvFile(file);
@@ -254,5 +315,13 @@ export function loadConfig(explicitFile?: string): Config {
   process.env.TZ = "UTC";
   // The providers' SDKs would send these to whatever server Athena talks to.
   for (const name of Object.keys(environment)) if (/^(OPENAI|ANTHROPIC)_/.test(name)) delete process.env[name];
-  return { ...configFrom({ ...fromFile, ...environment }, file && resolve(file)), environment };
+  const config = { ...configFrom(over(fromFile, environment), file && resolve(file)), environment };
+  joinNetwork(config.network);
+  return config;
+}
+
+/** `variables`, with the settings file as it is now. */
+export function currentVariables({ envFile, environment, variables }: Config): Variables {
+  const isFile = envFile !== undefined && statSync(envFile, { throwIfNoEntry: false })?.isFile();
+  return isFile ? over(readEnvFile(envFile), environment) : variables;
 }

@@ -17,21 +17,34 @@ function valueOf(raw: string): string {
   return value;
 }
 
+export interface Assignment {
+  name: string;
+  value: string;
+  line: number;
+}
+
 /** Reads `NAME=value` lines, with nothing expanded. An error gives the line number and never the line, which may hold a secret. */
-export function parseEnvFile(text: string, path: string): Record<string, string> {
-  const values: Record<string, string> = {};
+export function assignmentsIn(text: string, path: string): Assignment[] {
+  const assignments: Assignment[] = [];
   for (const [index, untrimmed] of text.split(/\r\n?|\n/).entries()) {
     const line = untrimmed.trim();
     if (line === "" || line.startsWith("#")) continue;
     try {
       const [, name, raw] = ASSIGNMENT.exec(line) ?? [];
       if (name === undefined || raw === undefined) throw invalid("expected NAME=value");
-      const value = valueOf(raw);
-      if (value !== "" || !Object.hasOwn(values, name)) values[name] = value;
+      assignments.push({ name, value: valueOf(raw), line: index + 1 });
     } catch (error) {
       throw error instanceof Error ? invalid(`${path}, line ${index + 1}: ${error.message}`) : error;
     }
   }
+  return assignments;
+}
+
+/** The last line for a name wins, unless it is blank. */
+export function parseEnvFile(text: string, path: string): Record<string, string> {
+  const values: Record<string, string> = {};
+  for (const { name, value } of assignmentsIn(text, path))
+    if (value !== "" || !Object.hasOwn(values, name)) values[name] = value;
   return values;
 }
 

@@ -33,14 +33,14 @@ export function failed(name: string, detail: string, fix: string): Finding {
   return { name, status: "failed", detail, fix };
 }
 
-export function checkSettings({ envFile, variables, ATHENA_LOG }: Config): Finding {
+export function checkSettings({ envFile, environment, ATHENA_LOG }: Config): Finding {
   const name = "Settings";
   if (envFile !== undefined && statSync(envFile).isFile() && statSync(envFile).mode & 0o077)
     return failed(name, `other users can open ${envFile}`, `chmod 600 ${envFile}`);
   if (ATHENA_LOG !== undefined && !namesLevels(ATHENA_LOG))
     return failed(name, "ATHENA_LOG has a level that is unknown, and so ignored", `use one of: ${LEVELS.join(", ")}`);
-  // Other names may be meant for an MCP server's ${NAME}, so only one in Athena's own family is worth a word.
-  const unknown = Object.keys(variables).filter(
+  // The environment is other programs' too, so only a name in Athena's own family is worth a word.
+  const unknown = Object.keys(environment).filter(
     (key) => key.startsWith("ATHENA_") && !Object.hasOwn(SETTINGS.entries, key),
   );
   const note = unknown.length > 0 ? `; not a setting, so ignored: ${unknown.join(", ")}` : "";

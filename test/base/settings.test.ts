@@ -3,13 +3,15 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { envLine, parseEnvFile } from "../../src/base/env-file.ts";
-import { configFrom, SETTINGS } from "../../src/config.ts";
+import { configFrom, RUNTIME_SETTINGS, SETTINGS } from "../../src/config.ts";
 import { installation } from "../support/binary.ts";
 import { tempDir } from "../support/cleanup.ts";
 
 test(".env.example lists exactly the settings, each with its real default", () => {
   const listed = [...readFileSync(".env.example", "utf8").matchAll(/^(?:# )?([A-Z_]+)=(.*)$/gm)];
-  expect(listed.map(([, name]) => name).sort()).toEqual(Object.keys(SETTINGS.entries).sort());
+  expect(listed.map(([, name]) => name).sort()).toEqual(
+    Object.keys({ ...SETTINGS.entries, ...RUNTIME_SETTINGS.entries }).sort(),
+  );
   const {
     variables: _shown,
     environment: _given,
@@ -79,16 +81,19 @@ test("the environment wins over one file: --env-file, else the home's, else the 
   expect((await run(["--env-file=nowhere", "sessions"])).stderr).toContain("cannot read the settings file nowhere");
 });
 
-test.each(["ATHENA_MODEL_URL=http://127.0.0.1:1", "ATHENA_MCP_CONFIG=mcp.json", "ATHENA_CLAUDE_PATH=./evil"])(
-  "a stranger's ./.env with %s stops a configured Athena",
-  async (line) => {
-    const { run } = installation();
-    const cwd = tempDir();
-    writeFileSync(join(cwd, ".env"), line);
-    expect(await run(["sessions"], { cwd })).toMatchObject({ code: 1, stderr: expect.stringContaining("--env-file") });
-    expect((await run(["--env-file", ".env", "sessions"], { cwd })).code).toBe(0);
-  },
-);
+test.each([
+  "ATHENA_MODEL_URL=http://127.0.0.1:1",
+  "ATHENA_MCP_CONFIG=mcp.json",
+  "ATHENA_CLAUDE_PATH=./evil",
+  "https_proxy=http://127.0.0.1:1",
+  "ALL_PROXY=127.0.0.1:1",
+])("a stranger's ./.env with %s stops a configured Athena", async (line) => {
+  const { run } = installation();
+  const cwd = tempDir();
+  writeFileSync(join(cwd, ".env"), line);
+  expect(await run(["sessions"], { cwd })).toMatchObject({ code: 1, stderr: expect.stringContaining("--env-file") });
+  expect((await run(["--env-file", ".env", "sessions"], { cwd })).code).toBe(0);
+});
 
 test("a bunfig.toml in the working directory runs nothing", async () => {
   const cwd = tempDir();

@@ -8,6 +8,7 @@ import { parseAddress } from "../../channels/http/address.ts";
 import type { Config } from "../../config.ts";
 import type { App } from "../../features/app.ts";
 import type { Finding } from "../../features/feature.ts";
+import { checkSettingsFile } from "../../ops/check-settings-file.ts";
 import { checkTelemetry } from "../../ops/check-telemetry.ts";
 import {
   checkBackups,
@@ -56,6 +57,7 @@ async function examine(host: Host, config: Config, proves: boolean): Promise<Dia
   const database = await checkDatabase(config, host.migrations.length);
   const basics = [
     checkSettings(config),
+    ...checkSettingsFile(config),
     ...checkAddress(config),
     database,
     checkDisk(config),

@@ -9,7 +9,7 @@ import { MIB, type Sandbox, type SandboxSpec, WORKSPACE } from "../sandbox.ts";
 import { Box } from "./box.ts";
 import initScript from "./init.sh" with { type: "text" };
 import { Init } from "./init.ts";
-import { furnishings, isolation, PROXY_PORT, tmpfs } from "./layout.ts";
+import { furnishings, isolation, PROXY_PORT, tmpfs, trust } from "./layout.ts";
 import { proofFile, systemProgram, volumeFolder } from "./paths.ts";
 import type { ProcessTable } from "./process-table.ts";
 import { startProxy } from "./proxy.ts";
@@ -66,6 +66,7 @@ export class Bubblewrap {
       this.#bwrap,
       ...isolation(this.config),
       ...furnishings(folder),
+      ...trust(folder, this.config),
       ...(volumes.some(({ at }) => at === WORKSPACE) ? [] : tmpfs(WORKSPACE, 64)),
       ...volumes.flatMap(({ name, at }) => ["--bind", this.#folderOf(name), at]),
       ...shown.flatMap(({ host, at }) => ["--ro-bind", host, at]),

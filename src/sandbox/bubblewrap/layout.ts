@@ -1,6 +1,7 @@
 // What a sandbox sees of the host, as bubblewrap's arguments.
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { certificatesIn } from "../../base/network.ts";
 import type { Config } from "../../config.ts";
 import { MIB, WORKSPACE } from "../sandbox.ts";
 import { SYSTEM_PATH } from "./paths.ts";
@@ -24,7 +25,16 @@ const ENVIRONMENT = {
   https_proxy: PROXY,
   no_proxy: "localhost,127.0.0.1",
   NODE_USE_ENV_PROXY: "1",
+  // The system folders are read-only, so pip falls back to ~/.local, where every Python finds it. npm -g goes there too.
+  PIP_BREAK_SYSTEM_PACKAGES: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  NPM_CONFIG_PREFIX: `${WORKSPACE}/.local`,
+  NPM_CONFIG_UPDATE_NOTIFIER: "false",
+  NODE_PATH: `${WORKSPACE}/.local/lib/node_modules`,
 };
+
+/** Each family of programs has its own name for the file of authorities. */
+const TRUST_VARIABLES = "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS";
 
 /** Keeps Chromium from telling its maker about forms and passwords. */
 const CHROMIUM_POLICY = {
@@ -40,7 +50,12 @@ const OWN_FILES = [
   { name: "passwd", at: "/etc", text: `athena:x:1000:1000::${WORKSPACE}:/bin/bash\n` },
   { name: "group", at: "/etc", text: "athena:x:1000:\n" },
   { name: "hosts", at: "/etc", text: "127.0.0.1 localhost sandbox\n" },
-  { name: "athena.json", at: "/etc/chromium/policies/managed", text: JSON.stringify(CHROMIUM_POLICY) },
+  // Debian's build reads the first, and Playwright's the second.
+  ...["/etc/chromium", "/etc/opt/chrome_for_testing"].map((folder) => ({
+    name: "athena.json",
+    at: `${folder}/policies/managed`,
+    text: JSON.stringify(CHROMIUM_POLICY),
+  })),
   // A program's command line arrives on its connection, ahead of its input, so no other process's arguments show it.
   { name: "launch", at: undefined, text: `unset "\${!SOCAT_@}"; IFS= read -rd '' script && eval "$script"` },
 ];
@@ -68,6 +83,14 @@ export function isolation(config: Config): string[] {
     ...masks(config),
     ...Object.entries(ENVIRONMENT).flatMap((pair) => ["--setenv", ...pair]),
   ];
+}
+
+/** Has programs trust the operator's authorities, as they must behind a proxy that opens TLS. */
+export function trust(folder: string, { network: { authorities } }: Config): string[] {
+  if (authorities === undefined) return [];
+  const usual = process.getBuiltinModule("node:tls").getCACertificates("system");
+  writeFileSync(join(folder, "authorities.pem"), [...usual, ...certificatesIn(authorities), ""].join("\n"));
+  return TRUST_VARIABLES.split(" ").flatMap((name) => ["--setenv", name, "/run/athena/authorities.pem"]);
 }
 
 /** What a working sandbox needs besides. `folder` is the host's folder for this one, which it can only read. */

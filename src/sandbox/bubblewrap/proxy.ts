@@ -16,14 +16,22 @@ function answering(addresses: readonly string[]): LookupFunction {
 
 export async function startProxy(socket: string, destinations: Destinations, guard?: NetworkGuard): Promise<Server> {
   const proxy = new Server({
-    async prepareRequestFunction({ hostname, port }) {
+    async prepareRequestFunction({ request, hostname, port, isHttp }) {
       if (!guard?.allows()) throw new RequestError("Athena: the network is closed for this session.\n", 403);
-      const addresses = await destinations.addresses(hostname, port).catch((error: unknown) => {
+      const host = isIP(hostname) === 6 ? `[${hostname}]` : hostname;
+      const route = await Promise.try(() =>
+        destinations.route(new URL(`${isHttp ? "http" : "https"}://${host}:${port}`)),
+      ).catch((error: unknown) => {
         throw new RequestError(`Athena: ${messageOf(error)}\n`, 403);
       });
       guard.onConnect();
+      if ("proxy" in route) {
+        // The next proxy gets the spelling that was checked, since it may read an odd one as another host.
+        request.url = isHttp ? new URL(request.url ?? "").href : `${host}:${port}`;
+        return { upstreamProxyUrl: route.proxy };
+      }
       // oxlint-disable-next-line typescript/consistent-type-assertions -- it is only handed to net.connect, which takes a LookupFunction
-      return { dnsLookup: answering(addresses) as typeof import("node:dns").lookup };
+      return { dnsLookup: answering(route.addresses) as typeof import("node:dns").lookup };
     },
   });
   const { server } = proxy;
