@@ -6,12 +6,23 @@ import sys
 current_folder = sys.path.pop(0)
 
 import ast
+import contextlib
+import importlib
 import json
 import linecache
 import os
 import signal
+import site
 import traceback
 import types
+
+# Python leaves pip's folder off the path if it does not exist yet. It belongs ahead of the system's packages.
+installed = site.getusersitepackages()
+if installed not in sys.path:
+    with contextlib.suppress(OSError):
+        os.makedirs(installed)
+    system = [index for index, path in enumerate(sys.path) if path in site.getsitepackages()]
+    sys.path.insert(min(system, default=len(sys.path)), installed)
 
 sys.path.insert(0, current_folder)
 requests = os.fdopen(os.dup(0), "rb")
@@ -27,6 +38,9 @@ def interrupt(*_):
 
 
 def run(code, name):
+    # The shell may have installed something since the last run.
+    site.addsitedir(installed)
+    importlib.invalidate_caches()
     linecache.cache[name] = (len(code), None, code.splitlines(True), name)
     tree = compile(code, name, "exec", ast.PyCF_ONLY_AST)
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None

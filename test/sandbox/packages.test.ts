@@ -1,0 +1,66 @@
+// The host's own pip and npm, against an index on loopback.
+import { expect, test } from "bun:test";
+import { strToU8, zipSync } from "fflate";
+import { systemProgram } from "../../src/sandbox/bubblewrap/paths.ts";
+import { localSite, NO_BUBBLEWRAP, testBackend } from "../support/sandbox.ts";
+
+const lacks = (program) => NO_BUBBLEWRAP || !systemProgram(program);
+
+function pythonIndex() {
+  const file = "greeter-1.0-py3-none-any.whl";
+  const files = {
+    "greeter.py": "word = 'hello'\ndef main(): print(word)\n",
+    "greeter-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greeter\nVersion: 1.0\n",
+    "greeter-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    "greeter-1.0.dist-info/entry_points.txt": "[console_scripts]\ngreet = greeter:main\n",
+    "greeter-1.0.dist-info/RECORD": "",
+  };
+  const wheel = zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])));
+  const page = () =>
+    new Response(`<!DOCTYPE html><a href="/${file}">${file}</a>`, { headers: { "content-type": "text/html" } });
+  const { url } = localSite((_, { pathname }) => (pathname.endsWith(".whl") ? new Response(wheel) : page()));
+  return `--index-url ${url} --trusted-host site.test`;
+}
+
+async function nodeIndex() {
+  const manifest = { name: "greeter", version: "1.0.0", bin: { greet: "cli.js" } };
+  const files = {
+    "package/package.json": JSON.stringify(manifest),
+    "package/index.js": "module.exports = 'hello'",
+    "package/cli.js": "#!/usr/bin/env node\nconsole.log(require('./index.js'))",
+  };
+  const tarball = await new Bun.Archive(files, { compress: "gzip" }).bytes();
+  const { url } = localSite((_, { pathname }) => {
+    const versions = { "1.0.0": { ...manifest, dist: { tarball: `${url}/greeter.tgz` } } };
+    if (pathname.endsWith(".tgz")) return new Response(tarball);
+    return Response.json({ name: "greeter", "dist-tags": { latest: "1.0.0" }, versions });
+  });
+  return `--registry ${url} --no-audit`;
+}
+
+test.skipIf(lacks("pip"))("what pip installs is seen by a running Python, the shell and the next sandbox", async () => {
+  const { start } = testBackend();
+  const first = await start();
+  expect((await first.python("import greeter")).output).toContain("ModuleNotFoundError");
+  expect(await first.says(`pip install ${pythonIndex()} greeter`)).toContain("Successfully installed greeter-1.0");
+  expect((await first.python("import greeter; greeter.word")).output).toBe("'hello'\n");
+  await first.sandbox.stop();
+
+  const next = await start();
+  expect(await next.says("greet; python3 -c 'import greeter; greeter.main()'")).toBe("hello\nhello");
+  expect((await next.python("import greeter; greeter.word")).output).toBe("'hello'\n");
+});
+
+test.skipIf(lacks("npm"))("what npm installs, with -g or without, is seen by both and lasts", async () => {
+  const [{ start }, index] = [testBackend(), await nodeIndex()];
+  const first = await start();
+  const installed = await first.says(`npm install -g ${index} greeter && npm install ${index} greeter`);
+  expect(installed.match(/added 1 package/g)).toHaveLength(2);
+  await first.sandbox.stop();
+
+  const next = await start();
+  expect(await next.says(`ls node_modules; cd /tmp; greet; node -p 'require("greeter")'`)).toBe(
+    "greeter\nhello\nhello",
+  );
+  expect((await next.python("import subprocess; subprocess.check_output('greet')")).output).toBe("b'hello\\n'\n");
+});
