@@ -30,6 +30,7 @@ test.each([
     description: "Trip helper: books trains",
     body: "# Trips\n\n---\nGo.",
     onlyOnRequest: false,
+    requires: { programs: [], variables: [], systems: [] },
     warnings: [],
   });
 });

@@ -166,7 +166,7 @@ test("athena skills says what loaded, and what did not and why", async () => {
 });
 
 test.each([
-  [70, 10, 64],
+  [70, 10, 70],
   [20, 1000, 16],
 ])("of %d skills with descriptions of %d characters, %d load", async (total, length, loaded) => {
   const names = Array.from({ length: total }, (_, index) => `s${index}`);
@@ -175,4 +175,40 @@ test.each([
   );
   await app.say("hi");
   expect(system(app).match(/^- s\d+:/gm)).toHaveLength(loaded);
+});
+
+test("the home's instructions and skills load with no setting, filed as OpenClaw and Hermes file them", async () => {
+  const skill = (name, fields, body = "Do it.") =>
+    `---\nname: ${name}\ndescription: About ${name}.\n${fields}\n---\n${body}`;
+  const needs = '{ "bins": ["sh", "no-such-tool"], "anyBins": ["absent", "sh"], "env": ["STILLS_KEY"], }';
+  const home = write(tempDir(), {
+    "instructions.md": "Answer in Welsh.",
+    "skills/media/stills/SKILL.md": skill(
+      "stills",
+      `metadata:\n{\n  "openclaw": { "requires": ${needs} },\n}`,
+      "Run {baseDir}/cut.sh",
+    ),
+    "skills/media/stills/examples/inner/SKILL.md": skillText("inner"),
+    "skills/apple/home/lights/SKILL.md": skill(
+      "lights",
+      "platforms: [macos]\nprerequisites:\n  commands:\n  - hue-tool\nrequired_environment_variables:\n  - name: HUE_KEY\n  - name: HUE_ROOM\n    optional: true",
+      "Run ${HERMES_SKILL_DIR}/on.sh",
+    ),
+    "skills/empty/DESCRIPTION.md": "A category.",
+    "skills/.hub/held/SKILL.md": skillText("held"),
+  });
+  const app = await startApp({ home, env: { ATHENA_SANDBOX: "auto" } });
+  expect((await app.use("read_skill", { name: "stills" })).content).toStartWith(
+    "[Note: it needs the program no-such-tool, which the sandbox does not come with.]\n" +
+      "[Note: it needs the variable STILLS_KEY, which the sandbox is not given.]\nRun /skills/stills/cut.sh",
+  );
+  expect((await app.use("read_skill", { name: "lights" })).content).toContain("Run /skills/lights/on.sh");
+  expect(system(app)).toContain("Answer in Welsh.");
+  expect(system(app).match(/(?<=: About )\w+/g)).toEqual(["lights", "stills"]);
+
+  const { run } = installation({ home });
+  const { stdout } = await run(["skills"]);
+  expect(stdout).toMatch(/program hue-tool.*\n.*variable HUE_KEY.*\n.*written for macos/);
+  expect(stdout).not.toMatch(/HUE_ROOM|Left out/);
+  expect((await run(["doctor", "--no-check"])).stdout).toContain("stills: it needs the program no-such-tool");
 });

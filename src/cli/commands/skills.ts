@@ -38,6 +38,9 @@ export const skills = command({
       section("Your own skills", users),
       section("Left out", leftOut),
     ].filter(Boolean);
-    print(printable(sections.join("\n\n")) || "No skills. Set ATHENA_SKILLS_DIR, or ask Athena to install one.");
+    print(
+      printable(sections.join("\n\n")) ||
+        `No skills. Put some in ${config.ATHENA_SKILLS_DIR}, or ask Athena to install one.`,
+    );
   },
 });

@@ -6,7 +6,7 @@ import { count } from "../../base/text.ts";
 import { type Address, parseAddress, type Request } from "./address.ts";
 import { unpackSkill } from "./archive.ts";
 import type { NewSkill, Source } from "./library.ts";
-import { parseManifest } from "./manifest.ts";
+import { type Manifest, parseManifest } from "./manifest.ts";
 
 const Commit = v.pipe(v.string(), v.trim(), v.regex(/^[0-9a-f]{40,64}$/));
 const Branches = v.array(v.object({ ref: v.string(), object: v.object({ sha: Commit }) }));
@@ -14,9 +14,7 @@ const Branches = v.array(v.object({ ref: v.string(), object: v.object({ sha: Com
 /** Undefined if there is no such thing. */
 type Get = (path: string, accept?: string) => Promise<Response | undefined>;
 
-export interface Download extends Required<NewSkill> {
-  warnings: string[];
-}
+export interface Download extends Required<NewSkill>, Pick<Manifest, "requires" | "warnings"> {}
 
 function refusalOf({ status, headers }: Response): AthenaError {
   const resetsAt = headers.get("x-ratelimit-remaining") === "0" && Number(headers.get("x-ratelimit-reset")) * SECOND;

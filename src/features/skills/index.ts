@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { notFound } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
+import type { Config } from "../../config.ts";
 import type { NextCall } from "../../engine/hooks.ts";
 import { newGists, rankerOf } from "../../engine/tools/cues.ts";
 import type { Marker } from "../../store/entries.ts";
@@ -9,7 +10,7 @@ import type { Feature, Finding } from "../feature.ts";
 import { type Route, route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { Summary } from "./library.ts";
-import { listingLine, type OwnerSkill, type Scan, scanOwnerFiles } from "./owner.ts";
+import { listingLine, type OwnerSkill, scanOwnerFiles } from "./owner.ts";
 import { type Needs, Shelf } from "./shelf.ts";
 import { readSkillTool, userSkillTools } from "./tools.ts";
 
@@ -40,14 +41,16 @@ function skillHints(skills: readonly OwnerSkill[], { rows, context }: NextCall):
   return [{ role: "marker", type: "note", topic, content }];
 }
 
-function findings({ instructions, skills, leftOut }: Scan): Finding[] {
+function findings(config: Config): Finding[] {
+  const { instructions, skills, leftOut } = scanOwnerFiles(config);
   const failures = leftOut.map(
     ({ name, reason }): Finding => ({ name, status: "failed", detail: reason, fix: "Correct it, or take it away" }),
   );
   if (skills.length === 0 && !instructions && failures.length === 0)
-    return [{ name: "skills", status: "off", detail: "none", fix: "Set ATHENA_SKILLS_DIR or ATHENA_INSTRUCTIONS" }];
+    return [{ name: "skills", status: "off", detail: "none", fix: `put skills in ${config.ATHENA_SKILLS_DIR}` }];
   const detail = `${count(skills.length, "skill")}${instructions ? " and the instructions" : ""} loaded`;
-  return [{ name: "skills", status: "ok", detail }, ...failures];
+  const flags = skills.flatMap(({ name, unmet }) => unmet.map((need) => `${name}: ${need}`));
+  return [{ name: "skills", status: "ok", detail: [detail, ...flags].join("\n") }, ...failures];
 }
 
 function routesOf(shelf: Shelf, { store }: Pick<Needs, "store">): Route[] {
@@ -95,7 +98,7 @@ export function skillsFeature(needs: Needs): Skills {
     routes: routesOf(shelf, needs),
     folder: (user) => shelf.folder(user),
     background: async () => void shelf.scan(),
-    check: async () => findings(scanOwnerFiles(needs.config)),
+    check: async () => findings(needs.config),
     export: (user) => shelf.library.export(user),
     onUserDeleted: (user) => shelf.deleteFolder(user),
     close: () => shelf.settled(),

@@ -3,6 +3,7 @@
 import { invalid } from "../../base/errors.ts";
 import { isRecord } from "../../base/parse.ts";
 import { excerpt, head } from "../../base/text.ts";
+import { type Requirements, requirementsOf } from "./requirements.ts";
 import { MANIFEST, type Skill, writtenText } from "./skill.ts";
 
 /** Hindi and Thai write vowels as marks, and Japanese lengthens them with a modifier letter. */
@@ -15,6 +16,7 @@ const MAX_DESCRIPTION_BYTES = 4096;
 export interface Manifest extends Pick<Skill, "name" | "description" | "body"> {
   /** Claude Code's `disable-model-invocation`. */
   onlyOnRequest: boolean;
+  requires: Requirements;
   warnings: string[];
 }
 
@@ -37,10 +39,11 @@ function fieldsOf(lines: readonly string[]): Map<string, string[]> {
   return fields;
 }
 
-function yamlString(written: string): string | undefined {
+/** Undefined if it is not YAML. */
+function yaml(written: string): unknown {
   try {
     const parsed = Bun.YAML.parse(`value: ${written}`);
-    return isRecord(parsed) && typeof parsed.value === "string" ? parsed.value : undefined;
+    return isRecord(parsed) ? parsed.value : undefined;
   } catch {
     return undefined;
   }
@@ -49,7 +52,8 @@ function yamlString(written: string): string | undefined {
 /** On one line. */
 function valueOf(lines: readonly string[] = []): string {
   const written = lines.join("\n").trim();
-  const value = /^["'|>]/.test(written) ? (yamlString(written) ?? written.replace(/^[|>][+-]?\s/, "")) : written;
+  const parsed = /^["'|>]/.test(written) ? yaml(written) : written;
+  const value = typeof parsed === "string" ? parsed : written.replace(/^[|>][+-]?\s/, "");
   return value.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
 
@@ -87,6 +91,8 @@ export function parseManifest(bytes: Uint8Array, folder: string): Manifest {
     description: excerpt(description, MAX_DESCRIPTION_BYTES),
     body: text.slice(frontMatter.length).trim(),
     onlyOnRequest: /^(true|yes)$/i.test(wordOf(fields.get("disable-model-invocation"))),
+    // Indented, JSON that closes at the margin is YAML too.
+    requires: requirementsOf((key) => fields.has(key) && yaml(fields.get(key)?.join("\n ") ?? "")),
     warnings: warnings.filter((warning) => warning !== false),
   };
 }

@@ -13,6 +13,9 @@ export const MAX_RESULT_BYTES = 64 * 1024;
 const FRAME_BYTES = 512;
 const MAX_LIST_BYTES = 3 * 1024;
 
+/** How Claude Code, Hermes and OpenClaw write a skill's own folder. */
+const OWN_FOLDER = /\$\{(?:CLAUDE|HERMES)_SKILL_DIR\}|\$?\{baseDir\}/g;
+
 export const Passage = v.strictObject({
   name: v.string(),
   file: v.nullish(v.string()),
@@ -56,7 +59,7 @@ async function readFile({ path, size, read }: SkillFile, page: number, mount: st
 export async function readPassage(skill: Skill, { file, page }: Passage, mount: string | undefined): Promise<Reading> {
   const path = (file ?? "").replace(`/skills/${skill.name}/`, "").replace(/^\.\/|^\.$|\/$/g, "");
   if (!file || isManifest(path)) {
-    const body = mount ? skill.body.replace(/\$\{CLAUDE_SKILL_DIR\}/g, mount) : skill.body;
+    const body = skill.body.replace(OWN_FOLDER, mount ?? ".");
     return { text: pageOf(body || skill.description, page, footerOf(skill.files, mount)) };
   }
   const found = skill.files.find((candidate) => candidate.path === path);

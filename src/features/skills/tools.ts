@@ -12,6 +12,7 @@ import type { NewSkill } from "./library.ts";
 import { ADVISED_DESCRIPTION_LENGTH, VALID_NAME } from "./manifest.ts";
 import { openOwnerSkill } from "./owner-tree.ts";
 import { MAX_RESULT_BYTES, Passage, readPassage } from "./reading.ts";
+import { unmet } from "./requirements.ts";
 import type { Shelf } from "./shelf.ts";
 
 /** How much of a skill its card shows. */
@@ -73,7 +74,8 @@ export function readSkillTool(shelf: Shelf): Tool {
       }
       await shelf.refresh(user);
       const { text, images } = await readPassage(await openOwnerSkill(skill), passage, shelf.mountOf(skill.name));
-      return new ToolResult(text, { images });
+      const flags = passage.file ? [] : skill.unmet.map((need) => `[Note: ${need}.]`);
+      return new ToolResult([...flags, text].join("\n"), { images });
     },
   });
 }
@@ -128,6 +130,7 @@ export function userSkillTools(shelf: Shelf, { config }: Pick<App, "config">): T
       timeoutMs: 2 * MINUTE,
       async consent(request, { user, signal }) {
         const skill = await (await import("./github.ts")).download(config.ATHENA_GITHUB_API_URL, request, signal);
+        skill.warnings.push(...unmet(skill.requires, config));
         return { summary: installationCard(skill, replaces(user, skill.name)), payload: library.draft(user, skill) };
       },
       run(_request, { tx, user, approved }) {
