@@ -1,6 +1,7 @@
 import { AthenaError, invalid, messageOf, systemCode } from "../base/errors.ts";
 import { commandsOf } from "./catalogue.ts";
 import { createHost, type Host, type Wiring } from "./host.ts";
+import { takeOption } from "./options.ts";
 import { columns, print, remark } from "./print.ts";
 
 function help(host: Host): string {
@@ -15,16 +16,6 @@ function help(host: Host): string {
     ["--version, --help", "Each command has a --help of its own"],
   ];
   return `Athena, a personal agent.\n\n${columns([...chatting, [], ...commands, [], ...options])}`;
-}
-
-/** Takes `--name VALUE` or `--name=VALUE` out of `words`, from anywhere before a `--`. */
-export function takeOption(words: string[], name: string): string | undefined {
-  const index = words.findIndex((word) => word === "--" || word === name || word.startsWith(`${name}=`));
-  const word = words[index];
-  if (word === undefined || word === "--") return undefined;
-  const value = word === name ? words.splice(index, 2)[1] : words.splice(index, 1)[0]?.slice(name.length + 1);
-  if (!value) throw invalid(`${name} needs a value`);
-  return value;
 }
 
 async function dispatch(words: readonly string[], host: Host): Promise<number | undefined> {

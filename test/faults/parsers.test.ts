@@ -10,7 +10,7 @@ import { parseAddress } from "../../src/channels/http/address.ts";
 import { uploadsOf } from "../../src/channels/http/openai/history.ts";
 import { parseSlash } from "../../src/channels/slash/dispatch.ts";
 import { addressOf, targetOf } from "../../src/channels/telegram/address.ts";
-import { takeOption } from "../../src/cli/index.ts";
+import { takeOption } from "../../src/cli/options.ts";
 import { MarkdownStream } from "../../src/cli/terminal/markdown-stream.ts";
 import { controlsOf } from "../../src/features/browser/controls.ts";
 import { ChatAssembly } from "../../src/model/chat/assembly.ts";

@@ -21,7 +21,7 @@ test("mcp list shows each server's state and tools, and no secret", async () => 
         files: referenceServer("filesystem", [tempDir()]).entry,
         wiki: { url: `${remote.entry.url}?key=in-the-address`, autoApprove: ["post"] },
         leaky: { command: "/bin/sh", args: ["-c", 'echo "bad key $K" >&2; exit 1'], env: { K: "${KEY}" } },
-        old: { type: "sse", url: remote.entry.url },
+        old: { type: "websocket", url: remote.entry.url },
         unset: { command: "x", env: { A: "${NOT_SET}" } },
         off: { command: "x", disabled: true },
       }),
@@ -34,7 +34,7 @@ test("mcp list shows each server's state and tools, and no secret", async () => 
   expect(stdout).toMatch(/search +read-only.*\n +post +auto-approved/);
   expect(stdout).toContain("unavailable: it exited with status 1, after saying: bad key [secret]");
   expect(stdout).toContain("off: disabled");
-  expect(stdout).toContain("old is left out: the legacy SSE transport");
+  expect(stdout).toContain("old is left out: type: must be stdio, http, streamable-http or sse");
   expect(stdout).toContain("unset is left out: env.A needs the variable NOT_SET");
   expect(stderr).toContain("mcp server leaky: bad key [secret]");
   expect(stdout + stderr).not.toMatch(/key-0123456789|in-the-address/);

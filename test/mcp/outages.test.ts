@@ -86,7 +86,7 @@ test("a server that hangs or cannot start holds up neither a turn nor another se
       good: good.entry,
       hangs: fakeMcp([], { guard: never }).entry,
       slow: { ...fakeMcp([], { guard: never }).entry, startupTimeoutSecs: 0.1 },
-      missing: { command: "npx -y no-such-server" },
+      missing: { command: "/no/such/server --flag" },
       crashes: { command: "/bin/sh", args: ["-c", "echo need a licence >&2; exit 3"] },
     }),
   });

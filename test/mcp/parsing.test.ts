@@ -29,7 +29,7 @@ test("a file with a BOM, CRLF, comments and trailing commas reads as a clean one
 test.each([
   ['{"mcpServers":{\n"a":{"env":{"K" "s3cret"}}}}', "colon expected at line 2, column 17"],
   ['{"mcpServers":{}} {"mcpServers":{}}', "end of file expected"],
-  ['{"servers":{}}', '{"mcpServers"'],
+  ['{"tools":{}}', '{"mcpServers"'],
   ['{"mcpServers":{},"mcpServers":{}}', "mcpServers twice"],
   [Buffer.from('\ufeff{"mcpServers":{}}', "utf16le"), "not UTF-8"],
 ])("the file %s is refused with its reason", (content, reason) => {
@@ -52,7 +52,7 @@ test.each([
   ['{"command":"x","timeoutSecs":0}', "timeoutSecs"],
   ['{"command":"x","users":["42"]}', "TRANSPORT:ID"],
   ['{"url":"ftp://s3cret"}', "http://"],
-  ['{"url":"http://127.0.0.1/${KEY}"}', "not expanded"],
+  ['{"url":"http://127.0.0.1/${KEY}"}', "needs the variable KEY"],
   ['{"url":"http://ann:s3cret@127.0.0.1/"}', "Authorization"],
   ['{"url":"http://127.0.0.1/","headers":{"K":"s3cret\\nX: y"}}', "one line"],
 ])("the entry %s is left out, and the rest loads", (entry, reason) => {

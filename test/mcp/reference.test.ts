@@ -11,14 +11,20 @@ async function overStdio() {
   return { entry, kill: () => process.kill(pids().at(-1), "SIGKILL"), revive() {} };
 }
 
-async function overHttp() {
-  const server = await everythingOverHttp();
-  return { ...server, revive: () => everythingOverHttp(server.port) };
+async function overHttp(transport, declared) {
+  const server = await everythingOverHttp(0, transport);
+  return {
+    ...server,
+    entry: { ...server.entry, ...declared },
+    revive: () => everythingOverHttp(server.port, transport),
+  };
 }
 
 describe.each([
   ["stdio", overStdio],
   ["HTTP", overHttp],
+  ["SSE", () => overHttp("sse", { type: "sse" })],
+  ["SSE that the entry does not name", () => overHttp("sse")],
 ])("server-everything over %s", (_, start) => {
   test("text, structured results, images and resources reach the model", async () => {
     const app = await startApp({ env: mcpConfig({ all: (await start()).entry }) });

@@ -36,14 +36,14 @@ export function isRunning(pid) {
 }
 
 /** server-everything over HTTP, kept to loopback. Pass an earlier one's `port` to restart it. */
-export async function everythingOverHttp(port = 0) {
+export async function everythingOverHttp(port = 0, transport = "streamableHttp") {
   const launcher = `
     const { Server } = require("node:http");
     const { listen } = Server.prototype;
     Server.prototype.listen = function () {
       return listen.call(this, ${port}, "127.0.0.1", () => Bun.write(process.env.PORT_FILE, String(this.address().port)));
     };
-    await import(${JSON.stringify(referencePath("everything", "transports/streamableHttp.js"))});`;
+    await import(${JSON.stringify(referencePath("everything", `transports/${transport}.js`))});`;
   const portFile = join(tempDir(), "port");
   writeFileSync(portFile, "");
   const child = Bun.spawn([process.execPath, "-e", launcher], {
@@ -53,7 +53,7 @@ export async function everythingOverHttp(port = 0) {
   const kill = () => (child.kill("SIGKILL"), child.exited);
   defer(kill);
   const bound = await until(() => Number(readFileSync(portFile, "utf8")), "server-everything to listen");
-  return { port: bound, entry: { url: `http://127.0.0.1:${bound}/mcp` }, kill };
+  return { port: bound, entry: { url: `http://127.0.0.1:${bound}/${transport === "sse" ? "sse" : "mcp"}` }, kill };
 }
 
 export const textResult = (text) => ({ content: [{ type: "text", text }] });

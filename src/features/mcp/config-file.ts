@@ -1,5 +1,6 @@
-// The file that ATHENA_MCP_CONFIG names. A broken entry is left out with its reason, and the others load.
-import { readFileSync, statSync } from "node:fs";
+// The file of servers, as any of several programs writes it. A broken entry is left out with its reason, and the others load.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import {
   findNodeAtLocation,
   getNodeValue,
@@ -8,13 +9,27 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser/lib/esm/main.js";
-import { invalid, messageOf, systemCode } from "../../base/errors.ts";
+import * as v from "valibot";
+import { invalid, messageOf } from "../../base/errors.ts";
 import { isRecord } from "../../base/parse.ts";
 import type { Variables } from "../../config.ts";
 import { type Entry, parseEntry } from "./entry.ts";
 import { Expander } from "./variables.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
+/** Where each program keeps its servers: most of them, VS Code's mcp.json, and its settings.json. */
+const LISTS = [["mcpServers"], ["servers"], ["mcp", "servers"]];
+const ADDRESS_FIELD = /^(command|url|serverUrl|httpUrl)$/;
+
+const Inputs = v.fallback(
+  v.array(v.object({ id: v.string(), default: v.fallback(v.optional(v.string()), undefined) })),
+  [],
+);
+/** Gemini switches servers off by name. */
+const Switches = v.fallback(
+  v.object({ allowed: v.optional(v.array(v.string())), excluded: v.optional(v.array(v.string())) }),
+  {},
+);
 
 export interface ServerList {
   /** In name order. */
@@ -22,9 +37,23 @@ export interface ServerList {
   disabled: string[];
   leftOut: Array<{ name: string; reason: string }>;
   secrets: string[];
+  /** The variables that its entries ask for. */
+  variables: string[];
+  /** The file itself could not be read, so it says nothing of any server. */
+  isBroken: boolean;
 }
 
-function readText(path: string): string {
+export interface Layout {
+  root: Node | undefined;
+  /** The objects whose properties are servers. */
+  lists: Node[];
+  servers: Array<{ key: string; value: Node }>;
+}
+
+const NO_SERVERS: ServerList = { entries: [], disabled: [], leftOut: [], secrets: [], variables: [], isBroken: false };
+
+export function readText(path: string): string {
+  if (!existsSync(path)) throw invalid("it does not exist");
   const stats = statSync(path);
   if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw invalid("it must be a file of at most 4 MiB");
   const text = new TextDecoder().decode(readFileSync(path));
@@ -47,9 +76,9 @@ function refuseRepeats(node: Node): void {
 }
 
 /** Comments and trailing commas are allowed. */
-function serversIn(text: string): Array<{ key: string; value: Node }> {
+export function layoutOf(text: string): Layout {
   const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true });
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (first) {
     const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
@@ -58,33 +87,57 @@ function serversIn(text: string): Array<{ key: string; value: Node }> {
       .toLowerCase();
     throw invalid(`it is not valid JSON: ${fault} at line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`);
   }
-  const servers = root && findNodeAtLocation(root, ["mcpServers"]);
-  if (!root || servers?.type !== "object") throw invalid('it must have the form {"mcpServers": {"NAME": {...}}}');
+  if (!root) return { root, lists: [], servers: [] };
   refuseRepeats(root);
-  return propertiesOf(servers);
+  const named = LISTS.flatMap((place) => findNodeAtLocation(root, place) ?? []);
+  // A Claude Code plugin lists its servers with nothing around them.
+  const isBare = propertiesOf(root).some(({ value }) => propertiesOf(value).some(({ key }) => ADDRESS_FIELD.test(key)));
+  const lists = named.length === 0 && isBare ? [root] : named;
+  if ([root, ...lists].some(({ type }) => type !== "object") || (lists.length === 0 && root.children?.length))
+    throw invalid('it must have the form {"mcpServers": {"NAME": {...}}}');
+  return { root, lists, servers: lists.flatMap(propertiesOf) };
 }
 
-export function readServerList(path: string, variables: Variables): ServerList {
-  const list: ServerList = { entries: [], disabled: [], leftOut: [], secrets: [] };
-  const expander = new Expander(variables);
-  let servers: ReturnType<typeof serversIn>;
-  try {
-    servers = serversIn(readText(path));
-  } catch (error) {
-    const reason = systemCode(error) === "ENOENT" ? "it does not exist" : messageOf(error);
-    return { ...list, leftOut: [{ name: `ATHENA_MCP_CONFIG (${path})`, reason }] };
-  }
+/** `path` is where the text is kept, which `${workspaceFolder}` goes by. */
+export function serverListOf(text: string, path: string, variables: Variables): ServerList {
+  const { root, servers } = layoutOf(text);
+  const at = (...place: string[]): unknown => {
+    const node = root && findNodeAtLocation(root, place);
+    return node && getNodeValue(node);
+  };
+  const inputs = v.parse(Inputs, at("inputs") ?? at("mcp", "inputs"));
+  const { allowed, excluded } = v.parse(Switches, at("mcp"));
+  const expander = new Expander(variables, {
+    folder: dirname(resolve(path)).replace(/\/\.(vscode|cursor|gemini)$/, ""),
+    defaults: new Map(inputs.map((input) => [input.id, input.default])),
+  });
+  const list = structuredClone(NO_SERVERS);
   for (const [name, written] of [...Map.groupBy(servers, ({ key }) => key)].sort(([a], [b]) => (a < b ? -1 : 1))) {
     try {
       const node = written[0]?.value;
       if (!node || written.length > 1) throw invalid("the file has two servers of this name");
       for (const object of [node, ...propertiesOf(node).map(({ value }) => value)]) refuseRepeats(object);
       const value: unknown = getNodeValue(node);
-      if (isRecord(value) && (value.disabled === true || value.enabled === false)) list.disabled.push(name);
+      const isOff = isRecord(value) && (value.disabled === true || value.enabled === false);
+      if (isOff || excluded?.includes(name) || allowed?.includes(name) === false) list.disabled.push(name);
       else list.entries.push(parseEntry(name, value, expander));
     } catch (error) {
       list.leftOut.push({ name: `mcp server ${name}`, reason: messageOf(error) });
     }
   }
-  return { ...list, secrets: expander.secrets };
+  return { ...list, secrets: expander.secrets, variables: [...expander.names] };
+}
+
+/** The file need not exist, unless a setting names it. */
+export function readServerList(path: string, variables: Variables): ServerList {
+  if (!variables.ATHENA_MCP_CONFIG && !existsSync(path)) return NO_SERVERS;
+  try {
+    return serverListOf(readText(path), path, variables);
+  } catch (error) {
+    return {
+      ...NO_SERVERS,
+      isBroken: existsSync(path),
+      leftOut: [{ name: `MCP file (${path})`, reason: messageOf(error) }],
+    };
+  }
 }

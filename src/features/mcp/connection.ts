@@ -1,14 +1,16 @@
 // One session with a server, from its handshake until it ends. The SDK is loaded with this file.
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport, SseError } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { takeResult } from "@modelcontextprotocol/sdk/shared/responseMessage.js";
 import { McpError, ResultSchema, ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as v from "valibot";
 import { SECOND, unlessAborted } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
+import { networkVariables } from "../../base/network.ts";
 import type { Config } from "../../config.ts";
 import type { Entry } from "./entry.ts";
-import { type Failure, failureOf } from "./failures.ts";
+import { type Failure, failureOf, refusedRevision } from "./failures.ts";
 import { ListedTool, type Listing } from "./listing.ts";
 import { Login, loginFile } from "./logins.ts";
 import { ProgramTransport } from "./stdio.ts";
@@ -38,8 +40,10 @@ export interface Observer {
 export class Connection {
   /** False once it has ended or is about to. */
   isUsable = true;
+  /** It failed to open in the way that a server of the older SSE transport answers. */
+  mayWantSse = false;
   readonly #client: Client;
-  readonly #transport: ProgramTransport | StreamableHTTPClientTransport;
+  readonly #transport: ProgramTransport | StreamableHTTPClientTransport | SSEClientTransport;
   readonly #login: Login | undefined;
   #isClosed = false;
   #isProbing = false;
@@ -49,13 +53,21 @@ export class Connection {
   constructor(
     private readonly entry: Entry,
     config: Config,
+    overSse: boolean,
     private readonly observer: Observer,
   ) {
     const { link, name } = entry;
-    if (link.kind === "stdio") this.#transport = new ProgramTransport(link, config.variables, observer.onStderr);
-    else {
+    if (link.kind === "stdio") {
+      const inherited = {
+        PATH: config.variables.PATH,
+        HOME: config.variables.HOME,
+        ...networkVariables(config.network),
+      };
+      this.#transport = new ProgramTransport(link, inherited, observer.onStderr);
+    } else {
       this.#login = Login.resume(loginFile(config.home, name, link), link);
-      this.#transport = new StreamableHTTPClientTransport(new URL(link.url), {
+      const Transport = link.isSse || overSse ? SSEClientTransport : StreamableHTTPClientTransport;
+      this.#transport = new Transport(new URL(link.url), {
         requestInit: { headers: link.headers },
         authProvider: this.#login,
         // Calls have their own deadlines, and the stream of notifications may rightly be silent for hours.
@@ -69,7 +81,9 @@ export class Connection {
       observer.onClosed();
     };
     this.#client.onerror = (error) => {
-      if (link.kind === "http" && !(error instanceof StreamableHTTPError)) void this.#probe();
+      // An SSE session ends with its stream. The SDK would open another, and skip the handshake.
+      if (error instanceof SseError) setImmediate(() => void this.close());
+      else if (link.kind === "http" && !(error instanceof StreamableHTTPError)) void this.#probe();
     };
     this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () =>
       this.#relist().catch((error) => {
@@ -90,7 +104,10 @@ export class Connection {
     try {
       await unlessAborted(opening, deadline);
     } catch (error) {
-      const reason = deadline.aborted ? `it did not start within ${timeout / SECOND} s` : this.#explain(error).reason;
+      const revision = refusedRevision(error);
+      this.mayWantSse = !revision && error instanceof StreamableHTTPError && [400, 404, 405].includes(error.code ?? 0);
+      const late = deadline.aborted ? `it did not start within ${timeout / SECOND} s` : undefined;
+      const reason = late ?? revision ?? this.#explain(error).reason;
       const said = this.#transport instanceof ProgramTransport ? this.#transport.lastLines.join(" ") : "";
       void this.close();
       throw new AthenaError("unavailable", said ? `${reason}, after saying: ${said}` : reason);

@@ -2,13 +2,14 @@
 import { pause, SECOND } from "../../base/clock.ts";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { count, excerpt } from "../../base/text.ts";
+import { currentVariables } from "../../config.ts";
 import { foreignCue, type Gist } from "../../engine/tools/cues.ts";
 import type { Tool } from "../../engine/tools/tool.ts";
 import { formatIdentity, type User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import type { Feature, Finding } from "../feature.ts";
 import { readServerList, type ServerList } from "./config-file.ts";
-import { whereIs } from "./entry.ts";
+import { offersTool, whereIs } from "./entry.ts";
 import type { ListedTool, Listing } from "./listing.ts";
 import { claimName, OPTIONAL_FEATURES, OPTIONAL_TOOLS } from "./names.ts";
 import { Server } from "./server.ts";
@@ -33,19 +34,45 @@ export interface Offer {
 }
 
 export class Hub {
-  readonly list: ServerList;
-  readonly #servers: Server[];
+  list: ServerList;
+  #servers: Server[] = [];
+  /** Of every version of the file, since a server that stays may know the key of one that has gone. */
+  readonly #secrets: string[] = [];
   #offers: Offer[] = [];
   #isStarted = false;
   readonly #closing = new AbortController();
 
   constructor(private readonly needs: Needs) {
-    const { ATHENA_MCP_CONFIG: path = "", variables } = needs.config;
-    this.list = readServerList(path, variables);
-    this.#servers = this.list.entries.map((entry) => new Server(entry, this.list.secrets, needs));
+    this.list = readServerList(needs.config.ATHENA_MCP_CONFIG, needs.config.variables);
+    this.#adopt();
   }
 
-  /** Connects every server in the background, once. */
+  /** A server whose entry is unchanged keeps its connection. Gives those that are no longer wanted. */
+  #adopt(): Server[] {
+    const before = this.#servers;
+    this.#secrets.push(...this.list.secrets.filter((secret) => !this.#secrets.includes(secret)));
+    this.#secrets.sort((a, b) => b.length - a.length);
+    this.#servers = this.list.entries.map(
+      (entry) =>
+        before.find((server) => Bun.deepEquals(server.entry, entry)) ?? new Server(entry, this.#secrets, this.needs),
+    );
+    this.#offers = [];
+    this.#isStarted = false;
+    return before.filter((server) => !this.#servers.includes(server));
+  }
+
+  /** Follows the file as it is now. One that is saved half-edited stops nothing. */
+  async reload(): Promise<void> {
+    const { config, log } = this.needs;
+    const list = readServerList(config.ATHENA_MCP_CONFIG, currentVariables(config));
+    if (list.isBroken)
+      return log.warn(`the MCP servers stay as they were: ${config.ATHENA_MCP_CONFIG}: ${list.leftOut[0]?.reason}`);
+    if (Bun.deepEquals(list, this.list)) return;
+    this.list = list;
+    await Promise.all(this.#adopt().map((server) => server.stop()));
+  }
+
+  /** Connects every server in the background, once for each version of the file. */
   start(): void {
     if (this.#isStarted) return;
     this.#isStarted = true;
@@ -69,10 +96,12 @@ export class Hub {
     const taken = new Set([...OPTIONAL_TOOLS, ...builtInNames.tools]);
     this.#offers = this.#servers.map((server) => {
       const { listing, entry } = server;
-      const members: Offer["members"] = (listing?.tools ?? []).map((listed) => ({
-        listed,
-        tool: foreignTool(server, listed, claimName(entry.name, listed.name, taken)),
-      }));
+      const members: Offer["members"] = (listing?.tools ?? [])
+        .filter(({ name }) => offersTool(entry, name))
+        .map((listed) => ({
+          listed,
+          tool: foreignTool(server, listed, claimName(entry.name, listed.name, taken)),
+        }));
       const name = claimName("mcp", entry.name.replace(/[^\w-]+/g, "_"), features);
       if (listing?.hasResources)
         members.push({ tool: resourceTool(server, claimName("mcp", `${name}_resources`, taken)) });
@@ -83,10 +112,10 @@ export class Hub {
 
   featuresOf(user: User): Feature[] {
     const identities = user.isOwner ? [] : ["*", ...this.needs.store.users.identities(user).map(formatIdentity)];
-    return this.offers().flatMap((offer, index) =>
+    return this.offers().flatMap((offer) =>
       user.isOwner || offer.server.entry.users.some((allowed) => identities.includes(allowed))
         ? new ServerFeature(
-            () => this.offers()[index] ?? offer,
+            () => this.offers().find(({ server }) => server === offer.server) ?? offer,
             () => this.#ready(offer.server),
           )
         : [],

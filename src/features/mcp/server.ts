@@ -48,12 +48,13 @@ export class Server {
     return this.#opening;
   }
 
-  async #open(): Promise<Connection> {
+  /** `overSse` is set for a second try, after the address has turned down the current transport. */
+  async #open(overSse = false): Promise<Connection> {
     const { config, log } = this.needs;
     const label = `mcp server ${this.entry.name}`;
     const { Connection } = await import("./connection.ts");
-    if (this.#isStopped) throw new AthenaError("unavailable", "Athena is shutting down");
-    const connection: Connection = new Connection(this.entry, config, {
+    if (this.#isStopped) throw new AthenaError("unavailable", "it has been stopped");
+    const connection: Connection = new Connection(this.entry, config, overSse, {
       onListing: (listing) => this.#adopt(listing),
       onStderr: (line) => log.info(`${label}: ${this.#brief(line)}`),
       onWarning: (text) => log.warn(`${label}: ${this.#brief(text)}`),
@@ -61,10 +62,14 @@ export class Server {
     });
     this.#current = connection;
     this.#connections.add(connection);
-    await connection.open().catch((error: unknown) => {
+    try {
+      await connection.open();
+      return connection;
+    } catch (error) {
+      const older = connection.mayWantSse && (await this.#open(true).catch(() => undefined));
+      if (older) return older;
       throw new AthenaError("unavailable", this.#brief(messageOf(error)));
-    });
-    return connection;
+    }
   }
 
   #adopt({ tools, instructions, hasResources }: Listing): void {

@@ -33,13 +33,13 @@ export class ProgramTransport implements Transport {
 
   constructor(
     private readonly program: Program,
-    private readonly variables: Variables,
+    private readonly inherited: Variables,
     private readonly onStderr: (line: string) => void,
   ) {}
 
   async start(): Promise<void> {
     const { command, args, cwd } = this.program;
-    const env = { PATH: this.variables.PATH, HOME: this.variables.HOME, ...this.program.env };
+    const env = { ...this.inherited, ...this.program.env };
     try {
       // Detached, it leads a process group of its own.
       this.#child = Bun.spawn([command, ...args], { env, cwd, detached: true, stdio: ["pipe", "pipe", "pipe"] });
