@@ -11,6 +11,7 @@ import type { Contexts } from "./context/contexts.ts";
 import type { Events } from "./delivery/events.ts";
 import type { Hooks } from "./hooks.ts";
 import type { Peers } from "./peers.ts";
+import type { Places } from "./shares.ts";
 import type { Toolbox } from "./tools/toolbox.ts";
 
 export interface Agent {
@@ -30,6 +31,8 @@ export interface Core {
   log: Log;
   tracer: Tracer | undefined;
   budget: Budget;
+  /** For the calls in flight. */
+  places: { model: Places; tool: Places };
   contexts: Contexts;
   events: Events;
   toolbox: Toolbox;

@@ -12,6 +12,7 @@ import { Cards } from "./intake/cards.ts";
 import { Tasks } from "./intake/tasks.ts";
 import { Turns } from "./intake/turns.ts";
 import { Runner } from "./run/runner.ts";
+import { placesForCalls } from "./shares.ts";
 import { Toolbox } from "./tools/toolbox.ts";
 import type { Toolset } from "./tools/toolset.ts";
 
@@ -38,7 +39,7 @@ export function createEngine(foundations: Foundations, homeAddress: Core["homeAd
     events: new Events(store.db, peers, log),
     toolbox,
   };
-  const core: Core = { ...foundations, ...shared, hooks: [], homeAddress };
+  const core: Core = { ...foundations, ...shared, places: placesForCalls(), hooks: [], homeAddress };
   const runner = new Runner(core);
   const cards = new Cards(core, runner);
   return {

@@ -7,6 +7,12 @@ import { ModelError } from "./errors.ts";
 import { PARAGRAPH_BREAK } from "./layout.ts";
 import type { Reply } from "./provider.ts";
 
+const MAX_CALLS = 128;
+
+export function refuseManyCalls(count: number): void {
+  if (count > MAX_CALLS) throw new ModelError("excess", `it had more than ${MAX_CALLS} tool calls`);
+}
+
 export interface PartialCall {
   id: string;
   name: string;
@@ -52,6 +58,10 @@ export abstract class Assembly<Call extends PartialCall = PartialCall> {
     this.#owesBreak = false;
     this.#text += added;
     this.#newText += added;
+  }
+
+  protected addCall(call: Call): void {
+    refuseManyCalls(this.calls.push(call));
   }
 
   /** Any further text is a new paragraph. */

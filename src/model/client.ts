@@ -3,9 +3,10 @@ import { SECOND } from "../base/clock.ts";
 import type { Usage } from "../base/usage.ts";
 import type { Config } from "../config.ts";
 import type { Log } from "../telemetry/log.ts";
+import { refuseManyCalls } from "./assembly.ts";
 import { Catalogue } from "./catalogue.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
-import { explain, ModelError } from "./errors.ts";
+import { explain, ModelError, Stall } from "./errors.ts";
 import { Prices } from "./prices.ts";
 import type { Protocol, WireRequest } from "./protocol.ts";
 import { PROTOCOLS } from "./protocols.ts";
@@ -113,6 +114,7 @@ export class ModelClient implements Provider {
       await readStream(response, assembly, { onRead, onText: (piece) => text.add(piece) });
       const { calls, finishReason, raw } = assembly.finish();
       const said = text.finish(request.messages, request.tools);
+      refuseManyCalls(said.calls.length);
       const { details } = assembly;
       return {
         text: said.text,
@@ -126,9 +128,9 @@ export class ModelClient implements Provider {
       const stalled = connection.signal.aborted && !signal.aborted;
       hangUp();
       const error = stalled
-        ? new ModelError("passing", `nothing arrived for ${idleMs / SECOND} s`)
+        ? new Stall(idleMs)
         : explain(cause, this.#endpoint, this.config.secrets);
-      if (assembly.begun || signal.aborted) error.usage = await usage();
+      if (assembly.begun || stalled || signal.aborted || error.fault === "excess") error.usage = await usage();
       throw error;
     } finally {
       clearTimeout(watchdog);

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { readUpTo } from "../base/body.ts";
 import { SECOND } from "../base/clock.ts";
 import { AthenaError, messageOf } from "../base/errors.ts";
 import { isRecord, tryJson } from "../base/parse.ts";
@@ -7,10 +8,14 @@ import type { Usage } from "../base/usage.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { lenient, optionalText } from "./fields.ts";
 
+const MAX_REFUSAL_BYTES = 1024 * 1024;
+
 /** Sorted by what can be done about it. */
 export type ModelFault =
   /** Try again. */
   | "passing"
+  /** It would be paid for again, and come out the same. */
+  | "excess"
   /** The operator must act. */
   | "key"
   | "credit"
@@ -28,6 +33,7 @@ export type ModelFault =
 
 const ADVICE: Record<ModelFault, string> = {
   passing: "The model could not be reached or failed to answer",
+  excess: "The model's reply was over a limit, so none of it was used",
   key: "The provider refused the key; check OPENROUTER_API_KEY, or ATHENA_MODEL_KEY for another server",
   credit: "Out of credit at the provider; add credit or raise the key's limit",
   address:
@@ -135,6 +141,13 @@ function faultOf(status: number | undefined, said: string): ModelFault {
   return "unexplained";
 }
 
+/** The provider said nothing for too long, though it may be at work and billing. */
+export class Stall extends ModelError {
+  constructor(idleMs: number) {
+    super("passing", `nothing arrived for ${idleMs / SECOND} s`);
+  }
+}
+
 /** Classifies the error of a response or of a stream's event. Inside a 200, the body's own code stands in for the status. */
 export function providerError(httpStatus: number | undefined, error: unknown): ModelError {
   const inner = unwrapped(error);
@@ -151,7 +164,7 @@ export function providerError(httpStatus: number | undefined, error: unknown): M
 
 /** What a response that is no success says. `Retry-After` is a number of seconds or a date. */
 export async function refusalIn(response: Response): Promise<ModelError> {
-  const text = await response.text().catch(messageOf);
+  const text = await readUpTo(response, MAX_REFUSAL_BYTES).then(({ bytes }) => bytes.toString(), messageOf);
   const error = providerError(response.status, tryJson(text) ?? text);
   const retryAfter = response.headers.get("retry-after") ?? "";
   const waitMs = Number(retryAfter) * SECOND || Date.parse(retryAfter) - Date.now();

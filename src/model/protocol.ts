@@ -2,6 +2,7 @@
 import type { Assembly } from "./assembly.ts";
 import { refusalIn } from "./errors.ts";
 import type { CallOptions, Message, ToolSpec } from "./provider.ts";
+import { wholeText } from "./stream.ts";
 
 export interface WireRequest extends Pick<CallOptions, "model" | "system" | "sessionId" | "user" | "effort"> {
   messages: readonly Message[];
@@ -49,6 +50,6 @@ export function transportOf(client: SdkClient, path: string): Transport {
   return {
     post: (body, signal) => send(posting, signal, body),
     get: async (resource, signal) =>
-      (await send(client.buildRequest({ method: "get", path: resource }), signal)).json(),
+      JSON.parse(await wholeText(await send(client.buildRequest({ method: "get", path: resource }), signal))),
   };
 }

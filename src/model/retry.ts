@@ -1,9 +1,11 @@
 import { backoff, MINUTE, pause } from "../base/clock.ts";
-import { ModelError } from "./errors.ts";
+import { ModelError, Stall } from "./errors.ts";
 
 const TRIES = 5;
 /** With another model to turn to, the user is not kept waiting. */
 const TRIES_BEFORE_FALLBACK = 2;
+/** Each stall costs the whole wait, and perhaps a whole reply. */
+const STALLS = 2;
 const FIRST_WAIT_MS = 400;
 const MAX_WAIT_MS = MINUTE;
 
@@ -16,6 +18,7 @@ export async function withRetries<T>(
   const [model, ...fallbacks] = models;
   if (model === undefined) throw new Error("no model to try");
   const tries = fallbacks.length > 0 ? TRIES_BEFORE_FALLBACK : TRIES;
+  let stalls = 0;
   for (let failures = 0; ; failures++) {
     try {
       return await attempt(model);
@@ -24,7 +27,8 @@ export async function withRetries<T>(
       if (!(error instanceof ModelError) || !["passing", "unknown_model", "unsupported"].includes(error.fault))
         throw error;
       const wait = error.retryAfterMs ?? backoff(failures, FIRST_WAIT_MS, MAX_WAIT_MS) * (0.75 + Math.random() / 4);
-      if (error.fault !== "passing" || failures + 1 >= tries || wait > MAX_WAIT_MS) {
+      if (error instanceof Stall) stalls++;
+      if (error.fault !== "passing" || failures + 1 >= tries || stalls >= STALLS || wait > MAX_WAIT_MS) {
         if (fallbacks.length === 0) throw error;
         return withRetries(fallbacks, signal, attempt);
       }

@@ -1,13 +1,14 @@
 // Speech to text: with Cloudflare Workers AI if that is set up, or else with the model's provider.
 import * as v from "valibot";
-import { SECOND } from "../base/clock.ts";
-import { invalid } from "../base/errors.ts";
+import { MINUTE } from "../base/clock.ts";
+import { AthenaError, invalid } from "../base/errors.ts";
 import { parse } from "../base/parse.ts";
 import type { Config } from "../config.ts";
 import type { FileData } from "../store/blobs.ts";
 import { endpointOf } from "./endpoint.ts";
+import { wholeText } from "./stream.ts";
 
-const TIMEOUT_MS = 90 * SECOND;
+const TIMEOUT_MS = 5 * MINUTE;
 const CLOUDFLARE_MODEL = "@cf/openai/whisper-large-v3-turbo";
 /** Where no cost is reported, these stand in: Cloudflare's price, and OpenAI's for Whisper. */
 const CLOUDFLARE_USD_PER_MINUTE = 0.0005;
@@ -42,7 +43,8 @@ async function post(
     redirect: "error",
     signal: AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]),
   });
-  if (response.ok) return response.json();
+  if (response.ok) return JSON.parse(await wholeText(response));
+  if (response.status === 413) throw new AthenaError("too_large", "it is longer than the transcription service takes");
   const refusal = `${new URL(url).host} answered ${response.status}`;
   throw advice && NOT_OFFERED.includes(response.status) ? invalid(`${refusal} ${advice}`) : new Error(refusal);
 }

@@ -1,8 +1,9 @@
 import { type Clock, DAY } from "../base/clock.ts";
+import { isDiskLow } from "../base/disk-reserve.ts";
 import { AthenaError } from "../base/errors.ts";
-import { freeBytes } from "../base/files.ts";
 import type { Db } from "./db.ts";
 import type { FileRef } from "./entries.ts";
+import { OWNER } from "./users.ts";
 
 export interface FileData {
   name: string;
@@ -13,19 +14,43 @@ export interface FileData {
 /** How long a file that was sent to the user, or that has an address, can be read. */
 export const KEPT_DAYS = 7;
 const NEVER = Number.MAX_SAFE_INTEGER;
-const LARGE_BYTES = 1024 * 1024;
-const SPARE_BYTES = 16 * 1024 * 1024;
+const MIB = 1024 * 1024;
+/** A file counts as at least this much, which bounds their number too. */
+const LEAST_BYTES = 64 * 1024;
 
 export class Blobs {
   constructor(
     private readonly db: Db,
     private readonly clock: Clock,
+    private readonly userLimitMb: number,
   ) {}
 
-  #add(sessionId: string, { name, mime, bytes }: FileData, expiresAt: number | null): FileRef {
+  /** Why these files cannot be stored in the session, if so. */
+  refusal(sessionId: string, files: readonly FileData[]): AthenaError | undefined {
+    const adding = files.reduce((sum, { bytes }) => sum + Math.max(bytes.length, LEAST_BYTES), 0);
+    const { userId, stored } = this.db.one<{ userId: number; stored: number }>(
+      `SELECT user_id AS userId, (
+         SELECT total(max(length(bytes), ${LEAST_BYTES})) FROM blobs CROSS JOIN sessions ON sessions.id = session_id
+         WHERE sessions.user_id = own.user_id AND coalesce(expires_at > ?2, TRUE)
+       ) AS stored FROM sessions AS own WHERE id = ?1`,
+      sessionId,
+      this.clock.now(),
+    );
+    if (stored + adding > this.userLimitMb * MIB) {
+      const way = `Files go after ${KEPT_DAYS} days, or with their session, or the owner can raise ATHENA_USER_FILES_MB`;
+      return new AthenaError("limit", `your stored files would be over the limit of ${this.userLimitMb} MB. ${way}`);
+    }
     // Writing or erasing a file puts a second copy in the log, so one that filled the disk could never go.
-    if (bytes.length > LARGE_BYTES && freeBytes(this.db.sqlite.filename) < 2 * bytes.length + SPARE_BYTES)
-      throw new AthenaError("storage", "the disk is too full for this file; free some space");
+    const isOwners = userId === OWNER.id;
+    if (!isDiskLow(this.db.sqlite.filename, isOwners ? "last" : "first", 2 * adding)) return undefined;
+    // A storage fault is waited out, and nothing may wait for a guest's file.
+    return new AthenaError(isOwners ? "storage" : "limit", "the disk is too full for this file; free some space");
+  }
+
+  #add(sessionId: string, file: FileData, expiresAt: number | null): FileRef {
+    const refusal = this.refusal(sessionId, [file]);
+    if (refusal) throw refusal;
+    const { name, mime, bytes } = file;
     const id = this.clock.newId();
     const sql = "INSERT INTO blobs (id, session_id, expires_at, name, mime, bytes) VALUES (?, ?, ?, ?, ?, ?)";
     this.db.run(sql, id, sessionId, expiresAt, name, mime, bytes);

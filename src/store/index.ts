@@ -39,7 +39,7 @@ export interface Store {
 }
 
 export function openStore(
-  config: Pick<Config, "home" | "database" | "timezone">,
+  config: Pick<Config, "home" | "database" | "timezone" | "ATHENA_USER_FILES_MB">,
   clock: Clock,
   migrations: readonly string[],
 ): Store {
@@ -51,7 +51,7 @@ export function openStore(
   return {
     db,
     approvals: new Approvals(db, clock),
-    blobs: new Blobs(db, clock),
+    blobs: new Blobs(db, clock, config.ATHENA_USER_FILES_MB),
     habits: new Habits(settings, clock),
     inbox: new Inbox(db),
     outbox: new Outbox(db, clock),

@@ -1,5 +1,6 @@
 import { type Clock, DAY } from "../base/clock.ts";
 import type { Db, Tx } from "./db.ts";
+import { OWNER } from "./users.ts";
 
 export interface Charge {
   userId: number;
@@ -12,7 +13,8 @@ export interface Charge {
 }
 
 /** It looks only a day ahead, so that a clock that was once far ahead does not use up the budget until that date. */
-const LAST_DAY = `SELECT total(amount) FILTER (WHERE user_id = ?1) / 1e9 AS user, total(amount) / 1e9 AS "all"
+const LAST_DAY = `SELECT total(amount) FILTER (WHERE user_id = ?1) / 1e9 AS user,
+  total(amount) FILTER (WHERE user_id = ${OWNER.id}) / 1e9 AS owner, total(amount) / 1e9 AS "all"
   FROM spend_minutes WHERE until > ?2 - ${DAY} AND until <= ?2 + ${DAY}`;
 
 /** The ledger. A trigger adds it up by the minute, so checking the budget does not grow with the number of calls. */
@@ -36,7 +38,7 @@ export class Spend {
   }
 
   /** Dollars charged in the last 24 hours. A charge leaves the total up to a minute late, never early. */
-  lastDay(userId: number): { user: number; all: number } {
+  lastDay(userId: number): { user: number; owner: number; all: number } {
     return this.db.one(LAST_DAY, userId, this.clock.now());
   }
 

@@ -54,6 +54,7 @@ test("all users together have a cap, which every process sees", async () => {
   const second = await startApp({ env: { ATHENA_DAILY_USD: "1" }, home: first.home, model: first.model });
   await second.say("primes this process's totals");
   first.model.fallback = { text: "dear", cost: 1 };
-  for (const name of ["a", "b", "c", "d"]) await first.guest(name).say("hi");
-  await expect(second.guest("e").say("hi")).rejects.toThrow("$4.00 for all users");
+  for (const name of ["a", "b", "c"]) await first.guest(name).say("hi");
+  await expect(second.guest("d").say("hi")).rejects.toThrow("$3.00 for all guests");
+  expect((await second.say("mine")).reply).toBe("dear");
 });

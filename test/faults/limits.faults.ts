@@ -21,7 +21,7 @@ test("past 2,000 running turns, a message is refused until one ends", async () =
   const running = store.db.transaction(() =>
     Array.from({ length: 2000 }, (_, index) => as(user, `s${index}`).send("hi")),
   );
-  expect(() => send("one too many")).toThrow("2000 turns are already running");
+  expect(() => send("one too many")).toThrow("2000 of your turns are already running");
   engine.turns.stop(running[0].sessionId);
   await until(() => Promise.try(send, "now").catch(() => undefined));
 });

@@ -34,7 +34,8 @@ export async function flappingProvider({ sessions, turns }) {
     const failures = failed.get(request.text) ?? 0;
     if (failures >= (turns > 1 ? 2 : 1) || random() > 1 / 3) return multiToolTurn(request);
     failed.set(request.text, failures + 1);
-    return troubles[injected++ % troubles.length];
+    // A second stall would end the turn, so only a first failure is one.
+    return failures > 0 ? troubles.at(-1 - (injected % 3)) : troubles[injected++ % troubles.length];
   };
   const { api } = await serve();
   const talk = async (session) => {
@@ -79,7 +80,7 @@ export async function telegramOutage({ backlog, failedPolls }) {
 
 /** Every stream is open before the model answers any. */
 export async function concurrentStreams(count) {
-  const athena = installation({ env: { ATHENA_MESSAGES_PER_MINUTE: undefined, BUN_CONFIG_MAX_HTTP_REQUESTS: "4096" } });
+  const athena = installation({ env: { ATHENA_MESSAGES_PER_MINUTE: undefined } });
   const answering = gate();
   athena.model.fallback = ({ last }) => answering.opened.then(() => `re: ${said(last)}`);
   const server = await athena.serve();
@@ -88,7 +89,7 @@ export async function concurrentStreams(count) {
   const received = times(count, () => "");
   for (const [index, socket] of streams.entries()) socket.on("data", (bytes) => (received[index] += bytes));
   await until(() => received.every((text) => text.startsWith("HTTP/1.1 200")), "every stream to open", 60_000);
-  await until(() => athena.model.requests.length === count, "every turn to reach the model");
+  await until(() => athena.model.requests.length === Math.min(count, 32), "the first turns to reach the model");
   expect((await server.api.get("/health")).status).toBe(200);
   const { megabytes } = gauges(server);
   answering.open();
@@ -98,12 +99,12 @@ export async function concurrentStreams(count) {
 }
 
 /** `fetch` reads ahead, and limits how many requests are open. This socket reads nothing until it is asked to. */
-function rawRequest({ url }, method, path, body) {
+export function rawRequest({ url }, method, path, body, user) {
   const { hostname, port, host } = new URL(url);
   const json = JSON.stringify(body) ?? "";
   const socket = connect({ host: hostname, port: Number(port) }).on("error", () => {});
   defer(() => socket.destroy());
-  const headers = `Host: ${host}\r\nAuthorization: Bearer ${API_TOKEN}\r\nContent-Length: ${json.length}`;
+  const headers = `Host: ${host}\r\nAuthorization: Bearer ${API_TOKEN}\r\n${user ? `X-Athena-User: ${user}\r\n` : ""}Content-Length: ${json.length}`;
   socket.write(`${method} ${path} HTTP/1.1\r\n${headers}\r\n\r\n${json}`);
   return socket;
 }

@@ -257,8 +257,3 @@ test("a call that is stopped before it is sent costs nothing", async () => {
   expect([error.usage, model.requests]).toEqual([undefined, []]);
 });
 
-test("an answer that is not streamed has the same bound as a stream", async () => {
-  const { model } = await startApp();
-  model.fallback = () => new Response(Buffer.alloc(65 * 1024 * 1024, " "));
-  expect((await failureOf(caller(model)())).detail).toBe("the response never ended");
-});

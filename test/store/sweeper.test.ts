@@ -13,7 +13,7 @@ const fileOf = (text) => ({ name: "a.txt", mime: "text/plain", bytes: Buffer.all
 
 function bareStore() {
   const [home, clock] = [tempDir(), manualClock()];
-  const store = openStore({ home, database: join(home, "agent.db"), timezone: "UTC" }, clock, MIGRATIONS);
+  const store = openStore({ home, database: join(home, "agent.db"), timezone: "UTC", ATHENA_USER_FILES_MB: 1024 }, clock, MIGRATIONS);
   defer(() => store.sweeper.stop().then(() => store.db.close()));
   return { store, home, clock };
 }

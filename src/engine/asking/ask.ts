@@ -99,9 +99,10 @@ async function answersWithoutConversation(turn: Turn): Promise<boolean> {
     onText: undefined,
   });
   if (result instanceof ModelError) return false;
+  using probe = result;
   await core.store.db.commit((tx) => {
-    charge(tx, core, user, "model", result.record.model, result.reply.usage);
-    core.store.runs.addCall(run.id, { purpose: "probe", ...result.record });
+    charge(tx, core, user, "model", probe.record.model, probe.reply.usage);
+    core.store.runs.addCall(run.id, { purpose: "probe", ...probe.record });
   });
   return true;
 }
@@ -110,10 +111,10 @@ async function answersWithoutConversation(turn: Turn): Promise<boolean> {
  * A refusal in unknown words may be about the account, the size or the content. A bare request rules out the first,
  * and a smaller one the second. Only then is the turn's content blamed.
  */
-async function askUntilAnswered(turn: Turn): Promise<Repaired | undefined> {
+export async function askModel(turn: Turn): Promise<Repaired> {
   const knownToFit = Math.max(SURELY_FITS_TOKENS, turn.context.acceptedTokens);
   let isConversationAtFault = false;
-  for (let round = 0; !turn.budgetRefusal; ) {
+  for (let round = 0; ; ) {
     const result = await send(turn, callOf(turn, turn.context));
     if (!(result instanceof ModelError)) return { ...result, repairs: [] };
     if (result.fault === "unexplained" && !isConversationAtFault) {
@@ -130,13 +131,4 @@ async function askUntilAnswered(turn: Turn): Promise<Repaired | undefined> {
       ["refused", "overflow"].includes(repaired.fault) || (await answersWithoutConversation(turn));
     throw isConversationAtFault ? new RefusedContent(repaired) : repaired;
   }
-  return undefined;
-}
-
-/** There is no reply if a summary or a failed try has just used up the budget. */
-export function askModel(turn: Turn): Promise<Repaired | undefined> {
-  return askUntilAnswered(turn).catch((error: unknown) => {
-    if (error instanceof AthenaError && error.code === "limit") return undefined;
-    throw error;
-  });
 }

@@ -28,7 +28,8 @@ export interface ModelCall extends Pick<CallOptions, "system" | "sessionId" | "a
   onFailure(record: CallRecord): void;
 }
 
-export interface Answered {
+/** It holds its user's place until it is disposed of. Charge it before that, so that the next call in line sees its cost. */
+export interface Answered extends Disposable {
   reply: Reply;
   record: CallRecord;
 }
@@ -57,13 +58,25 @@ export function charge(tx: Tx, core: Core, user: User, kind: string, model: stri
 }
 
 /**
- * A failed try that may have been billed is charged here, and throws `limit` if that uses up the budget.
- * The caller charges the answer, in the commit that saves it. Only the owner gets the provider's own words.
+ * Waits for one of the user's places, and throws `OverBudget` in place of any try that the budget does not allow.
+ * The caller charges the answer, in the commit that saves it.
  */
-export function callModel(core: Core, call: ModelCall): Promise<Answered> {
+export async function callModel(core: Core, call: ModelCall): Promise<Answered> {
+  const place = await core.places.model.take(call.user, call.signal);
+  try {
+    return { ...(await tryModels(core, call)), ...place };
+  } catch (error) {
+    place[Symbol.dispose]();
+    throw error;
+  }
+}
+
+/** A failed try that may have been billed is charged here. Only the owner gets the provider's own words. */
+function tryModels(core: Core, call: ModelCall): Promise<Pick<Answered, "reply" | "record">> {
   const { provider, clock, config, log, store } = core;
   const { user, signal, messages, tools, system, sessionId, answerTokens, effort } = call;
   return withRetries(call.models, signal, async (model) => {
+    core.budget.check(user);
     const span = startModelSpan(core, model, call);
     const started_at = clock.now();
     const start = performance.now();
@@ -95,8 +108,6 @@ export function callModel(core: Core, call: ModelCall): Promise<Answered> {
           call.onFailure({ ...record, usage: usage ?? NO_USAGE });
         })
         .catch((cause: unknown) => log.error(messageOf(cause)));
-      const spent = usage && core.budget.refusal(user);
-      if (spent) throw new AthenaError("limit", spent);
       if (error instanceof ModelError && !user.isOwner) error.message = advice;
       throw error;
     }
@@ -116,17 +127,15 @@ export interface Aside extends Pick<ModelCall, "user" | "purpose" | "signal" | "
 
 /** Recorded as a run of its own, failed or not, so that `usage` shows what it cost. */
 export async function callAside(core: Core, aside: Aside): Promise<string> {
-  const { store, clock, budget, config } = core;
+  const { store, clock, config } = core;
   const { user, purpose, sessionId, model } = aside;
-  const refusal = budget.refusal(user);
-  if (refusal) throw new AthenaError("limit", refusal);
   const startedAt = clock.now();
   const tries: CallRecord[] = [];
   const addRun = (error: string | null): void => {
     const id = store.runs.addAside(sessionId, purpose, model, startedAt, error);
     for (const record of tries) store.runs.addCall(id, { purpose, ...record });
   };
-  const { reply, record } = await callModel(core, {
+  using answered = await callModel(core, {
     ...aside,
     models: [model],
     messages: [{ role: "user", text: aside.prompt.toWellFormed() }],
@@ -134,9 +143,10 @@ export async function callAside(core: Core, aside: Aside): Promise<string> {
     effort: config.ATHENA_REASONING === "off" ? "off" : config.ATHENA_REASONING && "low",
     onFailure: (record) => tries.push(record),
   }).catch(async (error: unknown) => {
-    await store.db.commit(() => addRun(messageOf(error)));
+    if (tries.length > 0) await store.db.commit(() => addRun(messageOf(error)));
     throw error;
   });
+  const { reply, record } = answered;
   const rejection = aside.reject?.(reply);
   tries.push(record);
   await store.db.commit((tx) => {

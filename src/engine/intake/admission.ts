@@ -1,14 +1,14 @@
 // Whether a new input is let in. Each limit is checked before anything of the input is written.
 
 import { MINUTE, SECOND } from "../../base/clock.ts";
+import { isDiskLow } from "../../base/disk-reserve.ts";
 import { AthenaError } from "../../base/errors.ts";
 import type { User } from "../../store/users.ts";
 import type { Core } from "../core.ts";
 import type { Runner } from "../run/runner.ts";
 
 const MAX_WAITING_INPUTS = 100;
-const MAX_ACTIVE_RUNS = 2000;
-/** A file is kept only until its turn ends, so this bounds the disk that one user's files can take. */
+/** Such files are read into memory as their turns run. */
 const MAX_HELD_FILE_MB = 200;
 /** Text is kept for good, so a long message counts as several. */
 const TEXT_BYTES_PER_MESSAGE = 16 * 1024;
@@ -31,16 +31,18 @@ export class Admission {
 
   constructor(
     private readonly core: Pick<Core, "store" | "budget" | "config">,
-    private readonly runner: Pick<Runner, "refuseIfClosed" | "activeRuns">,
+    private readonly runner: Pick<Runner, "refuseIfClosed" | "running">,
   ) {}
 
   admit(user: User, sessionId: string, textBytes = 0, files = 0): void {
     this.runner.refuseIfClosed();
-    const refusal = this.core.budget.refusal(user);
-    if (refusal) throw new AthenaError("limit", refusal);
+    this.core.budget.check(user);
+    if (!user.isOwner && isDiskLow(this.core.store.db.sqlite.filename, "last"))
+      throw new AthenaError("limit", "the disk is nearly full, and what is left is kept for the owner");
     if (this.core.store.inbox.waitingCount(sessionId) >= MAX_WAITING_INPUTS)
       throw new Busy(`${MAX_WAITING_INPUTS} messages are already waiting in this session`);
-    if (this.runner.activeRuns >= MAX_ACTIVE_RUNS) throw new Busy(`${MAX_ACTIVE_RUNS} turns are already running`);
+    const { running } = this.runner;
+    if (!running.hasRoom(user)) throw new Busy(`${running.heldBy(user)} of your turns are already running`);
     if (files > 0 && this.core.store.blobs.passingBytes(user.id) >= MAX_HELD_FILE_MB * 1024 * 1024)
       throw new Busy(`${MAX_HELD_FILE_MB} MB of your files are already waiting for their turns`);
     this.#refilledAt.set(user.id, this.#refillAfter(user, 1 + Math.floor(textBytes / TEXT_BYTES_PER_MESSAGE)));

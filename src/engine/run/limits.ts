@@ -37,9 +37,8 @@ export function isRepeatingCall(rows: readonly Row[]): boolean {
 }
 
 /** What to tell the user, if the run must end here: why, what was done, and how to go on. */
-export function limitReached({ core, session, rows, modelCalls, budgetRefusal }: Turn): string | undefined {
+export function limitReached({ core, session, rows, modelCalls }: Turn): string | undefined {
   const maxSteps = core.config.ATHENA_MAX_STEPS;
-  if (budgetRefusal) return `I had to stop. ${budgetRefusal} ${actionsTaken(rows)}${retryHint(session)}`;
   if (isGoingInCircles(rows)) {
     return `I stopped because I was repeating the same calls with the same results. ${actionsTaken(rows)} Tell me what to try instead.`;
   }

@@ -8,6 +8,7 @@ import type { ToolCall } from "../../store/entries.ts";
 import type { Failure } from "../../store/runs.ts";
 import { askModel, prepareContext, RefusedContent } from "../asking/ask.ts";
 import { charge } from "../asking/model-call.ts";
+import { OverBudget } from "../budget.ts";
 import { note } from "../context/outline.ts";
 import type { Ending } from "../hooks.ts";
 import { runNextCalls } from "../tools/gate.ts";
@@ -54,8 +55,7 @@ async function step(turn: Turn): Promise<boolean> {
 
 async function modelStep(turn: Turn): Promise<boolean> {
   const { core, run, user } = turn;
-  const answered = await askModel(turn);
-  if (!answered) return true;
+  using answered = await askModel(turn);
   const { reply, record, repairs } = answered;
   const calls = withUniqueIds(turn, reply.calls);
   const pay = (tx: Tx): void => {
@@ -143,6 +143,16 @@ function failureOf({ core, run, session, rows, traceparent }: Turn, error: unkno
   return { kind: "model", message: `${error.message}.${retryHint(session)}` };
 }
 
+function endEarly(turn: Turn, error: unknown): Promise<void> {
+  const { core, run, rows, session } = turn;
+  if (error instanceof OverBudget) {
+    const report = `I had to stop. ${error.message} ${actionsTaken(rows)}${retryHint(session)}`;
+    return turn.commit((tx) => endWithReport(tx, core, run, "limit", report));
+  }
+  const failure = failureOf(turn, error);
+  return turn.commit((tx) => endRun(tx, core, run, { status: "error", failure }));
+}
+
 /** Drives a run to its end, or until it is taken away. */
 export async function driveRun(turn: Turn): Promise<void> {
   const span = startRunSpan(turn);
@@ -152,8 +162,7 @@ export async function driveRun(turn: Turn): Promise<void> {
     turn.core.contexts.settle(turn.session, turn.rows);
   } catch (error) {
     if (error instanceof Superseded || turn.signal.aborted) return;
-    const failure = failureOf(turn, error);
-    await turn.commit((tx) => endRun(tx, turn.core, turn.run, { status: "error", failure }));
+    await endEarly(turn, error);
   } finally {
     endRunSpan(span, turn);
   }

@@ -9,6 +9,7 @@ import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 import type { Core } from "../core.ts";
 import { PEER_LOST } from "../peers.ts";
+import { Share } from "../shares.ts";
 import { beginRun, endRun } from "./lifecycle.ts";
 import { driveRun } from "./loop.ts";
 import { actionsTaken, retryHint } from "./progress.ts";
@@ -24,6 +25,8 @@ const ENDED = new Superseded("the run has ended");
 export type Receipt = { sessionId: string } & ({ runId: string } | { inputId: number });
 
 export class Runner {
+  /** The runs that this process is driving, by user. */
+  readonly running = new Share({ each: 2000, guests: 2000 });
   readonly #driving = new Map<string, { turn: Turn; controller: AbortController }>();
   /** Sessions with an input or a run of this process's, or that it is about to look at. */
   readonly #busy = new Set<string>();
@@ -39,10 +42,6 @@ export class Runner {
       this.#wake(sessionId);
     });
     core.peers.on(PEER_LOST, () => this.#sweep());
-  }
-
-  get activeRuns(): number {
-    return this.#driving.size;
   }
 
   /** The rows of a run that this process is driving, as far as it has read them. */
@@ -150,6 +149,7 @@ export class Runner {
     this.#driving.set(run.id, { turn, controller });
     this.#busy.add(session.id);
     try {
+      using _counted = this.running.hold(turn.user);
       await driveRun(turn);
     } catch (error) {
       if (!(error instanceof Superseded || controller.signal.aborted))

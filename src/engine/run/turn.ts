@@ -21,7 +21,6 @@ export class Turn {
   modelCalls: number;
   filesSent = 0;
   traceparent: string | undefined;
-  #budget: { refusal: string | undefined } | undefined;
 
   constructor(
     readonly core: Core,
@@ -44,14 +43,8 @@ export class Turn {
     if (!session || this.signal.aborted) throw new Superseded();
     if (session.revision !== this.session.revision) this.rows.length = 0;
     this.session = session;
-    this.#budget = undefined;
     const from = this.run.firstSeq + this.rows.length;
     if (from < session.nextSeq) this.rows.push(...transcript.range(session.id, from, session.nextSeq - 1));
-  }
-
-  /** Why the user may spend no more, if so. It is looked up once after each `refresh`. */
-  get budgetRefusal(): string | undefined {
-    return (this.#budget ??= { refusal: this.core.budget.refusal(this.user) }).refusal;
   }
 
   get context(): Context {

@@ -65,6 +65,7 @@ function bind({ call, tool }: Resolved): { tool: Tool; bound: BoundCall } {
 async function perform(turn: Turn, resolved: Resolved, traceparent: string | undefined): Promise<Settle> {
   const { call } = resolved;
   const { store } = turn.core;
+  if (turn.signal.aborted) throw new Superseded();
   if (call.started) return () => ({ result: new ToolResult(UNKNOWN_OUTCOME), status: "unknown" });
   const timeoutMs = resolved.tool?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const controller = new AbortController();
@@ -114,14 +115,18 @@ async function perform(turn: Turn, resolved: Resolved, traceparent: string | und
 function record(tx: Tx, turn: Turn, { call, tool }: Resolved, { result, status }: Verdict, ms: number): ToolEntry {
   const { store, config, events } = turn.core;
   const { untrusted, taints = untrusted !== undefined } = result.options;
-  const images = result.options.images?.map((image) => store.blobs.addPassing(turn.session.id, image));
+  const noRoom = result.options.images && store.blobs.refusal(turn.session.id, result.options.images);
+  const images = noRoom
+    ? undefined
+    : result.options.images?.map((image) => store.blobs.addPassing(turn.session.id, image));
+  const text = noRoom ? `${result.text}\n[The image is not shown: ${noRoom.message}.]` : result.text;
   if (images) store.blobs.tieToRun(images, turn.run.id);
   if (taints) store.sessions.taint(turn.session.id);
   const entry: ToolEntry = {
     role: "tool",
     callId: call.id,
     name: call.name,
-    content: clip(redact(result.text, config.secrets), tool?.maxResultBytes ?? DEFAULT_RESULT_BYTES) || "(no output)",
+    content: clip(redact(text, config.secrets), tool?.maxResultBytes ?? DEFAULT_RESULT_BYTES) || "(no output)",
     status,
     changed: status === "unknown" || (status === undefined && tool?.effect !== "read") || undefined,
     untrusted,
@@ -150,7 +155,7 @@ function noteUse(tx: Tx, turn: Turn, opened: ReadonlySet<string>, { tool, featur
 
 /** Runs the first of these calls, together with the `read` calls that follow it if it is one itself, and commits their results. */
 export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Promise<void> {
-  const { toolbox, events } = turn.core;
+  const { toolbox, events, places } = turn.core;
   const batch: Resolved[] = [];
   for (const call of calls.slice(0, MAX_TOGETHER)) {
     const found = await unlessAborted(
@@ -164,6 +169,7 @@ export async function runNextCalls(turn: Turn, calls: readonly OpenCall[]): Prom
   const performed = await Promise.all(
     batch.map(async (resolved) => {
       const { id, name, arguments: args } = resolved.call;
+      using _place = await places.tool.take(turn.user, turn.signal);
       events.emit({ type: "tool_call", ...turn.ids, id, name, arguments: args });
       const span = startToolSpan(turn, resolved.call);
       const start = performance.now();

@@ -50,9 +50,9 @@ export async function capture(
     const job = tx.get<Job>(sql, volume);
     // A job that is reset or deleted meanwhile gets nothing.
     if (!job) return;
+    store.blobs.remove(job.blob_id);
     const { id } = store.blobs.addLasting(job.session_id, file);
     tx.run("UPDATE claude_jobs SET hash = ?, blob_id = ? WHERE id = ?", hash, id, job.id);
-    store.blobs.remove(job.blob_id);
     tx.scrub();
   });
   return true;

@@ -140,7 +140,7 @@ export class ChatAssembly extends Assembly<ChatCall> {
       call = this.calls.findLast((earlier) => piece.index === undefined || earlier.index === piece.index);
       if (!call || beginsAnother(call, piece)) {
         call = { index: piece.index, id: "", name: "", arguments: "" };
-        this.calls.push(call);
+        this.addCall(call);
       }
       call.id ||= piece.id;
       if (piece.name !== call.name) call.name += piece.name;

@@ -97,7 +97,7 @@ export class MessagesAssembly extends Assembly {
     if (block.type === "tool_use") {
       const written = JSON.stringify(block.input ?? {});
       const call = { id: block.id, name: block.name, arguments: written === "{}" ? "" : written };
-      this.calls.push(call);
+      this.addCall(call);
       this.#blocks.set(index, { type: "call", call });
       return;
     }
