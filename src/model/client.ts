@@ -127,9 +127,7 @@ export class ModelClient implements Provider {
     } catch (cause) {
       const stalled = connection.signal.aborted && !signal.aborted;
       hangUp();
-      const error = stalled
-        ? new Stall(idleMs)
-        : explain(cause, this.#endpoint, this.config.secrets);
+      const error = stalled ? new Stall(idleMs) : explain(cause, this.#endpoint, this.config.secrets);
       if (assembly.begun || stalled || signal.aborted || error.fault === "excess") error.usage = await usage();
       throw error;
     } finally {

@@ -3,10 +3,13 @@ import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { freeBytes } from "../../src/base/files.ts";
+import { clientOf } from "../shares/greedy.ts";
 import { installation } from "../support/binary.ts";
 import { logged } from "../support/bot.ts";
 import { defer } from "../support/cleanup.ts";
 import { fakeTelegram } from "../support/fake-telegram.ts";
+import { testBackend } from "../support/sandbox.ts";
 import { until } from "../support/wait.ts";
 
 function onSmallDisk(env) {
@@ -58,8 +61,43 @@ test("serve refuses a file that would leave no room to erase it, and carries on"
   expect((await api.say(id, "later")).body.reply).toBe("ok");
 });
 
-test("the bot holds a file that does not fit, and still stops when told", async () => {
-  const { telegram, chat, running, query } = botOnSmallDisk();
+test("guests' files and workspaces stop short of the end of the disk, and the owner is answered", async () => {
+  const { serve, home, free } = onSmallDisk();
+  const server = await serve();
+  const guest = clientOf(server, "greedy");
+  const [theirs, mine] = [await guest.newSession(), await server.api.newSession()];
+  const { start } = testBackend({ ATHENA_HOME: home });
+  const leave = (kilobytes) => {
+    writeFileSync(join(home, "ballast"), "");
+    writeFileSync(join(home, "ballast"), new Uint8Array(freeBytes(home) - kilobytes * 1024));
+  };
+  leave(750);
+  const files = [{ name: "a.bin", data: randomBytes(1000).toBase64() }];
+  const { status, body } = await guest.post(`/sessions/${theirs}/inputs`, { text: "see", files });
+  expect([status, body.error.message]).toEqual([429, expect.stringContaining("the disk is too full")]);
+  expect(await (await start()).says("echo words > notes")).toContain("File too large");
+  expect((await server.api.post(`/sessions/${mine}/inputs`, { text: "see", files })).status).toBe(202);
+  await until(async () => (await server.api.messages(mine)).length === 2);
+  leave(200);
+  expect((await guest.say(theirs, "hi")).body.error.message).toContain("kept for the owner");
+  expect((await server.api.say(mine, "hi")).body.reply).toBe("ok");
+  free();
+  expect((await guest.say(theirs, "hi")).body.reply).toBe("ok");
+});
+
+test("the bot refuses a guest's file that does not fit, and goes on answering", async () => {
+  const { telegram, chat } = botOnSmallDisk();
+  chat.send({ document: telegram.file(randomBytes(9 * 2 ** 20), { file_name: "a.bin" }) });
+  expect((await chat.next()).text).toContain("too full for this file");
+  expect(await chat.ask("hi")).toBe("ok");
+});
+
+test("the bot holds a file of the owner's that does not fit, and still stops when told", async () => {
+  const { telegram, chat, running, query, run } = botOnSmallDisk();
+  await run(["users"]);
+  query(
+    "INSERT OR REPLACE INTO identities (transport, external_id, user_id, created_at) VALUES ('telegram', '42', 1, 0)",
+  );
   chat.send({ document: telegram.file(randomBytes(9 * 2 ** 20), { file_name: "a.bin" }) });
   await logged(running, "too full for this file");
   expect(await running.kill("SIGTERM")).toBe(0);

@@ -99,12 +99,12 @@ export async function concurrentStreams(count) {
 }
 
 /** `fetch` reads ahead, and limits how many requests are open. This socket reads nothing until it is asked to. */
-export function rawRequest({ url }, method, path, body, user) {
+export function rawRequest({ url }, method, path, body, { user, length } = {}) {
   const { hostname, port, host } = new URL(url);
   const json = JSON.stringify(body) ?? "";
   const socket = connect({ host: hostname, port: Number(port) }).on("error", () => {});
   defer(() => socket.destroy());
-  const headers = `Host: ${host}\r\nAuthorization: Bearer ${API_TOKEN}\r\n${user ? `X-Athena-User: ${user}\r\n` : ""}Content-Length: ${json.length}`;
+  const headers = `Host: ${host}\r\nAuthorization: Bearer ${API_TOKEN}\r\n${user ? `X-Athena-User: ${user}\r\n` : ""}Content-Length: ${length ?? json.length}`;
   socket.write(`${method} ${path} HTTP/1.1\r\n${headers}\r\n\r\n${json}`);
   return socket;
 }

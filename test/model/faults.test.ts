@@ -256,4 +256,3 @@ test("a call that is stopped before it is sent costs nothing", async () => {
   const error = await failureOf(caller(model)(HI, { signal: AbortSignal.abort() }));
   expect([error.usage, model.requests]).toEqual([undefined, []]);
 });
-

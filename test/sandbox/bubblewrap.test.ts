@@ -174,16 +174,31 @@ for _ in range(600): threading.Thread(target=time.sleep, args=(100,)).start()\nt
 
   test("stops a sandbox that overfills its workspace, and lets the next one make room", async () => {
     const { start, home } = testBackend({ ATHENA_WORKSPACE_MB: "2" });
-    const fill = "mkdir d; for n in 1 2 3; do head -c 1500000 /dev/zero > d/$n; done; chmod 000 d; sleep 100";
+    const fill =
+      "echo precious > notes; mkdir d; for n in 1 2 3; do head -c 1500000 /dev/zero > d/$n; done; chmod 000 d; sleep 100";
     await expect((await start()).shell(fill)).rejects.toThrow("grew past 2 MB");
     const cramped = await start();
     expect((await cramped.shell("head -c 1000000 /dev/zero > more")).exitCode).not.toBe(0);
-    await cramped.shell("echo precious > notes");
     await expect(writeInto(cramped.sandbox, "notes", "x".repeat(100_000))).rejects.toThrow("there is no room");
     expect(await cramped.says("cat notes; ls -A")).toBe("precious\nd\nmore\nnotes");
     await cramped.shell("chmod 700 d; rm -r d").catch(() => {});
     await until(() => cramped.sandbox.ended);
     expect((await (await start()).shell("head -c 1000000 /dev/zero > more")).exitCode).toBe(0);
     expect(existsSync(join(home, "workspaces/user-1/more"))).toBe(true);
+  });
+
+  test("a workspace over its cap stops growing, even in small files, and can still be read", async () => {
+    const { start } = testBackend({ ATHENA_WORKSPACE_MB: "2" });
+    const fill = "for n in 1 2; do head -c 1500000 /dev/zero > $n; done; sleep 100";
+    await expect((await start()).shell(fill)).rejects.toThrow("grew past 2 MB");
+    const { says, shell, python, sandbox } = await start();
+    const before = await says("du -sb .");
+    expect(await says("head -c 50M /dev/zero | split -b 60k")).toContain("File too large");
+    expect(await says("du -sb .")).toBe(before);
+    expect(await sandbox.readFile("1", 3)).toEqual({ bytes: Buffer.alloc(3), size: 1_500_000 });
+    expect((await python("print(6 * 7)")).output).toBe("42\n");
+    await expect(shell("seq 5000 | xargs mkdir -p; seq -f %0200g 30000 | xargs touch; sleep 100")).rejects.toThrow(
+      "grew past 2 MB",
+    );
   });
 });

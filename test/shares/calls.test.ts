@@ -80,7 +80,10 @@ test("in any order of taking, stopping and giving back, no share is passed and n
         const [user, stop] = [userWithId(1 + (pick % 4)), new AbortController()];
         waiting.add(stop);
         const enter = (place) => held.push({ user, place });
-        void places.take(user, stop.signal).then(enter, String).finally(() => waiting.delete(stop));
+        void places
+          .take(user, stop.signal)
+          .then(enter, String)
+          .finally(() => waiting.delete(stop));
       } else if (action === "stop") [...waiting][pick % waiting.size]?.abort();
       else held.splice(pick % held.length, 1)[0]?.place[Symbol.dispose]();
       await new Promise(setImmediate);

@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { DAY } from "../../src/base/clock.ts";
+import { fullDisk } from "../faults/outages.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { never } from "../support/fake-model.ts";
+import { NO_BUBBLEWRAP } from "../support/sandbox.ts";
 
 const MIB = 2 ** 20;
 const fileOf = (size) => ({ name: "a.bin", mime: "application/octet-stream", bytes: randomBytes(size) });
@@ -31,3 +33,5 @@ test("the cap counts empty files and all of a user's sessions, and frees up as f
   clock.advance(7 * DAY);
   expect(another().size).toBe(0);
 });
+
+test.skipIf(NO_BUBBLEWRAP)("guests cannot take the end of the disk from the owner", () => fullDisk("stop short"));

@@ -73,25 +73,32 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
   const { user } = follower;
   const feed = new Feed(follower, log);
   let next = from;
-  /** A long backlog goes out a part at a time. */
+  /** A backlog goes out a part at a time, and no faster than the client reads. */
   let isBehind = false;
   let jobs: readonly string[] = [];
 
   const sync = (): void =>
     feed.whileAllowed(() => {
       const { nextSeq } = store.sessions.owned(user, sessionId);
+      if (isBehind) return;
       const end = Math.min(nextSeq, next + ROWS_AT_ONCE);
-      for (const item of itemsOf(store.transcript.range(sessionId, next, end - 1))) feed.send("item", item, item.seq);
-      next = end;
-      isBehind = end < nextSeq;
-      if (isBehind) return void setTimeout(sync);
+      for (; next < end && !feed.isBackedUp; next++)
+        for (const item of itemsOf(store.transcript.range(sessionId, next, next))) feed.send("item", item, item.seq);
+      isBehind = feed.isBackedUp || next < nextSeq;
+      if (feed.isBackedUp) return feed.whenDrained(catchUp);
+      if (isBehind) return void setTimeout(catchUp);
       const state = liveState(services, user, sessionId);
       jobs = state.jobs;
       feed.send("state", state);
     });
+  const catchUp = (): void => {
+    isBehind = false;
+    sync();
+  };
   const relay = (event: SessionEvent): void => {
     if (isBehind) return;
-    if (event.type === "delta" || event.type === "progress") feed.send(event.type, { text: event.text });
+    if (feed.isBackedUp) sync();
+    else if (event.type === "delta" || event.type === "progress") feed.send(event.type, { text: event.text });
     else if (event.type === "stalled") feed.send("progress", { text: event.message });
     else sync();
   };

@@ -24,6 +24,11 @@ export function isIntricate(json: Uint8Array): boolean {
   return false;
 }
 
+/** The most that reading a request's body can take. */
+export function bodyBytes({ headers }: Request, maxBytes = MAX_BODY_BYTES): number {
+  return Math.min(Number(headers.get("content-length") ?? maxBytes), maxBytes);
+}
+
 /** Undefined if the body is not JSON. */
 export async function readJson(request: Request, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
   const bytes = await readWhole(request, maxBytes);

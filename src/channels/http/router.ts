@@ -9,10 +9,13 @@ import type { User } from "../../store/users.ts";
 import type { Span } from "../../telemetry/tracer.ts";
 import { authenticator } from "./auth.ts";
 import { errorResponse } from "./errors.ts";
-import { readJson } from "./json-body.ts";
+import { bodyBytes, readJson } from "./json-body.ts";
+import { addressTo, holdRequest, wholeResponse } from "./outlet.ts";
 
 /** Elysia need only find that something is wrong, since `refusal` names the faults. */
 const TO_FIRST_FAULT = { abortEarly: true };
+
+const JSON_HEADERS = { "content-type": "application/json;charset=utf-8" };
 
 /** What is known of a request as it passes from one hook to the next. */
 interface Visit {
@@ -87,9 +90,12 @@ export function router(
     });
 
   for (const route of routes) {
+    const hold = (user: User | undefined, request: Request): Disposable | undefined =>
+      user && holdRequest(user, route.body ? bodyBytes(request, route.maxBodyBytes) : 0);
     const hooks = {
       async parse({ request }: Context): Promise<unknown> {
         const visit = admit(route, request);
+        using _reading = hold(visit.user, request);
         visit.json = route.body && (await readJson(request, route.maxBodyBytes));
         return visit.json;
       },
@@ -99,6 +105,7 @@ export function router(
     };
     const handler = async ({ request, params, query, body, set }: Context): Promise<Response> => {
       const { user, span } = admit(route, request);
+      using _working = hold(user, request);
       // With no cookies to add, Elysia passes the response on instead of copying it through a stream.
       set.cookie = undefined;
       const answer = await route.handle({
@@ -110,7 +117,8 @@ export function router(
         param: (name) => params?.[name] ?? "",
         authenticate: () => authenticate(request),
       });
-      return endTrace(span, answer instanceof Response ? answer : Response.json(answer));
+      const response = answer instanceof Response ? answer : wholeResponse(JSON.stringify(answer), JSON_HEADERS);
+      return endTrace(span, addressTo(user, response));
     };
     elysia.route(route.method, route.path, handler, hooks);
     // Uptime monitors ask with HEAD.

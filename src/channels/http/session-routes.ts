@@ -5,6 +5,7 @@ import { isPlainImage } from "../../base/mime.ts";
 import type { App } from "../../features/app.ts";
 import { type Route, route } from "../../features/route.ts";
 import { usageOf } from "../../store/usage.ts";
+import { wholeResponse } from "./outlet.ts";
 import { SessionInfo, SessionSummary, SessionUsage, StoredMessage } from "./shapes.ts";
 import { messageView, sessionView } from "./views.ts";
 
@@ -88,7 +89,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
           "cache-control": "private, no-cache",
           "x-content-type-options": "nosniff",
         };
-        return new Response(file.bytes, { headers });
+        return wholeResponse(file.bytes, headers);
       },
     }),
   ];

@@ -105,8 +105,7 @@ export class ResponsesAssembly extends Assembly {
     this.ended = true;
     if (output.length > this.#items.length) this.#items = output;
     for (const item of this.#items) {
-      if (item.type === "function_call")
-        this.addCall({ id: item.call_id, name: item.name, arguments: item.arguments });
+      if (item.type === "function_call") this.addCall({ id: item.call_id, name: item.name, arguments: item.arguments });
       if (item.type !== "message" || this.#hasStreamedText) continue;
       this.breakText();
       this.addText(item.content);

@@ -8,7 +8,9 @@ import type { Init } from "./init.ts";
 import { Interpreter } from "./interpreter.ts";
 import { drain } from "./output.ts";
 
-const READ = `[[ -f $1 && -r $1 ]] && stat -Lc %s -- "$1" >&2 &&
+/** The size comes first on stdout, since stderr is a file, which a sandbox over a full workspace cannot write. */
+const SIZE_DIGITS = 20;
+const READ = `[[ -f $1 && -r $1 ]] && stat -L --printf %0${SIZE_DIGITS}s -- "$1" &&
   exec dd if="$1" iflag=skip_bytes,count_bytes skip="$2" count="$3" bs=1M status=none`;
 /** A file of /proc can block its reader for ever. */
 const READ_TIMEOUT_MS = 20_000;
@@ -50,15 +52,16 @@ export class Box implements Sandbox {
   async readFile(path: string, maxBytes: number, offset = 0): Promise<FilePart> {
     const chunks: Uint8Array[] = [];
     let received = 0;
-    const { exitCode, stderr } = await this.exec(bash(READ, absolute(path), String(offset), String(maxBytes)), {
+    const { exitCode } = await this.exec(bash(READ, absolute(path), String(offset), String(maxBytes)), {
       signal: AbortSignal.timeout(READ_TIMEOUT_MS),
       onStdout(chunk) {
         received += chunk.length;
-        if (received <= maxBytes) chunks.push(chunk);
+        if (received <= SIZE_DIGITS + maxBytes) chunks.push(chunk);
       },
     });
     if (exitCode !== 0) throw noSuchFile(path);
-    return { bytes: Buffer.concat(chunks), size: Number.parseInt(stderr, 10) };
+    const all = Buffer.concat(chunks);
+    return { bytes: all.subarray(SIZE_DIGITS), size: Number(all.toString("ascii", 0, SIZE_DIGITS)) };
   }
 
   disconnect(): void {

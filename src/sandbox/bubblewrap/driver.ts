@@ -15,8 +15,8 @@ import type { ProcessTable } from "./process-table.ts";
 import { startProxy } from "./proxy.ts";
 import { MAX_TASKS, overuse, VolumeMeter, WATCH_MS } from "./watchdog.ts";
 
-/** The largest file that a sandbox over a full volume can write: enough to look around and delete. */
-const FULL_FILE_BYTES = 64 * 1024;
+/** Folders and empty files take room too, and no limit of the kernel's stops them. */
+const FULL_GROWTH_BYTES = 4 * MIB;
 const ERASE_ATTEMPTS = 20;
 
 export class Bubblewrap {
@@ -72,7 +72,7 @@ export class Bubblewrap {
       ...shown.flatMap(({ host, at }) => ["--ro-bind", host, at]),
       ...ways.flatMap(({ socket, port }) => ["--ro-bind", socket, `/run/forward/${port}`]),
       ..."--remount-ro /dev --remount-ro / --chdir / --as-pid-1 --info-fd 3 --".split(" "),
-      ...["prlimit", `--nproc=${MAX_TASKS}`, "--core=0", `--fsize=${full ? FULL_FILE_BYTES : volumeMb * MIB}`],
+      ...["prlimit", `--nproc=${MAX_TASKS}`, "--core=0", `--fsize=${full ? 0 : volumeMb * MIB}`],
       // Runtimes reserve far more than they use, so this only stops one huge allocation from outrunning the watchdog.
       `--data=${Math.max(2 * memoryMb, 4096) * MIB}`,
       ...["bash", "--norc", "-c", initScript, "init", ...ways.map(({ port }) => String(port))],
@@ -80,17 +80,17 @@ export class Bubblewrap {
   }
 
   #watch(init: Init, processes: ProcessTable, meters: readonly VolumeMeter[], beganFull: boolean): void {
-    const { ATHENA_SANDBOX_MEMORY_MB: memoryMb, ATHENA_WORKSPACE_MB: volumeMb } = this.config;
+    const { ATHENA_SANDBOX_MEMORY_MB: memoryMb } = this.config;
+    const size = (): number => meters.reduce((sum, meter) => sum + meter.size, 0);
+    const sizeAtStart = size();
     const look = async (): Promise<void> => {
       const reason = overuse(processes, memoryMb);
       if (reason) return init.stop(reason);
       await Promise.all(meters.map((meter) => meter.update()));
-      if (meters.some(({ full }) => full) === beganFull) return;
-      init.stop(
-        beganFull
-          ? "the workspace has room again, so files can be written"
-          : `the workspace grew past ${volumeMb} MB. Delete files: until then, no file over 64 KB can be written`,
-      );
+      const full = meters.find((meter) => meter.full)?.full;
+      if (beganFull && !full) init.stop("the workspace has room again, so files can be written");
+      else if (full && (!beganFull || size() > sizeAtStart + FULL_GROWTH_BYTES))
+        init.stop(`${full}. Delete files: until then, none can be written`);
     };
     const timer = setInterval(() => {
       look().catch((error: unknown) => init.stop(`its watchdog failed (${messageOf(error)})`));

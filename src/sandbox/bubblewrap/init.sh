@@ -10,10 +10,11 @@ forward() {
 }
 
 # Starts a program whose stdin and stdout are a connection to the host's socket of this name.
+# A write past the limit on files fails, as on a full disk, instead of killing it.
 launch() {
   local errors=/run/stderr/$1 status said=
   set -m # Gives it a process group of its own.
-  socat "UNIX-CONNECT:/run/athena/$1" "EXEC:env --default-signal bash --norc /run/athena/launch,nofork" 2>"$errors" >/dev/null &
+  socat "UNIX-CONNECT:/run/athena/$1" "EXEC:env --default-signal --ignore-signal=XFSZ bash --norc /run/athena/launch,nofork" 2>"$errors" >/dev/null &
   echo "$1 started $!"
   wait $!
   status=$?

@@ -1,6 +1,7 @@
 // Holds the totals that the kernel will not cap without root: a sandbox's memory and tasks, and a volume's size.
 import { statfsSync } from "node:fs";
 import { MINUTE } from "../../base/clock.ts";
+import { isDiskLow } from "../../base/disk-reserve.ts";
 import { MIB } from "../sandbox.ts";
 import type { ProcessTable } from "./process-table.ts";
 
@@ -29,8 +30,14 @@ export class VolumeMeter {
     private readonly sizeInBytes: () => Promise<number>,
   ) {}
 
-  get full(): boolean {
-    return (this.#last?.size ?? 0) > this.limitMb * MIB;
+  get size(): number {
+    return this.#last?.size ?? 0;
+  }
+
+  /** Why it may not grow, if so. */
+  get full(): string | undefined {
+    if (this.size > this.limitMb * MIB) return `the workspace grew past ${this.limitMb} MB`;
+    return isDiskLow(this.folder, "first") ? "the disk is nearly full" : undefined;
   }
 
   update(): Promise<void> {
