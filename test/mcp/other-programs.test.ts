@@ -64,6 +64,13 @@ test.each([
   expect(list.secrets.includes(VARIABLES.API_KEY)).toBe(JSON.stringify(entry).includes(VARIABLES.API_KEY));
 });
 
+test("a fragment copied from a README loads, and can be added to", () => {
+  const file = join(tempDir(), "mcp.json");
+  writeFileSync(file, '"mcp": {"servers": {"a": {"command": "x"}}} // mine');
+  addServer(file, "b", { command: "y" }, {});
+  expect(readServerList(file, {}).entries.map(({ name }) => name)).toEqual(["a", "b"]);
+});
+
 test("keys come from the files that an entry names, and Gemini's switches hold", () => {
   const folder = tempDir();
   writeFileSync(join(folder, "keys.env"), "A=from-env-file");

@@ -65,6 +65,8 @@ test("servers are the owner's alone unless users says otherwise", async () => {
   expect((await ann.use("private_tool")).content).toContain("no tool named");
   expect((await ann.use("load_tools", { features: ["mine"] })).status).toBe("failed");
   expect([mine.calls.length, shared.calls.length]).toEqual([0, 1]);
+  app.store.db.transaction((tx) => app.store.users.makeGroup(tx, bob.user, "Family"));
+  expect((await bob.use("open_tool")).content).toContain("no tool named");
 });
 
 test("names that clash or would be refused become SERVER_TOOL, and hold while an earlier server is down", async () => {

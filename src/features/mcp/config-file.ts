@@ -58,7 +58,8 @@ export function readText(path: string): string {
   if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw invalid("it must be a file of at most 4 MiB");
   const text = new TextDecoder().decode(readFileSync(path));
   if (/[\0\ufffd]/.test(text)) throw invalid("it is not UTF-8 text; save it as UTF-8");
-  return text;
+  // Many READMEs show a property with no braces around it.
+  return /^\s*"/.test(text) ? `{${text}\n}` : text;
 }
 
 function propertiesOf(node: Node): Array<{ key: string; value: Node }> {

@@ -111,7 +111,10 @@ export class Hub {
   }
 
   featuresOf(user: User): Feature[] {
-    const identities = user.isOwner ? [] : ["*", ...this.needs.store.users.identities(user).map(formatIdentity)];
+    const { users } = this.needs.store;
+    const identities = user.isOwner ? [] : users.identities(user).map(formatIdentity);
+    // A server holds someone's credentials, and every member of a group reads its answers.
+    if (!user.isOwner && !users.isGroup(user)) identities.push("*");
     return this.offers().flatMap((offer) =>
       user.isOwner || offer.server.entry.users.some((allowed) => identities.includes(allowed))
         ? new ServerFeature(
