@@ -6,7 +6,7 @@ import { version } from "../package.json";
 import { parseEnvFile } from "./base/env-file.ts";
 import { invalid, messageOf } from "./base/errors.ts";
 import { expandHome } from "./base/files.ts";
-import { joinNetwork, type Network, networkOf } from "./base/network.ts";
+import { type Network, networkOf, networkVariables, trustAuthorities } from "./base/network.ts";
 import { parse } from "./base/parse.ts";
 import { zoneNamed } from "./base/time.ts";
 
@@ -302,6 +302,13 @@ function startingEnvironment(): Variables {
     ),
   );
   return environmentAtStart;
+}
+
+/** Makes every `fetch` follow these settings. The runtime reads a proxy's at each request, but authorities only as it starts. */
+function joinNetwork(network: Network): void {
+  const { authorities } = network;
+  if (authorities && authorities !== process.env.NODE_EXTRA_CA_CERTS) trustAuthorities(authorities);
+  Object.assign(process.env, networkVariables(network));
 }
 
 /** The environment wins over one file: `explicitFile`, else `$ATHENA_HOME/.env`, else `./.env`. */

@@ -72,15 +72,10 @@ export function certificatesIn(file: string): string[] {
   return found;
 }
 
-/** Makes every `fetch` of this process follow these settings, wherever they were written. */
-export function joinNetwork(network: Network): void {
-  const { authorities } = network;
-  // The runtime reads the proxy's variables at each request, but this one only as it starts.
-  if (authorities && authorities !== process.env.NODE_EXTRA_CA_CERTS) {
-    const tls = process.getBuiltinModule("node:tls");
-    tls.setDefaultCACertificates([...tls.getCACertificates(), ...certificatesIn(authorities)]);
-  }
-  Object.assign(process.env, networkVariables(network));
+/** Makes every TLS connection of this process trust the authorities of a PEM file too. */
+export function trustAuthorities(file: string): void {
+  const tls = process.getBuiltinModule("node:tls");
+  tls.setDefaultCACertificates([...tls.getCACertificates(), ...certificatesIn(file)]);
 }
 
 /** Whether an entry of `NO_PROXY` covers a host: a name with its subdomains, an address, or a block of them. */

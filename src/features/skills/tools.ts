@@ -73,9 +73,13 @@ export function readSkillTool(shelf: Shelf): Tool {
         throw notFound(`there is no skill named ${passage.name}; there are: ${known}. skill_read has the user's own`);
       }
       await shelf.refresh(user);
-      const { text, images } = await readPassage(await openOwnerSkill(skill), passage, shelf.mountOf(skill.name));
-      const flags = passage.file ? [] : skill.unmet.map((need) => `[Note: ${need}.]`);
-      return new ToolResult([...flags, text].join("\n"), { images });
+      const body = [...skill.unmet.map((need) => `[Note: ${need}.]`), skill.body].join("\n");
+      const { text, images } = await readPassage(
+        await openOwnerSkill({ ...skill, body }),
+        passage,
+        shelf.mountOf(skill.name),
+      );
+      return new ToolResult(text, { images });
     },
   });
 }

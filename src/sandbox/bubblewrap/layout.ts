@@ -87,7 +87,7 @@ export function isolation(config: Config): string[] {
 
 /** Has programs trust the operator's authorities, as they must behind a proxy that opens TLS. */
 export function trust(folder: string, { network: { authorities } }: Config): string[] {
-  if (authorities === undefined) return [];
+  if (authorities === undefined || !existsSync(authorities)) return [];
   const usual = process.getBuiltinModule("node:tls").getCACertificates("system");
   writeFileSync(join(folder, "authorities.pem"), [...usual, ...certificatesIn(authorities), ""].join("\n"));
   return TRUST_VARIABLES.split(" ").flatMap((name) => ["--setenv", name, "/run/athena/authorities.pem"]);
