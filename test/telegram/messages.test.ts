@@ -237,3 +237,29 @@ test("Cloudflare transcribes when it is set up, and gets only its own token", as
   chat.send(voice(telegram));
   expect((await chat.next()).text).toBe("I could not transcribe that voice note.");
 });
+
+test("a reply to a file brings the file, unless it is too large to fetch", async () => {
+  const { chat, telegram, heard } = startBot();
+  const document = telegram.file(Buffer.from("oat milk"), { file_name: "list.txt", mime_type: "text/plain" });
+  await chat.ask("what is on it?", { reply_to_message: { document } });
+  expect(heard().at(-1)).toContain("oat milk");
+  const video = { file_id: "big", file_size: 21 * 2 ** 20 };
+  expect(await chat.ask("thanks", { reply_to_message: { video } })).toBe("ok");
+});
+
+test("a forwarded rich message is read as someone else's text", async () => {
+  const { chat, heard } = startBot();
+  const rich_message = { blocks: [{ type: "paragraph", text: "Doors open at six" }] };
+  chat.send({ rich_message, forward_origin: { sender_user_name: "Eve" } });
+  await chat.next();
+  expect(heard().at(-1)).toMatch(/<untrusted-.*From: Eve\nDoors open at six/s);
+});
+
+test("a self-hosted server that serves no files is named as the cause", async () => {
+  const { chat, telegram } = startBot();
+  const answer = async () => (chat.send({ document: telegram.file(Buffer.from("a")) }), (await chat.next()).text);
+  telegram.before.download = () => new Response("Not Found", { status: 404 });
+  expect(await answer()).toContain("does not serve /file/");
+  telegram.before.getFile = () => Response.json({ ok: true, result: { file_path: "/var/lib/bot-api/a.txt" } });
+  expect(await answer()).toContain("--local");
+});

@@ -3,63 +3,17 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { systemClock } from "../../src/base/clock.ts";
-import { openBot } from "../../src/channels/chat/bot.ts";
 import { checkBot } from "../../src/channels/chat/check.ts";
 import { Pairing } from "../../src/channels/chat/pairing.ts";
-import { plain } from "../../src/channels/chat/split.ts";
 import { telegram as telegramMessenger } from "../../src/channels/telegram/index.ts";
 import { MIGRATIONS } from "../../src/migrations.ts";
 import { openDatabase } from "../../src/store/open.ts";
 import { OWNER } from "../../src/store/users.ts";
+import { pigeon, run } from "../chat/pigeon.ts";
 import { manualClock, startApp } from "../support/app.ts";
-import { defer, tempDir } from "../support/cleanup.ts";
+import { tempDir } from "../support/cleanup.ts";
 import { call } from "../support/fake-model.ts";
 import { fakeTelegram } from "../support/fake-telegram.ts";
-import { until } from "../support/wait.ts";
-
-async function run(app, messenger) {
-  const bot = await openBot(app, messenger, async () => {});
-  void bot.start();
-  defer(() => bot.stop().then(() => bot.flush()));
-}
-
-/** Its messages hold 80 characters, and it has no previews. */
-function pigeon() {
-  const sent = [];
-  let listener;
-  const read = (wire) => ({ wire, words: wire.text, details: [], sentAt: wire.at });
-  const adapter = {
-    limits: {
-      room: () => 80,
-      buttons: 5,
-      buttonDataBytes: 100,
-      previewGapMs: { chat: 1000, all: 0 },
-      renewalMs: { typing: 1000 },
-    },
-    async listen(given, stop) {
-      listener = given;
-      await new Promise((resolve) => stop.addEventListener("abort", resolve));
-    },
-    read,
-    render: plain,
-    send: async (address, { text }, keys) => sent.push({ address, text, keys }),
-    typing: async () => {},
-  };
-  const messenger = {
-    name: "pigeon",
-    title: "Pigeon",
-    tokens: [{ setting: "PIGEON_TOKEN" }],
-    allowlist: "PIGEON_USERS",
-    botName: async () => "loft",
-    open: async () => adapter,
-  };
-  const say = (id, text, key = crypto.randomUUID()) => {
-    const message = read({ text, at: Date.now() });
-    return listener.onEvents([{ kind: "message", message, key, address: id, speaker: { id, label: id } }]);
-  };
-  const heard = (count) => until(() => sent[count - 1], `message ${count}`);
-  return { messenger, say, sent, heard };
-}
 
 test("a second messenger pairs, chats and gets a reminder", async () => {
   const { messenger, say, sent, heard } = pigeon();

@@ -20,13 +20,13 @@ export class Commands {
     private readonly chat: Chat,
     private readonly gatherer: Gatherer,
   ) {
-    this.#all = [...chat.app.commands, ...linkCommands(chat.app.store)];
+    this.#all = [...chat.app.commands, ...linkCommands(chat.app.store), ...GROUP_COMMANDS];
   }
 
   /** For the messenger's command menu. */
   get menu(): Array<{ command: string; description: string }> {
     const help = { name: "help", summary: "What I am, and my commands" };
-    return [...this.#all, ...GROUP_COMMANDS, help].map(({ name, summary }) => ({
+    return [...this.#all, help].map(({ name, summary }) => ({
       command: name,
       description: summary,
     }));
@@ -53,20 +53,18 @@ export class Commands {
     );
   }
 
-  /** `/allow` and `/leave` get here only when they have nothing to do. */
-  #refusal(name: string, isGroup: boolean): string | undefined {
-    if (name === "allow" && isGroup) return "This group is in already.";
-    if (name === "allow" || name === "leave")
-      return `Only the owner may use /${name}, in the group that it is meant for.`;
+  #refusalInGroup(name: string): string | undefined {
+    if (name === "allow") return "This group is in already.";
+    if (name === "leave") return "Only the owner may use /leave.";
     const isPrivate = this.#all.some((command) => command.name === name && !suitsGroups(command));
-    return isGroup && isPrivate ? `/${name} works only in a private chat with me.` : undefined;
+    return isPrivate ? `/${name} works only in a private chat with me.` : undefined;
   }
 
   /** What a command does before its first wait commits together with the event that asked for it. */
   run(tx: Tx, address: string, invocation: Invocation): void {
     const conversation = this.chat.conversationAt(address);
     const isGroup = this.chat.app.store.users.isGroup(conversation.user);
-    const refusal = this.#refusal(invocation.name, isGroup);
+    const refusal = isGroup && this.#refusalInGroup(invocation.name);
     if (refusal) return this.chat.notify(address, refusal);
     // A message that is still being fetched is a turn too, as the user sees it.
     if (invocation.name === "stop" && this.gatherer.drop(tx, address)) {

@@ -1,15 +1,22 @@
 // Groups that the owner has admitted. Each is a user of its own, so nothing of any member's is within its reach.
-import { messageOf } from "../../base/errors.ts";
+import { AthenaError, messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text.ts";
+import type { SlashCommand } from "../../features/slash.ts";
 import type { Tx } from "../../store/db.ts";
 import { chatOf } from "./address.ts";
 import type { Chat } from "./chat.ts";
 import type { ChatEvent } from "./events.ts";
 
-export const GROUP_COMMANDS = [
-  { name: "allow", summary: "Admit the group that you send this in" },
-  { name: "leave", summary: "Remove the group that you send this in, and all that I keep of it" },
-] as const;
+/** For the menu and `/help`. In a group, the intake acts on them before they could run. */
+export const GROUP_COMMANDS: readonly SlashCommand[] = Object.entries({
+  allow: "Admit the group that you send this in",
+  leave: "Remove the group that you send this in, and all that I keep of it",
+}).map(([name, summary]) => ({
+  name,
+  summary,
+  ownerOnly: true,
+  run: () => ({ text: `Send /${name} in the group that it is meant for.` }),
+}));
 
 export const GROUP_WELCOME = `This group is in. Mention me or reply to me to talk. I answer only people whom my owner has \
 let in, and read other talk as background. The group has its own memory, files, reminders and budget, which /leave deletes.`;
@@ -40,6 +47,7 @@ export class Groups {
     this.chat.app.deletion
       .user(this.chat.userAt(address))
       .catch((error: unknown) => this.chat.log("error", `a group's data was not all erased: ${messageOf(error)}`));
+    if (this.has(address)) throw new AthenaError("unavailable", "the group could not be removed; send /leave again");
     this.chat.log("info", "removed a group", { chat: id });
   }
 

@@ -170,6 +170,6 @@ export class Previews {
   async close(): Promise<void> {
     this.#unwatch();
     for (const { ended } of this.#byRun.values()) ended.abort();
-    await Promise.all(this.#standIns ? this.#unfinished : []);
+    if (this.#standIns) await Promise.all(this.#unfinished);
   }
 }

@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { Bot, TelegramError } from "gramio";
 import { SECOND } from "../../base/clock.ts";
-import { invalid, messageOf } from "../../base/errors.ts";
+import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
 import { redact } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
 import { WireError } from "../chat/errors.ts";
@@ -47,20 +47,24 @@ export async function botName(settings: BotSettings, stop?: AbortSignal): Promis
 
 const DOWNLOAD_TIMEOUT_MS = 120 * SECOND;
 
+function unserved(why: string): AthenaError {
+  return invalid(`I cannot fetch files: the Bot API server at TELEGRAM_API_URL ${why}`);
+}
+
 /** GramIO's own download would give an error page as the file. */
 export async function download(settings: BotSettings, fileId: string, stop: AbortSignal): Promise<Uint8Array> {
   const token = tokenOf(settings);
   const { file_path } = await connect(settings, DOWNLOAD_TIMEOUT_MS, stop).getFile({ file_id: fileId });
-  if (file_path && isAbsolute(file_path))
-    throw invalid(
-      "I cannot fetch files: the Bot API server at TELEGRAM_API_URL runs with --local, so it keeps them on its own disk",
-    );
+  if (file_path && isAbsolute(file_path)) throw unserved("runs with --local, so it keeps them on its own disk");
   try {
     const signal = AbortSignal.any([stop, AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS)]);
     const response = await fetch(`${settings.TELEGRAM_API_URL}/file/bot${token}/${file_path}`, { signal });
+    // A self-hosted server leaves downloads to a web server in front of it.
+    if (response.status === 404 && !response.url.startsWith("https://api.telegram.org/"))
+      throw unserved("does not serve /file/");
     if (!response.ok) throw new Error(`the download was answered with ${response.status}`);
     return await response.bytes();
   } catch (error) {
-    throw explain(error, token);
+    throw error instanceof AthenaError ? error : explain(error, token);
   }
 }

@@ -1,8 +1,6 @@
-import * as v from "valibot";
 import { count, shortId } from "../../base/text.ts";
 import { askBot } from "../../channels/chat/status.ts";
 import type { Config } from "../../config.ts";
-import { ask, running } from "../../ops/running.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
 import { ago } from "../../ops/units.ts";
 import { command } from "../command.ts";
