@@ -34,11 +34,12 @@ test("a newcomer answers each question, is asked again after a slip, and pairs w
     ["Your time zone", "america/new york"],
     ["Bot token", "123456:mistyped"],
     ["Bot token", BOT_TOKEN],
+    ["Discord bot token", ""],
     ["That address", athena.address],
     ["Claude Code", "n"],
   ]) {
     await terminal.sees(asked);
-    if (typed) terminal.type(`${typed}\r`);
+    if (typed !== undefined) terminal.type(`${typed}\r`);
   }
   await terminal.sees("Next:");
   for (const secret of [MODEL_KEY, BOT_TOKEN, "mistyped"]) expect(terminal.screen).not.toContain(secret);
