@@ -17,8 +17,11 @@ async function twoBots(prepare = (_loft) => {}) {
   const app = await startApp({ env: telegram.env, messengers: [telegramMessenger, loft.messenger] });
   const config = { ...app.config, PIGEON_TOKEN: "seed", PIGEON_USERS: [] };
   const pairing = new Pairing(app.store, app.clock);
-  pairing.redeem(pairing.codeFor(OWNER), "telegram", { id: "42", label: "" });
-  pairing.redeem(pairing.codeFor(OWNER), "pigeon", { id: "U1", label: "" });
+  // As `athena pair` does, both codes are made before either is used.
+  const [first, second] = ["telegram", "pigeon"].map((name) => pairing.codeFor(OWNER, name));
+  expect(pairing.redeem(second, "telegram", { id: "7", label: "" })).toBeUndefined();
+  pairing.redeem(first, "telegram", { id: "42", label: "" });
+  pairing.redeem(second, "pigeon", { id: "U1", label: "" });
   prepare(loft);
   await run(app, telegramMessenger);
   await run({ ...app, config }, loft.messenger);
@@ -103,5 +106,5 @@ test("a group gets neither a sign-in link nor a pairing code", async () => {
   const group = guest();
   store.db.transaction((tx) => store.users.makeGroup(tx, group.user, "family"));
   expect(() => loginConsent({ store }, { url: "https://example.com" }, group)).toThrow("never posted in a group");
-  expect(() => new Pairing(store, clock).codeFor(group.user)).toThrow("cannot be paired");
+  expect(() => new Pairing(store, clock).codeFor(group.user, "telegram")).toThrow("cannot be paired");
 });

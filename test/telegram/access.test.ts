@@ -61,16 +61,16 @@ test("codes expire, and guessing is limited", async () => {
   const clock = manualClock();
   const app = await startApp({ clock });
   const [pairing, door] = [new Pairing(app.store, clock), new Door(new Chat(app, messenger))];
-  const [stale, invitation] = [pairing.codeFor(OWNER), pairing.invite("ann")];
+  const [stale, invitation] = [pairing.codeFor(OWNER, "telegram"), pairing.invite("ann")];
   clock.advance(HOUR);
   expect(door.tryCode(stale, account(1))).toBe("wrong");
   clock.advance(3 * DAY);
   expect(door.tryCode(invitation, account(1))).toBe("wrong");
 
   for (let guess = 0; guess < 5; guess++) expect(door.tryCode(`guess${guess}`, account(2))).toBe("wrong");
-  expect(door.tryCode(pairing.codeFor(OWNER), account(2))).toBe("too_many");
+  expect(door.tryCode(pairing.codeFor(OWNER, "telegram"), account(2))).toBe("too_many");
   clock.advance(HOUR);
-  expect(door.tryCode(pairing.codeFor(OWNER), account(2))).toBe("paired");
+  expect(door.tryCode(pairing.codeFor(OWNER, "telegram"), account(2))).toBe("paired");
 });
 
 test("pairing never takes over an identity, and an identity alone lets nobody in", async () => {

@@ -19,7 +19,7 @@ test("blocks are lines, and styled words stay in theirs", () => {
   expect(richText({ blocks })).toBe("Plan\nBuy oat milk here (https://a.example)\n1. first\na | b\nA cat");
 });
 
-test("no neighbour of any shape hides a block's words", () => {
+test("no neighbour of any shape hides a block's words", async () => {
   const hidesNothing = (other, text) => richText({ blocks: [other, { text: [{ text }] }, other] }).includes(text);
-  fc.assert(fc.property(fc.jsonValue(), fc.string(), hidesNothing), { seed: 1 });
+  await fc.assert(fc.property(fc.jsonValue(), fc.string(), hidesNothing), { seed: 1 });
 });

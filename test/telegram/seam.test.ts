@@ -26,7 +26,7 @@ test("a second messenger pairs, chats and gets a reminder", async () => {
   expect((await heard(1)).text).toContain("Your Pigeon id is U1.");
   expect(app.model.requests).toEqual([]);
 
-  await say("U1", `/start ${new Pairing(app.store, clock).codeFor(OWNER)}`);
+  await say("U1", `/start ${new Pairing(app.store, clock).codeFor(OWNER, "pigeon")}`);
   expect((await heard(2)).text).toContain("You are in.");
   expect((await checkBot(messenger, config, app.store)).detail).toBe("@loft, open to 1 account");
   expect(new Pairing(app.store, clock).has("telegram", "U1")).toBe(false);

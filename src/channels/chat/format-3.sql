@@ -86,3 +86,6 @@ CREATE INDEX thread_sessions_by_address ON thread_sessions (channel, address);
 ALTER TABLE users ADD COLUMN group_name TEXT;
 -- Marks the one of a user's accounts from which they last wrote.
 ALTER TABLE identities ADD COLUMN is_latest INTEGER NOT NULL DEFAULT 0;
+
+-- The one messenger at which a code works. Null means any.
+ALTER TABLE pairing_codes ADD COLUMN channel TEXT;

@@ -14,6 +14,7 @@ export const INVITATION_MS = 3 * DAY;
 /** About 118 bits. */
 const CODE_LENGTH = 24;
 
+const WORKS_AT = "(channel IS NULL OR channel = ?)";
 const TYPED_CODE = new RegExp(`^[A-Z2-9]{${CODE_LENGTH}}$`);
 
 /** The text as a code, if it has the shape of one. */
@@ -31,26 +32,27 @@ export class Pairing {
     this.#names = new GuestNames(store);
   }
 
-  /** A code that ties an account to this user. */
-  codeFor(user: User): string {
+  /** A code that ties an account at one messenger to this user. */
+  codeFor(user: User, channel: string): string {
     if (this.store.users.isGroup(user)) throw invalid("an account cannot be paired with a group");
-    return this.#issue(user.id, null, PAIRING_MS);
+    return this.#issue(user.id, null, channel, PAIRING_MS);
   }
 
   /** A code that makes a new user. It replaces an earlier invitation of that name. */
   invite(name: string): string {
     this.#names.requireFree(name);
-    return this.#issue(null, name, INVITATION_MS);
+    return this.#issue(null, name, null, INVITATION_MS);
   }
 
-  #issue(userId: number | null, name: string | null, lastsMs: number): string {
+  #issue(userId: number | null, name: string | null, channel: string | null, lastsMs: number): string {
     const { db } = this.store;
     const code = randomCode(CODE_LENGTH);
     const now = this.clock.now();
     db.transaction(() => {
       db.run("DELETE FROM pairing_codes WHERE expires_at <= ?", now);
-      const sql = "INSERT OR REPLACE INTO pairing_codes (hash, user_id, name, expires_at) VALUES (?, ?, ?, ?)";
-      db.run(sql, hashSecret(code), userId, name, now + lastsMs);
+      const sql =
+        "INSERT OR REPLACE INTO pairing_codes (hash, user_id, name, channel, expires_at) VALUES (?, ?, ?, ?, ?)";
+      db.run(sql, hashSecret(code), userId, name, channel, now + lastsMs);
     });
     return code;
   }
@@ -74,9 +76,10 @@ export class Pairing {
     const identity = { transport: channel, externalId: account.id };
     return db.transaction(() => {
       const [found] = db.all<{ userId: number; name: null } | { userId: null; name: string }>(
-        "DELETE FROM pairing_codes WHERE hash = ? AND expires_at > ? RETURNING user_id AS userId, name",
+        `DELETE FROM pairing_codes WHERE hash = ? AND expires_at > ? AND ${WORKS_AT} RETURNING user_id AS userId, name`,
         hashSecret(code),
         this.clock.now(),
+        channel,
       );
       if (!found) return undefined;
       const user = found.name === null ? userWithId(found.userId) : users.findOrCreate(identity);
@@ -87,7 +90,7 @@ export class Pairing {
       }
       users.link(identity, user);
       // Links that earlier starts printed to a log must not outlive their purpose.
-      db.run("DELETE FROM pairing_codes WHERE user_id = ?", user.id);
+      db.run(`DELETE FROM pairing_codes WHERE user_id = ? AND ${WORKS_AT}`, user.id, channel);
       const sql = "INSERT OR REPLACE INTO chat_accounts (channel, id, user_id, label) VALUES (?, ?, ?, ?)";
       db.run(sql, channel, account.id, user.id, excerpt(account.label, 64));
       return user;

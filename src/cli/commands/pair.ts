@@ -35,7 +35,7 @@ export async function printAdvice(messenger: Messenger, config: Config): Promise
 export function printPairingLink(store: Store, messenger: Messenger, bot: string, user: User = OWNER): Promise<void> {
   const whom = user.isOwner ? "the owner" : `user ${user.id}`;
   const advice = `${messenger.linkAdvice} It works once, within an hour, and whoever uses it becomes ${whom}.`;
-  return printCode(messenger, bot, new Pairing(store, systemClock).codeFor(user), advice);
+  return printCode(messenger, bot, new Pairing(store, systemClock).codeFor(user, messenger.name), advice);
 }
 
 /** Each messenger that is set up, with the name of its bot. One that fails is passed over, unless all do. */
