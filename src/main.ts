@@ -46,9 +46,14 @@ async function featuresOf(parts: Parts, { tools = [], compaction = true }: Subst
 }
 
 /** What a long-running process does besides answering. */
-async function loopsOf({ features, config, log }: App): Promise<Loop[]> {
+async function loopsOf(app: App): Promise<Loop[]> {
   const { backUpDaily } = await import("./ops/backups.ts");
-  return [...features, { name: "backups", background: (signal) => backUpDaily(config, log, signal) }];
+  const { report, watchForTrouble } = await import("./ops/trouble.ts");
+  return [
+    ...app.features,
+    { name: "backups", background: (signal) => backUpDaily(app.config, signal, (text) => report(app, "backup", text)) },
+    { name: "the watch for trouble", background: (signal) => watchForTrouble(app, signal) },
+  ];
 }
 
 export async function wire(config: Config, role: Role, substitutes: Substitutes = {}): Promise<App> {
@@ -59,7 +64,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const { log, tracer } = telemetry;
   store.db.onCallbackError = (error) => log.error(`a step after a commit failed: ${messageOf(error)}`);
   const provider = substitutes.provider ?? new (await import("./model/client.ts")).ModelClient(config, log);
-  const peers = new (await import("./engine/peers.ts")).Peers(role, store, log);
+  const peers = new (await import("./engine/peers.ts")).Peers(role, store, log, substitutes.pingMs);
   const foundations = { agent, config, clock, store, provider, peers, log, tracer };
   const engine = (await import("./engine/index.ts")).createEngine(foundations, (user) =>
     homeAddress(store.users, user, substitutes.messengers ?? MESSENGERS),

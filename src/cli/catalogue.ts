@@ -74,7 +74,11 @@ export function commandsOf({ messengers }: Pick<Wiring, "messengers">): Readonly
       },
     ],
     listed("bench", "Check a running server under load", () => import("./commands/bench.ts")),
-    listed("backup", "Copy the database to a new file", () => import("./commands/backup.ts")),
+    listed(
+      "backup",
+      "Copy the database to a new file, or with --all the workspaces too",
+      () => import("./commands/backup.ts"),
+    ),
     listed("restore", "Replace the database with a backup", () => import("./commands/restore.ts")),
     [
       "init",

@@ -17,6 +17,8 @@ export interface Substitutes {
   messengers?: readonly Messenger[];
   /** False for a replay, whose recording holds no summary call. */
   compaction?: boolean;
+  /** How often the other processes are asked whether they still answer. */
+  pingMs?: number;
 }
 
 export type Loop = Pick<Feature, "name" | "background">;

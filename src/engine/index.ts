@@ -11,6 +11,7 @@ import type { Hooks } from "./hooks.ts";
 import { Cards } from "./intake/cards.ts";
 import { Tasks } from "./intake/tasks.ts";
 import { Turns } from "./intake/turns.ts";
+import { closeUnfinished } from "./restored.ts";
 import { Runner } from "./run/runner.ts";
 import { placesForCalls } from "./shares.ts";
 import { Toolbox } from "./tools/toolbox.ts";
@@ -26,6 +27,8 @@ export interface Engine extends Pick<Core, "budget" | "contexts" | "events" | "t
   models: Models;
   deletion: Deletion;
   runner: Pick<Runner, "open" | "idle" | "drain" | "abandon">;
+  /** For a database that has just come from a backup. Returns how many turns it closed. */
+  closeUnfinished(): number;
   /** Features are built on the engine, so they arrive after it. */
   install(features: ReadonlyArray<Toolset & Hooks>): void;
 }
@@ -51,6 +54,7 @@ export function createEngine(foundations: Foundations, homeAddress: Core["homeAd
     models: new Models(core),
     deletion: new Deletion(core),
     runner,
+    closeUnfinished: () => store.db.transaction((tx) => closeUnfinished(tx, core)),
     install(features) {
       toolbox.install(features);
       core.hooks = features;

@@ -1,9 +1,8 @@
 // The checks of `athena doctor` that belong to no feature.
 import { existsSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { DAY } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
-import { freeBytes } from "../base/files.ts";
 import { excerpt } from "../base/text.ts";
 import { type Config, SETTINGS } from "../config.ts";
 import type { App } from "../features/app.ts";
@@ -19,7 +18,6 @@ import { type Diagnosis, type Prover, proveModel } from "./prove-model.ts";
 import { refuseToMigrateUnderOthers } from "./running.ts";
 import { ago, size } from "./units.ts";
 
-const MIN_FREE_BYTES = 500e6;
 const BACKUP_OVERDUE_MS = 2 * DAY;
 
 const MODEL_FIXES: Partial<Record<ModelFault, string>> = {
@@ -78,16 +76,6 @@ export async function checkDatabase(config: Config, format: number): Promise<Fin
   }
 }
 
-export function checkDisk({ database }: Config): Finding {
-  let folder = dirname(database);
-  while (!existsSync(folder)) folder = dirname(folder);
-  const free = freeBytes(folder);
-  const detail = `${size(free)} free in ${folder}`;
-  const needed = MIN_FREE_BYTES + (statSync(database, { throwIfNoEntry: false })?.size ?? 0);
-  const fix = `make room for ${size(needed)}, so that the next backup fits; ATHENA_BACKUPS_KEPT sets how many stay`;
-  return free >= needed ? { name: "Disk", status: "ok", detail } : failed("Disk", detail, fix);
-}
-
 /** A misspelt fallback would otherwise show only in an outage. With `proves`, the model itself is called once. */
 export async function checkModels(app: Prover, proves: boolean): Promise<Diagnosis[]> {
   const { config, provider, models } = app;
@@ -127,7 +115,7 @@ export function checkBackups(config: Config, since: number | undefined): Finding
   if (isOverdue) return failed(name, detail, since === undefined ? ifStopped : fix);
   if (!newest) return { name, status: "off", detail: "none yet; a running service takes one each day" };
   try {
-    readDatabase(newest.path, (db) => checkIntegrity(db, "quick"));
+    readDatabase(newest.path, checkIntegrity);
     return { name, status: "ok", detail };
   } catch (error) {
     return failed(name, `${newest.path}: ${messageOf(error)}`, `delete it and ${fix}`);

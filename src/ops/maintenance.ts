@@ -79,7 +79,8 @@ export async function finishRestore(database: string): Promise<void> {
 function dropPartialCopies(database: string): void {
   const folder = dirname(database);
   const partial = new RegExp(`^${RegExp.escape(basename(pendingRestore(database)))}(\\.\\d+)?\\.partial`);
-  for (const name of readdirSync(folder)) if (partial.test(name)) rmSync(join(folder, name), { force: true });
+  for (const name of readdirSync(folder))
+    if (partial.test(name)) rmSync(join(folder, name), { force: true, recursive: true });
 }
 
 /** Keeps Athena from starting on this database until disposed of, and first finishes what the last holder left. */

@@ -32,7 +32,10 @@ type Place = Pick<Config, "home" | "database">;
 
 function knownSockets({ home, database }: Place): string[] {
   try {
-    return readDatabase(database, (db) => new Processes(db).all().map(({ socket }) => socket));
+    return readDatabase(database, (db) => {
+      const processes = new Processes(db);
+      return processes.listed().flatMap((row) => processes.socketOf(row, home) ?? []);
+    });
   } catch {
     const folder = join(home, "run");
     return globSync("*.sock", { cwd: folder }).map((name) => join(folder, name));

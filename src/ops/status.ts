@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import type { Config } from "../config.ts";
 import type { Store } from "../store/index.ts";
 import { listBackups } from "./backups.ts";
 import { running, type Service } from "./running.ts";
+import { type OutboxState, readOutbox } from "./vitals.ts";
 
 interface RunInFlight {
   run_id: string;
@@ -18,7 +20,7 @@ export interface Status {
   services: Service[];
   runs: RunInFlight[];
   waiting_inputs: number;
-  outbox: { unsent: number; oldest_unsent_at: number | null; parked: number };
+  outbox: OutboxState;
   last_backup_at: number | null;
 }
 
@@ -26,16 +28,16 @@ export async function readStatus(config: Config, { db }: Store): Promise<Status>
   const alive = await running(config);
   const runs = db.all<Omit<RunInFlight, "orphaned"> & { socket: string | null }>(
     `SELECT run_id, session_id, model_calls, runs.started_at, stepped_at, socket
-     FROM runs LEFT JOIN processes ON processes.id = owner WHERE status = 'running' ORDER BY stepped_at`,
+     FROM runs LEFT JOIN processes ON processes.id = owner AND NOT silent WHERE status = 'running' ORDER BY stepped_at`,
   );
   return {
     services: alive.flatMap(({ service }) => service ?? []),
-    runs: runs.map(({ socket, ...run }) => ({ ...run, orphaned: !alive.some((process) => process.socket === socket) })),
+    runs: runs.map(({ socket, ...run }) => ({
+      ...run,
+      orphaned: !alive.some((process) => basename(process.socket) === basename(socket ?? "")),
+    })),
     waiting_inputs: db.one<{ count: number }>("SELECT count(*) AS count FROM inbox WHERE run_id IS NULL").count,
-    outbox: db.one(
-      `SELECT count(*) FILTER (WHERE parked IS NULL) AS unsent, min(created_at) FILTER (WHERE parked IS NULL) AS oldest_unsent_at,
-         count(parked) AS parked FROM outbox`,
-    ),
+    outbox: readOutbox(db),
     last_backup_at: listBackups(config, "daily")[0]?.takenAt ?? null,
   };
 }

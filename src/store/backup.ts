@@ -22,10 +22,16 @@ export function readDatabase<T>(path: string, read: (db: Db) => T): T {
   }
 }
 
-/** Reads every page. The `quick` check skips comparing each index with its table. */
-export function checkIntegrity(db: Db, depth: "quick" | "integrity" = "integrity"): void {
-  const [verdict] = Object.values(db.one<Record<string, string>>(`PRAGMA ${depth}_check(1)`));
+/** Reads every page and compares each index with its table. Taking, examining and restoring a backup all make this check. */
+export function checkIntegrity(db: Db): void {
+  const [verdict] = Object.values(db.one<Record<string, string>>("PRAGMA integrity_check(1)"));
   if (verdict !== "ok") throw new AthenaError("storage", `the database is damaged: ${excerpt(verdict ?? "", 200)}`);
+}
+
+function forgetProcesses(path: string): void {
+  using db = new Database(path);
+  if (db.query("SELECT 1 FROM sqlite_schema WHERE name = 'processes'").get())
+    db.run("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; DELETE FROM processes");
 }
 
 /** Copies a consistent snapshot of a live database to a new file and reads it back. It never migrates the source, and never leaves part of a copy. */
@@ -38,7 +44,8 @@ export function backUp(source: string, destination: string): void {
       writeFileSync(partial, "", { mode: 0o600 });
       db.run("VACUUM INTO ?", partial);
     });
-    readDatabase(partial, (copy) => checkIntegrity(copy, "quick"));
+    readDatabase(partial, checkIntegrity);
+    forgetProcesses(partial);
     moveDurably(partial, destination);
   } finally {
     for (const suffix of ["", "-journal"]) rmSync(partial + suffix, { force: true });
@@ -49,11 +56,15 @@ export interface Contents {
   sessions: number;
   messages: number;
   lastUsedAt: number | null;
+  /** The same in all of one installation's backups. */
+  installation: string | null;
 }
 
 export function contentsOf(db: Db): Contents {
   return db.one(
-    "SELECT count(name) AS sessions, total(message_count) AS messages, max(updated_at) AS lastUsedAt FROM sessions",
+    `SELECT count(name) AS sessions, min(total(message_count), (SELECT count(*) FROM messages)) AS messages,
+       max(updated_at) AS lastUsedAt, (SELECT value FROM settings WHERE name = 'install_secret') AS installation
+     FROM sessions`,
   );
 }
 

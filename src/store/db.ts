@@ -3,13 +3,16 @@ import { backoff, pause } from "../base/clock.ts";
 import { AthenaError, systemCode } from "../base/errors.ts";
 
 const PATIENCE_MS = 5000;
+/** What a synchronous write waits while a lock is known to last, since it holds up the whole process. */
+const BRIEF_PATIENCE_MS = 50;
+const LOCKED = "the database is locked by another program";
 const FIRST_RETRY_MS = 200;
 const LAST_RETRY_MS = 10_000;
 const SCRUB_AGAIN_MS = 30_000;
 
 const CAUSES: ReadonlyArray<readonly [prefix: string, cause: string]> = [
   ["SQLITE_FULL", "the disk is full; free some space"],
-  ["SQLITE_BUSY", "the database is locked by another program"],
+  ["SQLITE_BUSY", LOCKED],
   ["SQLITE_IOERR", "the disk refused a read or a write; it may be full"],
   ["SQLITE_READONLY", "the database is read-only; check who owns the file and its folder"],
   ["SQLITE_CANTOPEN", "the database cannot be opened; check its path and permissions"],
@@ -50,6 +53,7 @@ interface Queued {
   /** Does the work, and returns how to report its success once that is on disk. */
   work(tx: Tx): () => void;
   reject(error: unknown): void;
+  deadline: number;
 }
 
 /** One connection. Transactions are synchronous and take the write lock first, so processes never deadlock. */
@@ -58,6 +62,9 @@ export class Db {
   onCallbackError: (error: unknown) => void = console.error;
   readonly #statements = new Map<string, Statement>();
   readonly #patienceMs: number;
+  /** Set from when a write has given up on a lock until one gets through. */
+  #isLockedOut = false;
+  #waits = true;
   #scrubAgain: Timer | undefined;
   #queue: Queued[] = [];
   #afterCommit: Array<() => void> = [];
@@ -84,8 +91,12 @@ export class Db {
       try {
         return attempt();
       } catch (error) {
-        deadline ??= performance.now() + this.#patienceMs;
-        if (!isLocked(error) || performance.now() > deadline) throw error;
+        if (!isLocked(error) || !this.#waits) throw error;
+        deadline ??= performance.now() + (this.#isLockedOut ? BRIEF_PATIENCE_MS : this.#patienceMs);
+        if (performance.now() > deadline) {
+          this.#isLockedOut = true;
+          throw error;
+        }
         Bun.sleepSync(1);
       }
     }
@@ -125,10 +136,33 @@ export class Db {
   /** All of `work` or none of it. Inside another transaction it is a savepoint. */
   transaction<T>(work: (tx: Tx) => T): T {
     const nested = this.sqlite.inTransaction;
-    const callbacksBefore = this.#afterCommit.length;
-    let result: T;
     try {
       this.run(nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
+    } catch (error) {
+      throw explainStorage(error);
+    }
+    return this.#complete(work, nested);
+  }
+
+  /** Begins a transaction, unless that would mean waiting for the lock. */
+  #beginAtOnce(): boolean {
+    this.#waits = false;
+    try {
+      this.run("BEGIN IMMEDIATE");
+      return true;
+    } catch (error) {
+      if (isLocked(error)) return false;
+      throw explainStorage(error);
+    } finally {
+      this.#waits = true;
+    }
+  }
+
+  #complete<T>(work: (tx: Tx) => T, nested: boolean): T {
+    const callbacksBefore = this.#afterCommit.length;
+    this.#isLockedOut = false;
+    let result: T;
+    try {
       result = work(this.#tx);
       this.run(nested ? "RELEASE nested" : "COMMIT");
     } catch (error) {
@@ -149,7 +183,7 @@ export class Db {
     }
   }
 
-  /** A transaction that shares its sync to disk with the others asked for in this turn of the event loop. */
+  /** A transaction that shares its sync to disk with the others asked for in this turn of the event loop. It waits for a lock without holding up reads. */
   commit<T>(work: (tx: Tx) => T): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#queue.length === 0) setImmediate(() => this.#flush());
@@ -159,8 +193,15 @@ export class Db {
           return () => resolve(result);
         },
         reject,
+        deadline: performance.now() + this.#patienceMs,
       });
     });
+  }
+
+  /** Resolves once the write lock is free. Awaited before synchronous writes, it keeps them from holding up the process. */
+  async whenWritable(): Promise<void> {
+    if (this.#beginAtOnce()) this.run("ROLLBACK");
+    else await this.commit(() => {});
   }
 
   /** A `commit` that waits out a full disk or a lock, and tells `onFault` of each failed try. It gives up once the signal aborts. */
@@ -182,6 +223,20 @@ export class Db {
   }
 
   #flush(): void {
+    if (this.#queue.length === 0) return;
+    try {
+      if (this.#beginAtOnce()) return this.#commitQueue((work) => this.#complete(work, false));
+    } catch (error) {
+      for (const queued of this.#queue.splice(0)) queued.reject(error);
+    }
+    while (this.#queue[0] && this.#queue[0].deadline < performance.now()) {
+      this.#isLockedOut = true;
+      this.#queue.shift()?.reject(new AthenaError("storage", LOCKED));
+    }
+    if (this.#queue.length > 0) setTimeout(() => this.#flush(), 1);
+  }
+
+  #commitQueue(transact: (work: (tx: Tx) => Array<() => void>) => Array<() => void>): void {
     const batch = this.#queue.splice(0);
     const isolated = (queued: Queued): (() => void) => {
       try {
@@ -193,7 +248,7 @@ export class Db {
       }
     };
     try {
-      const reports = this.transaction((tx) =>
+      const reports = transact((tx) =>
         batch.map((queued) => (batch.length === 1 ? queued.work(tx) : isolated(queued))),
       );
       for (const report of reports) report();
@@ -230,7 +285,7 @@ export class Db {
 
   close(): void {
     clearTimeout(this.#scrubAgain);
-    if (this.#queue.length > 0) this.#flush();
+    if (this.#queue.length > 0) this.#commitQueue((work) => this.transaction(work));
     for (const statement of this.#statements.values()) statement.finalize();
     this.sqlite.close();
   }

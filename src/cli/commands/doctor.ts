@@ -10,17 +10,10 @@ import type { App } from "../../features/app.ts";
 import type { Finding } from "../../features/feature.ts";
 import { checkSettingsFile } from "../../ops/check-settings-file.ts";
 import { checkTelemetry } from "../../ops/check-telemetry.ts";
-import {
-  checkBackups,
-  checkDatabase,
-  checkDisk,
-  checkFeatures,
-  checkModels,
-  checkSettings,
-  failed,
-} from "../../ops/doctor.ts";
+import { checkBackups, checkDatabase, checkFeatures, checkModels, checkSettings, failed } from "../../ops/doctor.ts";
 import type { Diagnosis } from "../../ops/prove-model.ts";
 import { describeRunning, running } from "../../ops/running.ts";
+import { checkDisk, checkOutbox } from "../../ops/vitals.ts";
 import { NO_SINKS } from "../../telemetry/index.ts";
 import { command } from "../command.ts";
 import type { Host } from "../host.ts";
@@ -78,7 +71,7 @@ async function examine(host: Host, config: Config, proves: boolean): Promise<Dia
       },
       "cli",
     );
-    return [...basics, ...(await checkParts(host, app, proves))];
+    return [...basics, checkOutbox(app.store.db), ...(await checkParts(host, app, proves))];
   } catch (error) {
     return [
       ...basics,

@@ -3,6 +3,7 @@ import { askBot } from "../../channels/chat/status.ts";
 import type { Config } from "../../config.ts";
 import { readStatus, type Status } from "../../ops/status.ts";
 import { ago } from "../../ops/units.ts";
+import { isStuck } from "../../ops/vitals.ts";
 import { command } from "../command.ts";
 import { columns, print } from "../print.ts";
 
@@ -31,9 +32,10 @@ function describeRun({ run_id, session_id, model_calls, stepped_at, orphaned }: 
   return `run ${shortId(run_id)} in session ${session_id}: ${count(model_calls, "model call")}, last step ${ago(stepped_at)}${orphaned ? ", waits for a process to resume it" : ""}`;
 }
 
-function describeOutbox({ unsent, oldest_unsent_at, parked }: Status["outbox"]): string {
+function describeOutbox(outbox: Status["outbox"]): string {
+  const { unsent, oldest_unsent_at, parked } = outbox;
   const oldest = oldest_unsent_at === null ? "" : `, the oldest from ${ago(oldest_unsent_at)}`;
-  return `${unsent}${oldest}${parked > 0 ? `; ${parked} refused for good` : ""}`;
+  return `${unsent}${oldest}${isStuck(outbox) ? ", so they are stuck" : ""}${parked > 0 ? `; ${parked} refused for good` : ""}`;
 }
 
 function describe({ services, runs, waiting_inputs, outbox, last_backup_at }: Status, bots: string[][]): string {
@@ -53,6 +55,7 @@ function describe({ services, runs, waiting_inputs, outbox, last_backup_at }: St
 }
 
 export const status = command({
+  details: "The status is 1 if unsent messages are stuck",
   args: { json: { type: "boolean", description: "Print JSON" } },
   async run({ json }, host) {
     const config = await host.config();
@@ -65,5 +68,6 @@ export const status = command({
     const byName = Object.fromEntries(bots.map(({ name, polling }) => [name, polling]));
     const rows = bots.map(({ title, polling }) => [title, polling ? describePolling(polling) : "no bot is running"]);
     print(json ? JSON.stringify({ ...found, ...byName }) : describe(found, rows));
+    return isStuck(found.outbox) ? 1 : 0;
   },
 });

@@ -53,10 +53,13 @@ export class Courier {
     for (const address of this.core.store.outbox.addresses(this.carrier.channel)) this.#start(address);
   }
 
+  /** Of the processes that can send for a channel only one does, so that nothing goes out twice. */
+  get #isSender(): boolean {
+    return this.core.store.processes.firstWith(`send ${this.carrier.channel}`) === this.core.peers.id;
+  }
+
   #start(address: string): void {
-    const { store, peers } = this.core;
-    // Of the processes that can send for a channel only one does, so that nothing goes out twice.
-    if (store.processes.firstWith(`send ${this.carrier.channel}`) !== peers.id || this.#sending.has(address)) return;
+    if (this.#sending.has(address) || !this.#isSender) return;
     this.#sending.set(address, this.#drain(address));
   }
 
@@ -68,7 +71,7 @@ export class Courier {
     for (;;) {
       try {
         const row = store.outbox.next({ channel, address });
-        if (!row) break;
+        if (!row || !this.#isSender) break;
         await this.#deliver(row);
         failures = 0;
       } catch (error) {
