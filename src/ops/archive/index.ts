@@ -26,13 +26,12 @@ const GZIP_MAGIC = "1f8b";
 
 /** The owner chose these paths, so a link that is one of them is resolved. Those inside are not. */
 function ownFiles({ home, ATHENA_SKILLS_DIR, ATHENA_INSTRUCTIONS, ATHENA_MCP_CONFIG }: Config): Map<string, string> {
-  const chosen = {
-    workspaces: undefined,
+  const paths = Object.entries({
+    workspaces: join(home, "workspaces"),
     skills: ATHENA_SKILLS_DIR,
     "instructions.md": ATHENA_INSTRUCTIONS,
     [MCP]: ATHENA_MCP_CONFIG,
-  };
-  const paths = Object.entries(chosen).map(([name, path]) => [name, path ?? join(home, name)] as const);
+  });
   return new Map(paths.filter(([, path]) => existsSync(path)).map(([name, path]) => [name, realpathSync(path)]));
 }
 

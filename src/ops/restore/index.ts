@@ -126,7 +126,7 @@ async function prepare(order: Restore, staged: string, kept: string | undefined)
   const home = dirname(staged);
   const replaced = join(home, "replaced.db");
   // With a home of its own and no sandbox or server, it can touch nothing but the copy.
-  const apart = { ATHENA_LOG: "off", ATHENA_SANDBOX: "off", ATHENA_MCP_CONFIG: undefined } as const;
+  const apart = { ATHENA_LOG: "off", ATHENA_SANDBOX: "off", ATHENA_MCP_CONFIG: join(home, "mcp.json") } as const;
   const app = await order.wire({ ...config, ...NO_SINKS, ...apart, home, database: staged });
   try {
     const { db, users } = app.store;
