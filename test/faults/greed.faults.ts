@@ -85,16 +85,16 @@ test("six guests send 40 messages of ten 1 MB files each, and store no more than
     ]);
   }));
 
-test("six guests leave 120 streams and 120 answers of 9 MB unread each, three times over", () =>
+test("six guests leave 120 streams and 120 answers of 9 MB unread each, ten times over", () =>
   besideTheOwner({}, async (athena, server, guests) => {
     const sessions = [];
     for (const api of guests) sessions.push(await longSession(athena, api, 90));
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < 10; round++) {
       const unread = [];
-      for (const path of ["events?from=0", "messages"])
+      for (const path of round % 2 ? ["messages", "events?from=0"] : ["events?from=0", "messages"])
         for (const [index, id] of sessions.entries())
           unread.push(await leaveUnread(server, 120, `/sessions/${id}/${path}`, GUESTS[index]));
-      expect(unread[0].statuses).toEqual({ 200: 120 });
+      expect(unread[0].statuses[200]).toBeLessThanOrEqual(64);
       expect(unread.at(-1).statuses[429]).toBeGreaterThan(100);
       for (const { leave } of unread) leave();
       for (const api of guests) await until(async () => (await api.get("/sessions")).status === 200);

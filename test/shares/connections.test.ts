@@ -5,13 +5,16 @@ import { events } from "../support/binary.ts";
 import { until } from "../support/wait.ts";
 import { clientOf, GUEST, leaveUnread, withLongSession } from "./greedy.ts";
 
-test("120 unread event streams of a 9 MB session hold little memory, and one that is read gets every row", async () => {
+test("120 unread event streams of a 9 MB session hold little memory, and one that is read late gets every row", async () => {
   const { server, guest, id, rows } = await withLongSession();
   const before = gauges(server).megabytes;
-  const { statuses } = await leaveUnread(server, 120, `/sessions/${id}/events?from=0`);
-  expect(statuses).toEqual({ 200: 120 });
+  const path = `/sessions/${id}/events?from=0`;
+  const late = await guest.raw("GET", path);
+  const { statuses } = await leaveUnread(server, 120, path);
+  expect(statuses[200]).toBeWithin(32, 64);
+  expect(statuses[200] + statuses[429]).toBe(120);
   const seqs = [];
-  for await (const { event, data } of events(await guest.raw("GET", `/sessions/${id}/events?from=0`))) {
+  for await (const { event, data } of events(late)) {
     if (event === "state") break;
     seqs.push(data.seq);
   }

@@ -12,7 +12,8 @@ test("the last day's totals equal the sum of its charges, however the clock jump
     db.transaction((tx) =>
       spend.add(tx, { userId, kind: "model", model: "m", tokens: 0, costUsd: null, chargedUsd: quarters / 4 }),
     );
-    const sums = `SELECT total(charged_usd) FILTER (WHERE user_id = 1) AS user, total(charged_usd) AS "all"
+    const sums = `SELECT total(charged_usd) FILTER (WHERE user_id = 1) AS user,
+      total(charged_usd) FILTER (WHERE user_id = 1) AS owner, total(charged_usd) AS "all"
       FROM spend WHERE at > ? AND at <= ?`;
     expect(spend.lastDay(1)).toEqual(db.one(sums, clock.now() - DAY, clock.now() + DAY));
   }

@@ -17,6 +17,9 @@ import { itemsOf } from "./timeline.ts";
 export const CHANGED = "user-changed";
 const HEADLINE_BYTES = 200;
 const ROWS_AT_ONCE = 500;
+const CHARS_AT_ONCE = 128 * 1024;
+/** What a session's feed counts as in its user's share. Left unread, it fills the buffers of its socket. */
+const FEED_BYTES = 1024 * 1024;
 const WAITING_SHOWN_CHARS = 2000;
 
 export type FeedServices = Pick<App, "events" | "cards" | "store" | "peers" | "log">;
@@ -34,8 +37,9 @@ class Feed extends EventStream {
   constructor(
     private readonly follower: Follower,
     private readonly log: Log,
+    countsAs?: number,
   ) {
-    super();
+    super(countsAs);
     const close = (): void => this.close();
     follower.closing.addEventListener("abort", close);
     this.onClose(() => follower.closing.removeEventListener("abort", close));
@@ -71,7 +75,7 @@ function liveState({ events, cards, store }: FeedServices, user: User, sessionId
 export function sessionFeed(services: FeedServices, follower: Follower, sessionId: string, from: number): Response {
   const { events, store, peers, log } = services;
   const { user } = follower;
-  const feed = new Feed(follower, log);
+  const feed = new Feed(follower, log, FEED_BYTES);
   let next = from;
   /** A backlog goes out a part at a time, and no faster than the client reads. */
   let isBehind = false;
@@ -82,7 +86,8 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
       const { nextSeq } = store.sessions.owned(user, sessionId);
       if (isBehind) return;
       const end = Math.min(nextSeq, next + ROWS_AT_ONCE);
-      for (; next < end && !feed.isBackedUp; next++)
+      const enough = feed.written + CHARS_AT_ONCE;
+      for (; next < end && feed.written < enough && !feed.isBackedUp; next++)
         for (const item of itemsOf(store.transcript.range(sessionId, next, next))) feed.send("item", item, item.seq);
       isBehind = feed.isBackedUp || next < nextSeq;
       if (feed.isBackedUp) return feed.whenDrained(catchUp);

@@ -35,5 +35,7 @@ export async function readJson(request: Request, maxBytes = MAX_BODY_BYTES): Pro
   if (!bytes) throw new AthenaError("too_large", `the body is over ${maxBytes / 1024 / 1024} MB`);
   if (bytes.length > MAX_BODY_BYTES && isIntricate(bytes))
     throw invalid(`a body of over 2 MB may have ${MAX_VALUES} values, nested ${MAX_DEPTH} deep`);
+  // Each large body leaves several copies behind, and a run of them would outpace the collector.
+  if (bytes.length > MAX_BODY_BYTES) Bun.gc(true);
   return tryJson(decoder.decode(bytes));
 }

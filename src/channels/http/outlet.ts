@@ -50,22 +50,25 @@ export class Outlet {
   /** What was written before the response began. */
   readonly #early: string[] = [];
   #unread = 0;
+  /** Characters written in all. */
+  written = 0;
   #draining: Promise<void> | undefined;
   #whenDrained: (() => void) | undefined;
   readonly #onClose: Array<() => void> = [];
   readonly #closed = Promise.withResolvers<void>();
 
-  constructor(headers: Record<string, string>) {
+  /** `countsAs` is what it takes of the share just by being open. */
+  constructor(headers: Record<string, string>, countsAs = CONNECTION_BYTES) {
     const body = new ReadableStream({
       type: "direct",
-      pull: (socket) => this.#serve(socket),
+      pull: (socket) => this.#serve(socket, countsAs),
       cancel: () => this.close(),
     });
     this.response = new Response(body, { headers });
   }
 
-  async #serve(socket: ReadableStreamDirectController): Promise<void> {
-    using _connection = holdFor(this.response, CONNECTION_BYTES);
+  async #serve(socket: ReadableStreamDirectController, countsAs: number): Promise<void> {
+    using _connection = holdFor(this.response, countsAs);
     this.#reader = readers.get(this.response);
     this.#socket = socket;
     this.#unread = 0;
@@ -110,6 +113,7 @@ export class Outlet {
     if (!this.isOpen) return;
     const isOverShare = this.isBackedUp && this.#reader && !memory.hasRoom(this.#reader);
     if (isOverShare || this.#unread > MAX_UNREAD_BYTES) return this.close();
+    this.written += chunk.length;
     if (this.#socket) return this.#send(this.#socket, chunk);
     this.#early.push(chunk);
     this.#unread += chunk.length;

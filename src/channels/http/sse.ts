@@ -8,8 +8,8 @@ const HEADERS = { "content-type": EVENT_STREAM, "cache-control": "no-store", "x-
 
 /** A server-sent event stream. */
 export class EventStream extends Outlet {
-  constructor() {
-    super(HEADERS);
+  constructor(countsAs?: number) {
+    super(HEADERS, countsAs);
     // Bun holds the headers back until a first write.
     this.write(COMMENT);
     const keepAlive = setInterval(() => this.isBackedUp || this.write(COMMENT), KEEP_ALIVE_MS);
