@@ -19,6 +19,8 @@ interface Definition<Body, Query, Caller, Answer> {
   body?: v.GenericSchema<unknown, Body>;
   /** 2 MB unless given. */
   maxBodyBytes?: number;
+  /** It writes only through `db.commit`, which waits for a lock by itself. */
+  onlyCommits?: true;
   /** The JSON of a success, for the OpenAPI document. It also types what `handle` gives. */
   answer?: v.GenericSchema<Answer>;
   /** The other media types that a success can have. A route with neither these nor `answer` answers 204. */

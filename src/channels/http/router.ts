@@ -108,6 +108,8 @@ export function router(
       using _working = hold(user, request);
       // With no cookies to add, Elysia passes the response on instead of copying it through a stream.
       set.cookie = undefined;
+      // A write under another program's lock would otherwise hold up every read.
+      if (route.method !== "GET" && !route.onlyCommits) await store.db.whenWritable();
       const answer = await route.handle({
         request,
         user,

@@ -20,6 +20,7 @@ export function sessionRoutes({ store, deletion }: Pick<App, "store" | "deletion
       method: "POST",
       path: "/sessions",
       summary: "Create a session",
+      onlyCommits: true,
       body: Named,
       answer: SessionInfo,
       handle: async ({ user, body }) =>

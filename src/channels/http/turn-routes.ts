@@ -56,6 +56,7 @@ export function turnRoutes(app: Pick<App, "turns" | "cards" | "store" | "log" | 
       method: "POST",
       path: "/sessions/:id/messages",
       summary: "Send a message and wait for the reply",
+      onlyCommits: true,
       body: Said,
       answer: TurnAnswer,
       handle: async (call) => outcomeView(await turns.follow(await submit(call))),
@@ -64,6 +65,7 @@ export function turnRoutes(app: Pick<App, "turns" | "cards" | "store" | "log" | 
       method: "POST",
       path: "/sessions/:id/messages/stream",
       summary: "Send a message and stream the reply",
+      onlyCommits: true,
       produces: [EVENT_STREAM],
       body: Said,
       async handle(call) {
