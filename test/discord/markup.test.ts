@@ -77,7 +77,7 @@ test("the pieces of any reply fit a message, marks included", () => {
       for (const whole of [formatted(markdown.repeat(60)), plain(markdown.repeat(60))])
         for (const part of split(whole, room)) expect(markup(part).length).toBeLessThanOrEqual(2000);
     }),
-    { ...RUNS, numRuns: 20 },
+    { ...RUNS, numRuns: 100 },
   );
 });
 
@@ -99,4 +99,14 @@ test("a code block that is cut is closed and opened again", () => {
   expect(parts.length).toBe(3);
   for (const part of parts) expect(part).toMatch(/^```py\n[^`]+\n```$/);
   expect(parts.map(shownText).join("\n")).toBe(code);
+});
+
+test("a link whose address all but fills a message still gets through", () => {
+  for (const length of [1880, 2000]) {
+    const url = `https://example.com/${"a".repeat(length)}`;
+    const parts = split(formatted(`> ***~~[😀 ${"word ".repeat(30)}](${url})~~***`), room).map(markup);
+    expect(Math.max(...parts.map((part) => part.length))).toBeLessThanOrEqual(2000);
+    expect(parts.join("").match(/word/g).length).toBe(30);
+    expect(parts[0].includes(url)).toBe(length === 1880);
+  }
 });

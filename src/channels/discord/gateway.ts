@@ -48,6 +48,7 @@ function errorFor({ code, reason }: Ending): WireError {
   if (code === 4004) return new WireError(TOKEN_REFUSED, 401);
   if (code === 4014) return new WireError(`Discord refused an intent. ${TURN_ON_CONTENT}`);
   if (reason === "Zombie connection") return new WireError("the connection is dead: Discord answers no heartbeat");
+  if (code === 1006) return new WireError("Discord's gateway cannot be reached, or the network cut the connection");
   if (code === 4008) return new WireError("Discord closed the connection for passing its rate limit");
   return new WireError(`the connection ended (${reason ?? `code ${code}`})`);
 }

@@ -51,8 +51,7 @@ function styledLine(line: string, styles: readonly Entity[]): string {
   return line.replace(words, () => marked);
 }
 
-/** A stretch of text in which no style begins or ends. */
-function run(text: string, styles: readonly Entity[]): string {
+function styled(text: string, styles: readonly Entity[]): string {
   const code = styles.find(({ type }) => type === "code" || type === "pre");
   if (!code) return text.replace(/[^\n]+/g, (line) => styledLine(line, styles));
   if (text.trim() === "") return text;
@@ -64,34 +63,52 @@ function run(text: string, styles: readonly Entity[]): string {
   return `\`\`${text.replace(/^(?=`)|(?<=`)(?=`|$)/g, GAP)}\`\``;
 }
 
-export function markup({ text, entities }: Formatted): string {
-  const shown = entities.filter(({ offset }) => offset < text.length);
-  const edges = shown.flatMap(({ offset, length }) => [offset, Math.min(offset + length, text.length)]);
-  let [result, start, wasQuoted] = ["", 0, false];
-  for (const end of new Set([...edges, text.length].sort((a, b) => a - b))) {
-    if (end === start) continue;
-    const styles = shown.filter(({ offset, length }) => offset <= start && start < offset + length);
+interface Stretch {
+  start: number;
+  end: number;
+  /** Its markup, were it to stop there. It holds only until the next stretch is asked for. */
+  upTo: (end: number) => string;
+}
+
+/** Each stretch of a text in which no style begins or ends. */
+function* stretches({ text, entities }: Formatted): Generator<Stretch> {
+  let styles: Entity[] = [];
+  let [next, start, lastMark, wasQuoted] = [0, 0, "", false];
+  while (start < text.length) {
+    for (let entity = entities[next]; entity && entity.offset <= start; entity = entities[++next]) styles.push(entity);
+    styles = styles.filter(({ offset, length }) => start < offset + length);
+    const ends = styles.map(({ offset, length }) => offset + length);
+    const end = Math.min(text.length, entities[next]?.offset ?? Infinity, ...ends);
     const isQuoted = styles.some(({ type }) => type === "blockquote");
-    let piece = run(text.slice(start, end), styles);
-    if (isQuoted) piece = (wasQuoted ? "" : "> ") + piece.replaceAll("\n", "\n> ");
-    const touches = /^[*~`][*~`]|^!\[/.test(result.slice(-1) + piece.slice(0, 1));
-    result += touches ? GAP + piece : piece;
-    [start, wasQuoted] = [end, isQuoted];
+    const upTo = (stop: number): string => {
+      const marked = styled(text.slice(start, stop), styles);
+      const piece = isQuoted ? (wasQuoted ? "" : "> ") + marked.replaceAll("\n", "\n> ") : marked;
+      return /^(?:[*~`]{2}|!\[)/.test(lastMark + piece.slice(0, 1)) ? GAP + piece : piece;
+    };
+    yield { start, end, upTo };
+    [lastMark, start, wasQuoted] = [upTo(end).slice(-1), end, isQuoted];
   }
-  return result;
+}
+
+export function markup(text: Formatted): string {
+  return Array.from(stretches(text), ({ end, upTo }) => upTo(end)).join("");
 }
 
 /** How much of a text fits in one message, marks and escapes included. */
 export function room({ text, entities }: Formatted): number {
-  const near = entities.filter(({ offset }) => offset < MAX_MARKUP);
-  const fits = (length: number): boolean =>
-    markup({ text: text.slice(0, length), entities: near }).length <= MAX_MARKUP;
-  let [fitting, tooLong] = [2, Math.min(text.length, MAX_MARKUP)];
-  if (fits(tooLong)) return tooLong;
-  while (tooLong - fitting > 1) {
-    const middle = (fitting + tooLong) >> 1;
-    if (fits(middle)) fitting = middle;
-    else tooLong = middle;
+  let left = MAX_MARKUP;
+  for (const { start, end, upTo } of stretches({ text: text.slice(0, MAX_MARKUP), entities })) {
+    const { length } = upTo(end);
+    if (length > left) {
+      let [fitting, tooLong] = [start, end];
+      while (tooLong - fitting > 1) {
+        const middle = (fitting + tooLong) >> 1;
+        if (upTo(middle).length <= left) fitting = middle;
+        else tooLong = middle;
+      }
+      return fitting;
+    }
+    left -= length;
   }
-  return fitting;
+  return MAX_MARKUP;
 }
