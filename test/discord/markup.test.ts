@@ -7,7 +7,7 @@ import { shown, shownText } from "./shown.ts";
 
 const RUNS = { seed: 24, numRuns: 1000 };
 const TOKENS = [
-  ..."*_~`|\\[]()<>#-+.:!@ \n1aé😀",
+  ...Array.from("*_~`|\\[]()<>#-+.:!@ \n1aé😀"),
   ...["**", "~~", "||", "```", "> ", ">>> ", "# ", "-# ", "1. ", "word", ":smile:", "¯\\_(ツ)_/¯"],
   ...["@everyone", "@here", "<@100000000000000001>", "<@&100000000000000001>", "<t:1>", "[a](https://b.example)"],
   ...["https://example.com/a_b_c", "http://example.com/~x_(y)"],
