@@ -1,12 +1,12 @@
-// One GET, with the address check on every hop and a cap on the size.
-
-import { isIP } from "node:net";
+// One GET, followed as a browser would follow it, with the address check on every hop and a cap on the size.
+import { CookieJar } from "tough-cookie";
 import { readWhole } from "../../base/body.ts";
 import type { Destinations } from "../../base/destinations.ts";
 import type { Document } from "../../base/documents/document.ts";
 import { MAX_DOCUMENT_BYTES } from "../../base/documents/index.ts";
-import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
-import { webAddress } from "../../base/web-address.ts";
+import { AthenaError, invalid } from "../../base/errors.ts";
+import { tryWebAddress, webAddress } from "../../base/web-address.ts";
+import { headerAddress, pageTarget, refreshTarget } from "./redirects.ts";
 
 const MAX_REDIRECTS = 10;
 const HEADERS = {
@@ -14,28 +14,13 @@ const HEADERS = {
   accept: "text/html, application/xhtml+xml, text/*;q=0.9, application/pdf;q=0.9, */*;q=0.5",
 };
 
-/** Connects to a checked address, while the request and the certificate still go by the name. */
-async function request(url: URL, destinations: Destinations, signal: AbortSignal): Promise<Response> {
-  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-  let failure: unknown;
-  for (const address of await destinations.addresses(url.hostname, port)) {
-    const pinned = new URL(url);
-    pinned.hostname = isIP(address) === 6 ? `[${address}]` : address;
-    const tls = pinned.hostname === url.hostname ? undefined : { serverName: url.hostname };
-    try {
-      return await fetch(pinned, {
-        headers: { ...HEADERS, host: url.host },
-        tls,
-        redirect: "manual",
-        keepalive: false,
-        signal,
-      });
-    } catch (error) {
-      signal.throwIfAborted();
-      failure ??= error;
-    }
-  }
-  throw new AthenaError("unavailable", `${url.host} could not be reached: ${messageOf(failure)}`);
+const pageOf = ({ origin, pathname, search }: URL): string => origin + pathname + search;
+
+async function locationOf(response: Response): Promise<string> {
+  await response.body?.cancel();
+  const location = response.status < 400 && response.headers.get("location");
+  if (!location) throw new AthenaError("unavailable", `the server answered HTTP ${response.status}.`);
+  return headerAddress(location);
 }
 
 export async function download(
@@ -43,19 +28,31 @@ export async function download(
   destinations: Destinations,
   signal: AbortSignal,
 ): Promise<Required<Document>> {
+  // Cookies last for this download alone, so no site can follow a user from one to the next.
+  const jar = new CookieJar(undefined, { looseMode: true });
   let url = start;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    const response = await request(url, destinations, signal);
-    if (response.ok) {
-      // This counts what arrives after decompression, whatever the server declares.
-      const bytes = await readWhole(response, MAX_DOCUMENT_BYTES);
-      if (!bytes) throw new AthenaError("too_large", "it is over 20 MB.");
-      return { bytes, contentType: response.headers.get("content-type") ?? "", url: url.href };
+    const cookie = await jar.getCookieString(url.href);
+    const response = await destinations.get(url, cookie ? { ...HEADERS, cookie } : HEADERS, signal);
+    const { headers } = response;
+    for (const line of headers.getSetCookie()) await jar.setCookie(line, url.href, { ignoreError: true });
+    if (!response.ok) {
+      url = webAddress(URL.parse(await locationOf(response), url.href)?.href ?? "");
+      continue;
     }
-    await response.body?.cancel();
-    const location = response.status < 400 && response.headers.get("location");
-    if (!location) throw new AthenaError("unavailable", `the server answered HTTP ${response.status}.`);
-    url = webAddress(URL.parse(location, url.href)?.href ?? "");
+    // This counts what arrives after decompression, whatever the server declares.
+    const bytes = await readWhole(response, MAX_DOCUMENT_BYTES);
+    if (!bytes) throw new AthenaError("too_large", "it is over 20 MB.");
+    const contentType = headers.get("content-type") ?? "";
+    const target =
+      refreshTarget(headerAddress(headers.get("refresh") ?? "")) ??
+      (/html/i.test(contentType) ? pageTarget(bytes) : undefined);
+    const next = tryWebAddress(URL.parse(target ?? "", url.href)?.href ?? "");
+    // A page that only reloads itself, or opens an app, is the page.
+    const isNew =
+      next && (pageOf(next) !== pageOf(url) || (target && !cookie && (await jar.getCookieString(url.href))));
+    if (!isNew) return { bytes, contentType, url: url.href };
+    url = next;
   }
   throw invalid(`it redirects more than ${MAX_REDIRECTS} times.`);
 }
