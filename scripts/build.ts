@@ -2,7 +2,7 @@
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { characterMaps } from "../src/base/documents/convert.ts";
+import { characterMaps } from "../src/base/documents/character-maps.ts";
 import { bundleClient } from "../src/channels/web/bundle.ts";
 
 const FLAGS = [

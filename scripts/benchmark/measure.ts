@@ -42,6 +42,6 @@ export function cpuMs(pid: number): number {
 }
 
 /** `RssAnon` leaves out the pages of the program's own file, which processes share and the kernel can drop. */
-export function residentMiB(pid: number, field: "VmRSS" | "RssAnon" = "VmRSS"): number {
+export function residentMiB(pid: number, field: "VmRSS" | "VmHWM" | "RssAnon" = "VmRSS"): number {
   return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }

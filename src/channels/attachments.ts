@@ -1,5 +1,6 @@
 // A user's file as a message carries it, in any channel.
 import { fence } from "../base/fence.ts";
+import { heicAsJpeg, isHeic } from "../base/heic.ts";
 import { fitImage } from "../base/image.ts";
 import { head } from "../base/text.ts";
 import type { FileData } from "../store/blobs.ts";
@@ -19,19 +20,21 @@ export function safeName(given: string): string {
   return head(name.slice(0, name.length - extension.length), MAX_NAME_BYTES - extension.length) + extension || "file";
 }
 
-/** Only an image that a model takes is typed as one. A larger one stays as it is, beside a scaled copy. */
+/** Only an image that a model takes is typed as one. A larger one, or a HEIC photo, stays as it is, beside a scaled copy. */
 export async function attachmentsOf({ name: given, mime, bytes }: FileData): Promise<FileData[]> {
   const name = safeName(given);
-  const picture = await fitImage(bytes);
+  const picture = await fitImage((isHeic(bytes) && (await heicAsJpeg(bytes))) || bytes);
   if (picture?.bytes === bytes) return [{ name, ...picture }];
   const original = { name, bytes, mime: /^(?!image\/)[\w.+-]{1,60}\/[\w.+-]{1,100}$/.test(mime) ? mime : UNKNOWN_TYPE };
   if (!picture) return [original];
   return [original, { name: name.replace(/(\.\w+)?$/, `-scaled.${picture.mime.slice("image/".length)}`), ...picture }];
 }
 
-/** The words of each short UTF-8 file, for a message's `context`, so that reading one takes no tool call. */
+/** For a message's `context`: the words of each short UTF-8 file, so that reading one takes no tool call, and which photos are unseen. */
 export function quoteTextFiles(files: readonly FileData[]): string | undefined {
-  const quotes = files.flatMap(({ name, bytes }) => {
+  const quotes = files.flatMap(({ name, bytes }, index) => {
+    if (isHeic(bytes) && !files[index + 1]?.name.includes("-scaled."))
+      return `[You cannot see ${name}: it is a HEIC photo, and could not be converted. Tell the user so, and ask for a JPEG.]`;
     const text = bytes.length <= MAX_QUOTED_BYTES ? new TextDecoder().decode(bytes) : "";
     return text === "" || text.includes("\0") || text.includes("\ufffd")
       ? []

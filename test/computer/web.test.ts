@@ -2,9 +2,10 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import * as fc from "fast-check";
-import { pageMarkdown, pdfText } from "../../src/base/documents/convert.ts";
+import { pageMarkdown } from "../../src/base/documents/html.ts";
 import { textOf } from "../../src/base/documents/index.ts";
 import { paginate } from "../../src/base/documents/pages.ts";
+import { pdfText } from "../../src/base/documents/pdf.ts";
 import { fence } from "../../src/base/fence.ts";
 import { mentions } from "../../src/features/web/provenance.ts";
 import { ORIGIN, startApp } from "../support/app.ts";
@@ -35,24 +36,22 @@ describe("web_fetch", () => {
   });
 
   test("a page that is no article, or leaves out its outer tags, loses nothing", async () => {
-    expect(await pageMarkdown("<title>T</title>Loose <b>text</b>", "http://a.test/")).toBe("# T\n\nLoose **text**");
+    expect(pageMarkdown("<title>T</title>Loose <b>text</b>", "http://a.test/")).toBe("# T\n\nLoose **text**");
     const links = Array.from({ length: 60 }, (_, index) => `<li><a href="/${index}">Story number ${index}</a>`).join(
       "",
     );
-    expect(await pageMarkdown(`<nav><ul>${links}</ul></nav><p>Welcome.</p>`, "http://a.test/")).toContain(
-      "http://a.test/59",
-    );
+    expect(pageMarkdown(`<nav><ul>${links}</ul></nav><p>Welcome.</p>`, "http://a.test/")).toContain("http://a.test/59");
   });
 
   test("raised, lowered and struck text does not run into its neighbours", async () => {
     const text = "10<sup>3</sup> mg, log<sub>2</sub>8, <del>$40</del>25, <s>open Monday</s>";
-    expect(await pageMarkdown(`<p>${text}</p>`, "http://a.test/")).toBe(text);
+    expect(pageMarkdown(`<p>${text}</p>`, "http://a.test/")).toBe(text);
   });
 
   test("the cells after a merged one stay in their columns", async () => {
     const table = `<table><tr><th>Day<th>Train<th>Fare<tr><td rowspan=2>Mon<td>A<td>10<tr><td>B<td>20
       <tr><td colspan=2>All<td>30<tr><td colspan=100>End</table>`;
-    expect(await pageMarkdown(table, "http://a.test/")).toEndWith(
+    expect(pageMarkdown(table, "http://a.test/")).toEndWith(
       "| Mon | A | 10 |\n| Mon | B | 20 |\n| All | All | 30 |\n| End | End | End |",
     );
   });
@@ -62,12 +61,12 @@ describe("web_fetch", () => {
     "<pre><code><span>if a &lt; b:<br></span><span>    go()<br></span></code></pre>",
     "<pre><code>if a &lt; b:</code><code>    go()</code><button>copy</button></pre>",
   ])("highlighted code keeps its lines: %j", async (html) => {
-    expect(await pageMarkdown(html, "http://a.test/")).toBe("```\nif a < b:\n    go()\n```");
+    expect(pageMarkdown(html, "http://a.test/")).toBe("```\nif a < b:\n    go()\n```");
   });
 
   test("a page of frames gives their addresses", async () => {
     const html = '<frameset cols="20%,*"><frame src="menu.html"><frame src="main.html"></frameset>';
-    expect(await pageMarkdown(html, "http://a.test/")).toBe(
+    expect(pageMarkdown(html, "http://a.test/")).toBe(
       "[Frame](http://a.test/menu.html)[Frame](http://a.test/main.html)",
     );
   });

@@ -1,6 +1,3 @@
-import { isUtf8 } from "node:buffer";
-import sniffEncoding from "html-encoding-sniffer";
-
 export interface Document {
   bytes: Uint8Array;
   /** As its server or sender gave it. */
@@ -9,20 +6,22 @@ export interface Document {
   url?: string;
 }
 
-export function isPdf(bytes: Uint8Array): boolean {
-  return /^\s*%PDF-/.test(Buffer.from(bytes.subarray(0, 1024)).toString());
-}
+export const MAX_TEXT_LENGTH = 25_000_000;
+export const TOO_MUCH_TEXT = "this document's text is over 25 million characters.";
+const SAMPLE_BYTES = 4096;
+const UTF_16_MARK = /^(\xff\xfe|\xfe\xff)/;
+/** Names of parts, which a zip archive holds uncompressed. */
+const OFFICE_PARTS = ["[Content_Types].xml", "_rels/", "mimetypeapplication/vnd.oasis"];
 
-/** Undefined for what is not text. */
-export function decodeText({ bytes, contentType = "", url }: Document): string | undefined {
-  const hints = {
-    transportLayerEncodingLabel: /charset="?([\w-]+)/i.exec(contentType)?.[1],
-    defaultEncoding: isUtf8(bytes) ? "UTF-8" : "windows-1252",
-    // A <meta> in a text file is only text.
-    maxPrescanBytes: url === undefined ? 0 : undefined,
-  };
-  const encoding = sniffEncoding(bytes, hints);
-  // oxlint-disable-next-line typescript/consistent-type-assertions -- Bun decodes every WHATWG encoding, though its types name few
-  const text = new TextDecoder(encoding as Bun.Encoding).decode(bytes);
-  return text.includes("\0") ? undefined : text;
+/**
+ * What a file is by its content, without reading it; undefined for what has no text to give.
+ * Office keeps files of before 2007, and encrypted ones of any age, in a "compound" file.
+ */
+export function kindOf(bytes: Uint8Array): "pdf" | "office" | "compound" | "text" | undefined {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const start = buffer.toString("latin1", 0, SAMPLE_BYTES);
+  if (/^(\xef\xbb\xbf)?\s*%PDF-/.test(start)) return "pdf";
+  if (start.startsWith("\xd0\xcf\x11\xe0")) return "compound";
+  if (start.startsWith("PK\x03\x04")) return OFFICE_PARTS.some((name) => buffer.includes(name)) ? "office" : undefined;
+  return UTF_16_MARK.test(start) || !start.includes("\0") ? "text" : undefined;
 }

@@ -46,7 +46,7 @@ export function fileTools(computers: Computers): Tool[] {
     defineTool({
       name: "read_file",
       description:
-        "Read a text or PDF file on your computer, in pages of 64 KiB. The user does not get it: send_file does that.",
+        "Read a text, PDF or Office file on your computer, in pages of 64 KiB. The user does not get it: send_file does that.",
       schema: v.strictObject({ path, page: v.nullish(id, 1) }),
       effect: "read",
       timeoutMs,

@@ -1,5 +1,5 @@
-// A PDF or text file that the user sends gets an address of its own, at which web_fetch reads it.
-import { type Document, decodeText, isPdf } from "../../base/documents/document.ts";
+// A document that the user sends gets an address of its own, at which web_fetch reads it.
+import { type Document, kindOf } from "../../base/documents/document.ts";
 import { notFound } from "../../base/errors.ts";
 import { storedName } from "../../engine/context/attachments.ts";
 import { KEPT_DAYS } from "../../store/blobs.ts";
@@ -7,14 +7,12 @@ import type { FileRef } from "../../store/entries.ts";
 import type { Store } from "../../store/index.ts";
 import type { Session } from "../../store/sessions.ts";
 
-const SAMPLE_BYTES = 4096;
-
 /** Gives what to tell the model. */
 export function keepAttachments({ db, blobs }: Store, files: readonly FileRef[]): string[] {
   return db.transaction(() =>
     files.flatMap((file) => {
       const bytes = blobs.read(file.id)?.bytes;
-      if (!bytes || !(isPdf(bytes) || decodeText({ bytes: bytes.subarray(0, SAMPLE_BYTES) }) !== undefined)) return [];
+      if (!bytes || !kindOf(bytes)) return [];
       const address = `attachment:${storedName(file).replaceAll(" ", "_")}`;
       blobs.keepAt(file.id, address);
       return `web_fetch reads the attached file at ${address}`;

@@ -23,7 +23,7 @@ function fetchTool(services: Needs): Tool {
   return defineTool({
     name: "web_fetch",
     description:
-      "Read the web page, PDF or text at a URL. Use it whenever the user asks about a link. Long ones come in pages.",
+      "Read the web page, PDF, Office file or text at a URL. Use it whenever the user asks about a link. Long ones come in pages.",
     schema: v.strictObject({ url: line(8192), page: v.nullish(id) }),
     effect: "read",
     offer: "always",

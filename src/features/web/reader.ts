@@ -29,7 +29,7 @@ export class Reader {
       ? await download(asked, this.#destinations, signal)
       : await readAttachment(this.services.store, session, address);
     const text = await textOf(document, signal);
-    if (text === undefined) throw invalid("it is not a page, a PDF or text.");
+    if (text === undefined) throw invalid("it is not a page, a PDF, an Office file or text.");
     return document.url === asked?.href ? text : `Redirected to ${document.url}\n\n${text}`;
   }
 
