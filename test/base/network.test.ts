@@ -5,6 +5,7 @@ import * as fc from "fast-check";
 import { Destinations } from "../../src/base/destinations.ts";
 import { networkOf, proxyFor } from "../../src/base/network.ts";
 import { configFrom } from "../../src/config.ts";
+import { startApp } from "../support/app.ts";
 import { installation } from "../support/binary.ts";
 import { defer, missing, tempDir } from "../support/cleanup.ts";
 import { fakeModel } from "../support/fake-model.ts";
@@ -140,6 +141,20 @@ test("behind a proxy, unknown names go to it, and private addresses and local na
     expect(await route(host)).toContain("is a private address");
   for (const host of ["printer", "printer.", "a.local", "b.internal", "c.home.arpa"])
     expect(await route(host)).toContain("is a local name");
+});
+
+test("web_fetch works where only the proxy resolves names, and a redirect to loopback is still refused", async () => {
+  resolveNothing();
+  const proxy = await companyProxy();
+  const site = localSite((_, { pathname }) =>
+    pathname === "/away"
+      ? Response.redirect(`http://127.0.0.1:${site.port}/inner`)
+      : new Response("hello from outside"),
+  );
+  const app = await startApp({ env: { HTTP_PROXY: proxy.url, ATHENA_TAINT: "off" } });
+  expect((await app.use("web_fetch", { url: site.url })).content).toContain("hello from outside");
+  expect((await app.use("web_fetch", { url: `${site.url}/away` })).content).toContain("is a private address");
+  expect(site.seen).toEqual(["/", "/away"]);
 });
 
 test.skipIf(NO_BUBBLEWRAP || missing("openssl"))("a sandbox works where only the proxy resolves names", async () => {
