@@ -142,7 +142,7 @@ test("add writes a private file, and refuses what would not load or would overwr
   expect(statSync(file).mode & 0o077).toBe(0);
   expect((await run(["mcp", "add", "wiki", url])).stderr).toContain("already a server named wiki");
   expect((await run(["mcp", "add", "b", url, "-H", "K: ${UNSET}"])).stderr).toContain("needs the variable UNSET");
-  expect((await run(["mcp", "remove", "b"])).stderr).toContain("there are: notes, wiki, pasted");
+  expect((await run(["mcp", "remove", "b"])).stderr).toContain("there are: pasted, wiki, notes");
   expect(readFileSync(file, "utf8")).toBe(saved);
 });
 

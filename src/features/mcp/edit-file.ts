@@ -33,7 +33,11 @@ export function addServer(path: string, name: string, entry: unknown, variables:
   const list = lists[0] ? getNodePath(lists[0]) : ["mcpServers"];
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length, insertFinalNewline: true };
-  const edited = applyEdits(text, modify(text, [...list, name], entry, { formattingOptions }));
+  // At the end, it would come between the last server and the comment beside it.
+  const edited = applyEdits(
+    text,
+    modify(text, [...list, name], entry, { formattingOptions, getInsertionIndex: () => 0 }),
+  );
   const fault = serverListOf(edited, path, variables).leftOut.find((left) => left.name === `mcp server ${name}`);
   if (fault) throw invalid(`${name} was not added: ${fault.reason}`);
   save(path, edited);
