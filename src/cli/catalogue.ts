@@ -79,7 +79,7 @@ export function commandsOf({ messengers }: Pick<Wiring, "messengers">): Readonly
       "Copy the database to a new file, or with --all the workspaces too",
       () => import("./commands/backup.ts"),
     ),
-    listed("restore", "Replace the database with a backup", () => import("./commands/restore.ts")),
+    listed("restore", "Put a backup or an archive in place", () => import("./commands/restore.ts")),
     [
       "init",
       {

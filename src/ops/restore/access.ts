@@ -14,7 +14,9 @@ export function describeAccess({ db, users, tokens }: Store): string[] {
     const ways = [
       ...users.identities(user).map(formatIdentity),
       ...paired.map(({ name }) => name),
-      ...issued.filter(({ userId }) => userId === user.id).map(({ id, label }) => `token ${id} (${label})`),
+      ...issued
+        .filter(({ userId }) => userId === user.id)
+        .map(({ id, label }) => (label ? `token ${id} (${label})` : `token ${id}`)),
       ...users.grants(user).map((name) => `grant ${name}`),
       ...(signIns > 0 ? [count(signIns, "saved sign-in")] : []),
     ];
