@@ -14,12 +14,13 @@ const random = seeded(Number(process.env.SEED ?? 1));
 /** Runs a command, and kills it if it passes the cap. */
 async function capped(athena, args, options) {
   const running = athena.spawn(args, options);
-  const watch = setInterval(async () => {
+  const check = async () => {
     const status = await Bun.file(`/proc/${running.child.pid}/status`)
       .text()
       .catch(() => "");
     if (Number(/VmRSS:\s+(\d+)/.exec(status)?.[1]) * 1024 > MAX_RESIDENT_BYTES) void running.kill();
-  }, 50);
+  };
+  const watch = setInterval(() => void check(), 50);
   const code = await running.exited;
   clearInterval(watch);
   expect(running.child.resourceUsage().maxRSS, `the memory of ${args[0]}`).toBeLessThan(MAX_RESIDENT_BYTES);

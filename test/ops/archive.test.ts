@@ -129,7 +129,12 @@ test("unpacking writes nothing through a link or outside its folder", async () =
 
 test("files of any name and content come back as they were", async () => {
   const name = fc
-    .string({ unit: fc.constantFrom(..."a. \\\n=é語"), minLength: 1, maxLength: 80, size: "max" })
+    .string({
+      unit: fc.constantFrom("a", ".", " ", "\\", "\n", "=", "é", "語"),
+      minLength: 1,
+      maxLength: 80,
+      size: "max",
+    })
     .filter((text) => !/^\.\.?$/.test(text));
   await fc.assert(
     fc.asyncProperty(fc.dictionary(name, fc.string(), { maxKeys: 5 }), async (files) => {

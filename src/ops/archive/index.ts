@@ -59,7 +59,7 @@ export async function writeArchive(
 ): Promise<string[]> {
   if (existsSync(destination)) throw new AthenaError("already_exists", `${destination} already exists`);
   const own = ownFiles(config);
-  using scratch = scratchFolder(`${destination}.partial`);
+  using scratch = scratchFolder(`${destination}.athena-partial`);
   const packedFolder = [...own.values()].find((path) => realpathSync(scratch.path).startsWith(`${path}/`));
   if (packedFolder) throw invalid(`the archive cannot be inside ${packedFolder}, which goes into it`);
   backUp(config.database, join(scratch.path, DATABASE));
