@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
+import * as v from "valibot";
 import { DAY } from "../../src/base/clock.ts";
+import { defineTool, ToolResult } from "../../src/engine/tools/tool.ts";
 import { fullDisk } from "../faults/outages.ts";
 import { manualClock, startApp } from "../support/app.ts";
 import { never } from "../support/fake-model.ts";
@@ -32,6 +34,19 @@ test("the cap counts empty files and all of a user's sessions, and frees up as f
   expect(another).toThrow("over the limit of 1 MB");
   clock.advance(7 * DAY);
   expect(another().size).toBe(0);
+});
+
+test("a tool's image that would pass the cap is left out in words, and the turn goes on", async () => {
+  const result = new ToolResult("A chart.", { images: [fileOf(2 * MIB)] });
+  const chart = defineTool({
+    name: "chart",
+    description: "Draws.",
+    effect: "read",
+    schema: v.object({}),
+    run: () => result,
+  });
+  const { use } = await startApp({ env: { ATHENA_USER_FILES_MB: "1" }, tools: [chart] });
+  expect((await use("chart")).content).toMatch(/^A chart.\n\[The image is not shown: .* limit of 1 MB/);
 });
 
 test.skipIf(NO_BUBBLEWRAP)("guests cannot take the end of the disk from the owner", () => fullDisk("stop short"));
