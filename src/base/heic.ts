@@ -12,7 +12,7 @@ export function isHeic(bytes: Uint8Array): boolean {
 
 /** Undefined where `heif-convert` is not installed, or cannot read the photo. */
 export async function heicAsJpeg(bytes: Uint8Array): Promise<Uint8Array | undefined> {
-  const program = Bun.which("heif-convert", { PATH: process.env.PATH });
+  const program = Bun.which("heif-convert");
   if (!program) return undefined;
   const cwd = await mkdtemp(join(tmpdir(), "athena-heic-"));
   try {

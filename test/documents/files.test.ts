@@ -81,7 +81,7 @@ test("a page's layout loses and repeats no piece, wherever they lie", () => {
     const pieces = places.map((at, index) => ({ ...at, right: at.left + 20, text: `(${index})` }));
     expect((layOut(pieces).match(/\(\d+\)/g) ?? []).sort()).toEqual(pieces.map(({ text }) => text).sort());
   };
-  fc.assert(fc.property(fc.array(place, { maxLength: 40 }), keepsAll), { seed: 20 });
+  return fc.assert(fc.property(fc.array(place, { maxLength: 40 }), keepsAll), { seed: 20 });
 });
 
 test("an undeclared encoding is detected and called a guess, unless it is UTF-8", async () => {

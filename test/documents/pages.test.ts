@@ -44,7 +44,7 @@ test("no number in a formula is dropped or run into another", () => {
     ),
   }));
   const keepsAll = (xml) => expect(markdown(`<math>${xml}</math>`).match(/7+/g)).toEqual(xml.match(/7/g));
-  fc.assert(fc.property(formula, keepsAll), { seed: 20, numRuns: 50 });
+  return fc.assert(fc.property(formula, keepsAll), { seed: 20, numRuns: 50 });
 });
 
 test("a refresh gives its address, however it is spelled", () => {
@@ -53,7 +53,7 @@ test("a refresh gives its address, however it is spelled", () => {
     const content = Bun.escapeHTML(form.replace("@", () => url));
     return pageTarget(Buffer.from(`<META HTTP-EQUIV="Refresh" content="${content}">`)) === url;
   };
-  fc.assert(
+  return fc.assert(
     fc.property(
       spelling,
       fc.webUrl().filter((url) => !url.includes("'")),
