@@ -1,5 +1,6 @@
 // The places at which a feature takes part in runs and deletions.
 import type { ModelError } from "../model/errors.ts";
+import type { Consent } from "../store/approvals.ts";
 import type { Tx } from "../store/db.ts";
 import type { Marker } from "../store/entries.ts";
 import type { Failure, RunRecord } from "../store/runs.ts";
@@ -28,6 +29,15 @@ export interface NextCall {
   progress(text: string): void;
 }
 
+/** A call that the user has just approved. `session` is the one that asked, which may be a task. */
+export interface Approved {
+  user: User;
+  session: Session;
+  tool: string;
+  consent: Consent;
+  always: boolean;
+}
+
 export interface Hooks {
   /** Transforms the context, by giving markers to append. Features are asked in order, and each sees what the earlier ones added. */
   beforeModelCall?(next: NextCall): readonly Marker[] | Promise<readonly Marker[]>;
@@ -37,6 +47,8 @@ export interface Hooks {
   isSilence?(reply: string): boolean;
   /** Whether a task ends when the user stops the chat that started it. */
   stopsWithChat?(task: Session): boolean;
+  /** Runs in the transaction of the answer, before the call does. */
+  onApproved?(tx: Tx, approved: Approved): void;
   onRunEnd?(tx: Tx, run: Pick<RunRecord, "status" | "error">, session: Session): void;
   /** Runs after a session was deleted, in the process that deleted it. */
   onSessionDeleted?(session: Session): void;

@@ -52,7 +52,9 @@ async function say(app: Parts, message: Omit<Message, "user" | "origin">, given?
     await runner.idle();
     const asked = store.approvals
       .open(OWNER.id)
-      .find((each) => given?.approve.some((pattern) => matches(pattern, { ...each, name: each.tool })));
+      .find(({ calls }) =>
+        calls.every((call) => given?.approve.some((pattern) => matches(pattern, { ...call, name: call.tool }))),
+      );
     const follow = asked && cards.answer(OWNER, { id: asked.id, decision: "approve" }, ORIGIN).follow;
     if (!follow) return outcome;
     const approved = await turns.follow(follow);

@@ -9,6 +9,9 @@ export const FileRefs = v.array(FileRef);
 const Button = v.object({ label: v.string(), command: v.string() });
 export type Button = v.InferOutput<typeof Button>;
 
+export const CardState = v.picklist(["open", "approved", "declined", "expired", "withdrawn"]);
+export type CardState = v.InferOutput<typeof CardState>;
+
 /** What the host, rather than the model, shows the user. */
 export const Output = v.variant("kind", [
   /** Markdown: a reply, a task's result. */
@@ -26,6 +29,8 @@ export const Output = v.variant("kind", [
     expires_at: v.number(),
     /** Whether "Always allow" is on offer. */
     always: v.boolean(),
+    /** Only in the outbox, where it means that the card that was sent must now show this. */
+    state: v.optional(CardState),
   }),
 ]);
 export type Output = v.InferOutput<typeof Output>;
@@ -65,6 +70,8 @@ const UserEntry = v.object({
   attachments: v.optional(FileRefs),
 });
 
+const Kept = v.object({ payload: v.optional(v.unknown()) });
+
 const AssistantEntry = v.object({
   role: v.literal("assistant"),
   content: v.string(),
@@ -76,8 +83,8 @@ const AssistantEntry = v.object({
   host: v.optional(v.literal(true)),
   /** A post to show exactly as it is, not as Markdown. */
   plain: v.optional(v.literal(true)),
-  /** Present when the calls need no further consent; holds what their tool asked to keep. */
-  approved: v.optional(v.object({ payload: v.optional(v.unknown()) })),
+  /** Present when the calls need no further consent; holds what the tool asked to keep, or what `each` call's did. */
+  approved: v.optional(v.object({ ...Kept.entries, each: v.optional(v.array(Kept)) })),
   untrusted: v.optional(v.string()),
   buttons: v.optional(v.array(Button)),
 });

@@ -3,7 +3,7 @@ import type { Db } from "./db.ts";
 import { FileRefs } from "./entries.ts";
 
 /** A place that a pushing channel can send to, such as a messenger's chat. */
-const Address = v.object({ channel: v.string(), address: v.string() });
+export const Address = v.object({ channel: v.string(), address: v.string() });
 export type Address = v.InferOutput<typeof Address>;
 
 const Origin = v.object({
@@ -13,6 +13,8 @@ const Origin = v.object({
 });
 /** Where an input came from, and so where its reply goes. */
 export type Origin = v.InferOutput<typeof Origin>;
+
+const Call = v.object({ tool: v.string(), arguments: v.string(), payload: v.optional(v.unknown()) });
 
 const Input = v.variant("kind", [
   v.object({
@@ -27,14 +29,11 @@ const Input = v.variant("kind", [
     /** It joins a run in progress instead of waiting for its own. */
     steers: v.optional(v.boolean()),
   }),
-  /** A call that the user approved, or with which a task begins. */
-  v.object({
-    kind: v.literal("call"),
-    origin: Origin,
-    tool: v.string(),
-    arguments: v.string(),
-    payload: v.optional(v.unknown()),
-  }),
+  /** The call with which a task begins. */
+  v.object({ kind: v.literal("call"), origin: Origin, ...Call.entries }),
+  /** The answers to a card, each of which resumes the work that it paused. */
+  v.object({ kind: v.literal("approved"), origin: Origin, calls: v.array(Call) }),
+  v.object({ kind: v.literal("declined"), origin: Origin, tools: v.string() }),
   /** Carry on from wherever the transcript stands. */
   v.object({ kind: v.literal("continue"), origin: Origin }),
 ]);

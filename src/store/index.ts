@@ -48,9 +48,10 @@ export function openStore(
   const users = new Users(db, clock, config.timezone);
   users.ensureOwner();
   const settings = new Settings(db);
+  const approvals = new Approvals(db, clock);
   return {
     db,
-    approvals: new Approvals(db, clock),
+    approvals,
     blobs: new Blobs(db, clock, config.ATHENA_USER_FILES_MB),
     habits: new Habits(settings, clock),
     inbox: new Inbox(db),
@@ -60,7 +61,7 @@ export function openStore(
     sessions: new Sessions(db, clock),
     settings,
     spend: new Spend(db, clock),
-    sweeper: new Sweeper(db, clock),
+    sweeper: new Sweeper(db, clock, approvals.expiry),
     tokens: new Tokens(db, clock),
     transcript: new Transcript(db, clock),
     users,

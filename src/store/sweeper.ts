@@ -1,4 +1,4 @@
-// Erases the rows of deleted sessions, and the files that have expired.
+// Erases the rows of deleted sessions, and the files that have expired, and does the other chores that it is given.
 // Deleting a session only lists it in `deleted_sessions`, since erasing 100,000 messages at once takes half a second.
 import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
 import { type Chore, finishChores } from "./chores.ts";
@@ -42,8 +42,9 @@ export class Sweeper {
   constructor(
     private readonly db: Db,
     clock: Clock,
+    ...others: Chore[]
   ) {
-    this.#chores = [deletedSessions(db), expiredFiles(db, clock)];
+    this.#chores = [deletedSessions(db), expiredFiles(db, clock), ...others];
   }
 
   /** Resolves when nothing is left to erase. What a failure leaves goes in a later sweep. */

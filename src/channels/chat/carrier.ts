@@ -1,25 +1,21 @@
 // How each kind of output reaches a chat.
 import { messageOf } from "../../base/errors.ts";
-import { formatLocal } from "../../base/time.ts";
 import { type Carrier, TryLater, Undeliverable } from "../../engine/delivery/courier.ts";
-import type { Card } from "../../engine/tools/approvals.ts";
 import type { Output } from "../../store/entries.ts";
 import type { Outgoing } from "../../store/outbox.ts";
 import { chatOf } from "./address.ts";
-import { cardKeys, commandKeys, type Key } from "./buttons.ts";
+import { commandKeys, type Key } from "./buttons.ts";
+import { cardParts } from "./cards.ts";
 import type { Chat } from "./chat.ts";
 import type { Commands } from "./commands.ts";
 import type { Door } from "./door.ts";
 import { hasStatus, isRefusal, retryAfterMs } from "./errors.ts";
-import type { Sending } from "./messenger.ts";
+import type { Part } from "./messenger.ts";
 import type { Previews } from "./previews.ts";
 import { type Formatted, plain, split } from "./split.ts";
 
 const MAX_MESSAGES = 8;
 const KEY_LENGTH = 25;
-
-/** One request. */
-type Part = (address: string, sending: Sending) => Promise<unknown>;
 
 /** Runs `second` if the messenger finds `first` malformed or too large. */
 function orElse(first: Part, second: Part): Part {
@@ -72,7 +68,7 @@ export class ChatCarrier implements Carrier {
   /** The same row always gives the same parts, so that sending can resume after any of them. */
   #parts(output: Output, address: string): Part[] {
     if (output.kind === "file") return this.#fileParts(output);
-    if (output.kind === "approval") return this.#texts(this.#plain(this.#cardText(output, address)), cardKeys(output));
+    if (output.kind === "approval") return cardParts(this.chat, output, address);
     const { app, adapter, messenger } = this.chat;
     const { room, buttons, buttonDataBytes } = adapter.limits;
     const keys = commandKeys(app.store.db, output.buttons?.slice(0, buttons) ?? [], buttonDataBytes);
@@ -91,7 +87,7 @@ export class ChatCarrier implements Carrier {
     return split(plain(text), this.chat.adapter.limits.room);
   }
 
-  /** The buttons go under the last part, so a card is approved only below the whole of it. */
+  /** The buttons go under the last part. */
   #texts(texts: readonly Formatted[], keys?: Key[][]): Part[] {
     return texts.map((text, index) => {
       const under = index === texts.length - 1 ? keys : undefined;
@@ -99,11 +95,6 @@ export class ChatCarrier implements Carrier {
       const unstyled: Part = (to, sending) => this.chat.adapter.send(to, plain(text.text), under, sending);
       return text.entities.length === 0 ? styled : orElse(styled, unstyled);
     });
-  }
-
-  #cardText({ id, code, summary, expires_at }: Card, address: string): string {
-    const until = formatLocal(expires_at, this.chat.app.store.users.zone(this.chat.userAt(address)), "EEE HH:mm");
-    return `Approve this?\n\n${summary}\n\nBy ${until}, press a button or send: confirm #${id} ${code}`;
   }
 
   #fileParts({ file, photo, caption = "" }: Extract<Output, { kind: "file" }>): Part[] {

@@ -216,8 +216,7 @@ export class Intake {
       return acknowledge(invocation ? undefined : "That button no longer works.");
     }
     this.#orApologise(acknowledge, () => {
-      const { card, follow } = chat.app.cards.answer(chat.userAt(address), answer, chat.originOf(address));
-      chat.notify(address, `${follow ? "Approved" : "Declined"} #${card.id}.`);
+      chat.app.cards.answer(chat.userAt(address), answer, chat.originOf(address));
       acknowledge();
       this.#call(tx, () => press.removeButtons());
     });

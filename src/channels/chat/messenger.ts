@@ -57,6 +57,9 @@ export interface Sending {
   since: number;
 }
 
+/** One request of those that deliver an output. */
+export type Part = (address: string, sending: Sending) => Promise<unknown>;
+
 /** A message that is changed after it is sent. `post` gives its id. */
 export interface Editable {
   post(address: string, text: Formatted, keys: Key[][]): Promise<string>;
@@ -85,8 +88,10 @@ export interface Adapter {
   /** Reads the `wire` of a message that had to wait on disk. */
   read(wire: unknown): Message;
   render(markdown: string): Formatted;
-  /** Sends one message that fits, with rows of buttons under it. It must fetch no link and mention nobody. */
-  send(address: string, text: Formatted, keys?: Key[][], sending?: Sending): Promise<unknown>;
+  /** Sends one message that fits, with rows of buttons under it. It must fetch no link and mention nobody. Gives its id. */
+  send(address: string, text: Formatted, keys?: Key[][], sending?: Sending): Promise<string>;
+  /** Gives a message that was sent a new text, and takes its buttons away. */
+  rewrite(address: string, id: string, text: Formatted): Promise<unknown>;
   sendFile(
     address: string,
     file: FileData,

@@ -41,7 +41,10 @@ export function discordAdapter(app: Pick<App, "config" | "clock" | "log">): Adap
     listen: (listener, stop) => new Gateway(app, api, places, listener, stop).run(),
     read: (wire) => readMessage(v.parse(Wire, wire)),
     render: formatted,
-    send: (address, text, keys, sending) => post(address, bodyFor(text, keys), sending),
+    send: async (address, text, keys, sending) =>
+      v.parse(Identified, await post(address, bodyFor(text, keys), sending)).id,
+    rewrite: async (address, id, text) =>
+      api.request("Patch", `${await messagesAt(address)}/${id}`, { body: bodyFor(text) }),
     sendFile: (address, { name, mime, bytes }, { caption = "", sending }) =>
       post(address, bodyFor(plain(caption)), sending, [{ name, contentType: mime, data: bytes }]),
     download,

@@ -88,7 +88,8 @@ export function sessionFeed(services: FeedServices, follower: Follower, sessionI
       const end = Math.min(nextSeq, next + ROWS_AT_ONCE);
       const enough = feed.written + CHARS_AT_ONCE;
       for (; next < end && feed.written < enough && !feed.isBackedUp; next++)
-        for (const item of itemsOf(store.transcript.range(sessionId, next, next))) feed.send("item", item, item.seq);
+        for (const item of itemsOf(store, user.id, store.transcript.range(sessionId, next, next)))
+          feed.send("item", item, item.seq);
       isBehind = feed.isBackedUp || next < nextSeq;
       if (feed.isBackedUp) return feed.whenDrained(catchUp);
       if (isBehind) return void setTimeout(catchUp);

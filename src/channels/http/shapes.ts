@@ -1,6 +1,7 @@
 // The API's answers. The OpenAPI document is made from these schemas, and the server and the web app take their types from them.
 import * as v from "valibot";
 import { described } from "../../base/fields.ts";
+import { CardState } from "../../store/entries.ts";
 
 const [text, number, flag] = [v.string(), v.number(), v.boolean()];
 const RUN_STATUSES = ["running", "ok", "error", "stopped", "limit"] as const;
@@ -104,7 +105,7 @@ const Item = v.variant("type", [
   item("tool", { call_id: text, name: text, text, status, ms: v.optional(number) }),
   item("notice", said),
   item("file", { file: FileLink, caption: v.optional(text) }),
-  item("approval", { ...card, always: flag }),
+  item("approval", { ...card, always: flag, state: CardState }),
   // The model no longer sees the turn with these rows.
   item("skipped", { from: number, to: number }),
 ]);

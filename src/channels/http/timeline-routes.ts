@@ -20,7 +20,7 @@ export function timelineRoutes(services: FeedServices, closing: AbortSignal): Ro
       query: v.object({ before: v.optional(Seq), limit: v.optional(wholeText(1, MAX_PAGE), "60") }),
       answer: Timeline,
       handle: ({ user, param, query }) =>
-        timelinePage(store.transcript, store.sessions.owned(user, param("id")), query.limit, query.before),
+        timelinePage(store, store.sessions.owned(user, param("id")), query.limit, query.before),
     }),
     route({
       method: "GET",

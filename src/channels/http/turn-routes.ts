@@ -5,6 +5,7 @@ import type { Message } from "../../engine/intake/turns.ts";
 import type { Receipt } from "../../engine/run/runner.ts";
 import type { App } from "../../features/app.ts";
 import { type Route, type RouteCall, route } from "../../features/route.ts";
+import { CardState } from "../../store/entries.ts";
 import type { User } from "../../store/users.ts";
 import { commandsFor, parseSlash, runSlash } from "../slash/dispatch.ts";
 import { errorBody } from "./errors.ts";
@@ -15,6 +16,11 @@ import { EVENT_STREAM, EventStream } from "./sse.ts";
 import { fileView, outcomeView, sessionView, withoutKind } from "./views.ts";
 
 const Said = v.object({ text: v.string() });
+
+function approvalId(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw notFound("no such approval");
+  return Number(text);
+}
 
 type Extras = Pick<Message, "attachments" | "context" | "steers">;
 
@@ -136,21 +142,31 @@ export function turnRoutes(app: Pick<App, "turns" | "cards" | "store" | "log" | 
       }),
     }),
     route({
+      method: "GET",
+      path: "/approvals/:id",
+      summary: "Say whether an approval is open, or how it ended",
+      answer: v.object({ state: CardState }),
+      handle({ user, param }) {
+        const state = store.approvals.stateOf(user.id, approvalId(param("id")));
+        if (!state) throw notFound("no such approval");
+        return { state };
+      },
+    }),
+    route({
       method: "POST",
       path: "/approvals/:id",
-      summary: "Answer an approval, and wait for the approved call's turn",
+      summary: "Answer an approval, and wait for the turn that it resumes",
       body: v.object({ approve: v.boolean(), always: v.optional(v.boolean()) }),
-      answer: v.object({ approved: v.boolean(), ...v.partial(TurnAnswer).entries }),
+      answer: v.object({ approved: v.boolean(), ...TurnAnswer.entries }),
       async handle({ user, param, body, traceparent }) {
-        if (!/^\d{1,15}$/.test(param("id"))) throw notFound("no such approval");
         const decision = body.approve ? (body.always ? "always" : "approve") : "deny";
         const { follow } = cards.answer(
           user,
-          { id: Number(param("id")), decision },
+          { id: approvalId(param("id")), decision },
           { transport: "http", traceparent },
         );
         peers.wake(CHANGED, user.id);
-        return { approved: body.approve, ...(follow && outcomeView(await turns.follow(follow))) };
+        return { approved: body.approve, ...outcomeView(await turns.follow(follow)) };
       },
     }),
   ];

@@ -36,7 +36,7 @@ export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards
         const answer = answerIn(`${verb} ${target}`);
         if (answer) {
           const { card, follow } = cards.answer(user, answer, origin);
-          return { text: `${follow ? "Approved" : "Declined"} #${card.id}.`, follow };
+          return { text: `${answer.decision === "deny" ? "Declined" : "Approved"} #${card.id}.`, follow };
         }
         if (verb === "revoke")
           return {

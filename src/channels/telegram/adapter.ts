@@ -20,8 +20,8 @@ export function telegramAdapter(app: Pick<App, "config" | "clock" | "log">): Ada
     listen: (listener, stop) => new Poller(app, quick, listener, stop).run(),
     read: (wire) => readMessage(v.parse(Message, wire)),
     render: formatted,
-    send: (address, { text, entities }, keys) =>
-      messages.sendMessage({
+    async send(address, { text, entities }, keys) {
+      const sent = await messages.sendMessage({
         ...targetOf(address),
         text,
         entities: entities.length > 0 ? entities : undefined,
@@ -32,6 +32,15 @@ export function telegramAdapter(app: Pick<App, "config" | "clock" | "log">): Ada
             row.map(({ label, data, style }) => ({ text: label, callback_data: data, style })),
           ),
         },
+      });
+      return String(sent.message_id);
+    },
+    rewrite: (address, id, { text }) =>
+      messages.editMessageText({
+        chat_id: targetOf(address).chat_id,
+        message_id: Number(id),
+        text,
+        link_preview_options: { is_disabled: true },
       }),
     sendFile(address, { name, mime, bytes }, { asPhoto, caption }) {
       const [to, file] = [{ ...targetOf(address), caption }, new File([bytes], name, { type: mime })];

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { excerpt, printable, shortId } from "../../base/text.ts";
 import type { SessionEvent } from "../../engine/delivery/events.ts";
 import type { Outcome } from "../../engine/intake/outcome.ts";
+import { VERDICTS } from "../../engine/tools/approvals.ts";
 import type { App } from "../../features/app.ts";
 import type { FileRef, Output } from "../../store/entries.ts";
 import { print, remark } from "../print.ts";
@@ -36,6 +37,7 @@ export class Screen {
       this.aside(excerpt(`· ${event.name} ${event.arguments}`, (process.stdout.columns || 120) - 2));
     } else if (event.type === "tool_result" && event.failed) this.aside(`· ${event.name} failed`);
     else if (event.type === "progress" && !this.#streamed) this.aside(`· ${excerpt(event.text, 200)}`);
+    else if (event.type === "card" && event.state !== "open") this.aside(`· ${VERDICTS[event.state]} #${event.id}.`);
     else if (event.type === "output") this.output(event.output);
   }
 

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { messageOf } from "../../base/errors.ts";
 import type { Db } from "../../store/db.ts";
-import { Output } from "../../store/entries.ts";
+import { CardState, Output } from "../../store/entries.ts";
 import type { Log } from "../../telemetry/log.ts";
 import type { Peers } from "../peers.ts";
 
@@ -23,6 +23,8 @@ const SessionEvent = v.variant("type", [
   event("progress", { text: v.string() }),
   /** With no run, it is unprompted: a reminder, a task's result. */
   event("output", { output: Output }),
+  /** A card that this chat shows was answered, expired or was withdrawn. */
+  event("card", { id: v.number(), state: CardState }),
   /** The run cannot write. It carries on by itself once it can. */
   event("stalled", { message: v.string() }),
   /** The run is over, or the session is gone. */

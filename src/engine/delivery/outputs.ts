@@ -19,7 +19,12 @@ function placeOf(core: Core, sessionId: string, userId: number): Address | undef
   return core.store.sessions.threadOf(sessionId) ?? core.homeAddress(userWithId(userId));
 }
 
-/** Shows something that a run produced, where its message came from. A task has no such place, so its parent gets it unprompted. */
+/** Where a run's output is pushed: where its message came from. A task has no such place, so it uses its parent's. */
+export function destinationOf(core: Core, { parentId, userId }: Session, runId: string): Address | undefined {
+  return parentId === null ? core.store.runs.replyTo(runId) : placeOf(core, parentId, userId);
+}
+
+/** Shows something that a run produced. What a task shows, its parent gets unprompted. */
 export function show(tx: Tx, core: Core, session: Session, runId: string, output: Output): void {
   const sessionId = session.parentId ?? session.id;
   const ownRun = session.parentId === null ? runId : null;
@@ -27,7 +32,7 @@ export function show(tx: Tx, core: Core, session: Session, runId: string, output
   core.events.emit({ type: "output", sessionId, runId: ownRun, output });
   // A turn's files follow its reply: see `pushFiles`.
   if (ownRun && output.kind === "file") return;
-  push(core, ownRun ? core.store.runs.replyTo(runId) : placeOf(core, sessionId, session.userId), sessionId, output);
+  push(core, destinationOf(core, session, runId), sessionId, output);
 }
 
 /** Queues the files that an ending run has shown. */

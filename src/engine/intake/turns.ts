@@ -64,8 +64,7 @@ export class Turns {
     const textBytes = Buffer.byteLength(text);
     if (textBytes > MAX_TEXT_BYTES) throw new AthenaError("too_large", "the text is over 2 MB");
     const answer = typedAnswer(text);
-    const confirmed = answer && this.cards.answer(user, answer, origin, key).follow;
-    if (confirmed) return confirmed;
+    if (answer) return this.cards.answer(user, answer, origin, key).follow;
     this.#admission.admit(user, sessionId, textBytes + Buffer.byteLength(context ?? ""), attachments.length);
     const files =
       attachments.length > 0 ? attachments.map((file) => store.blobs.addPassing(sessionId, file)) : undefined;

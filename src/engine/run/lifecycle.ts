@@ -11,8 +11,9 @@ import { userWithId } from "../../store/users.ts";
 import { Models } from "../asking/models.ts";
 import { note, skipping } from "../context/outline.ts";
 import type { Core } from "../core.ts";
-import { post, push, pushFiles } from "../delivery/outputs.ts";
+import { destinationOf, post, push, pushFiles, show } from "../delivery/outputs.ts";
 import type { Ending } from "../hooks.ts";
+import { cardOf } from "../tools/approvals.ts";
 import { openCalls, results, tally } from "./progress.ts";
 
 export const UNKNOWN_OUTCOME =
@@ -30,9 +31,15 @@ function entryOf({ store, clock }: Core, session: Session, input: Input): Entry 
     const zone = store.users.zone(userWithId(session.userId));
     return { role: "user", content: text, stamp: stamp(sentAt, zone), context, attachments };
   }
-  if (input.kind === "call") {
-    const call = { id: newCallId(clock.newId()), name: input.tool, arguments: input.arguments };
-    return { role: "assistant", content: "", calls: [call], host: true, approved: { payload: input.payload } };
+  if (input.kind === "call" || input.kind === "approved") {
+    const asked = input.kind === "call" ? [input] : input.calls;
+    const calls = asked.map((call) => ({ id: newCallId(clock.newId()), name: call.tool, arguments: call.arguments }));
+    const each = asked.map(({ payload }) => ({ payload }));
+    return { role: "assistant", content: "", calls, host: true, approved: { each } };
+  }
+  if (input.kind === "declined") {
+    const advice = "Do not ask again or work around it. Do what else they asked for, and say what is left undone.";
+    return note("approval", `The user declined ${input.tools}. It did not run. ${advice}`);
   }
   return note("continue", "The last turn was cut short. The user asks you to carry on with it.");
 }
@@ -73,6 +80,15 @@ export function endWithReport(tx: Tx, core: Core, run: LiveRun, status: "ok" | "
   endRun(tx, core, run, { status, reply: report });
 }
 
+/** Ends a run with one card for the calls that wait. The answer to it begins the run that does the rest. */
+export function pauseRun(tx: Tx, core: Core, session: Session, run: LiveRun): void {
+  const approval = core.store.approvals.raise(session.userId, session.id, destinationOf(core, session, run.id));
+  if (approval) show(tx, core, session, run.id, cardOf(approval));
+  // A scratch session is deleted with its card, so nothing will resume it.
+  const report = session.kind === "scratch" ? "I had to stop here." : "Waiting for your approval.";
+  endWithReport(tx, core, run, "ok", report);
+}
+
 /** Any process may end any run: the owner's next write is then refused. */
 export function endRun(tx: Tx, core: Core, run: LiveRun, ending: Ending): void {
   const { store } = core;
@@ -107,6 +123,9 @@ function closeOpenCalls(tx: Tx, { store }: Core, run: LiveRun): void {
       : ({ content: "The turn ended before this call gave a result. It changed nothing.", status: "failed" } as const);
     store.transcript.append(tx, run.sessionId, run.id, { role: "tool", callId: id, name, ...result });
   }
+  if (!store.approvals.dropHeld(run.sessionId)) return;
+  const content = "The turn ended before the user was asked, so the calls that waited for approval will not run.";
+  store.transcript.append(tx, run.sessionId, run.id, note("approval", content));
 }
 
 function answer(tx: Tx, core: Core, session: Session, run: LiveRun, ending: Ending): void {

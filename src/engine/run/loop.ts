@@ -13,9 +13,9 @@ import { note } from "../context/outline.ts";
 import type { Ending } from "../hooks.ts";
 import { runNextCalls } from "../tools/gate.ts";
 import { endRunSpan, startRunSpan } from "../tracing/spans.ts";
-import { endRun, endWithReport, newCallId, steeringInput, takeSteering } from "./lifecycle.ts";
+import { endRun, endWithReport, newCallId, pauseRun, steeringInput, takeSteering } from "./lifecycle.ts";
 import { isRepeatingCall, limitReached } from "./limits.ts";
-import { actionsTaken, openCalls, results, retryHint } from "./progress.ts";
+import { actionsTaken, awaitsConsent, openCalls, results, retryHint } from "./progress.ts";
 import { Superseded, type Turn } from "./turn.ts";
 
 /** Takes one step. False once the run has ended. */
@@ -26,6 +26,10 @@ async function step(turn: Turn): Promise<boolean> {
   if (calls.length > 0) {
     await runNextCalls(turn, calls);
     return true;
+  }
+  if (awaitsConsent(turn.rows)) {
+    await turn.commit((tx) => pauseRun(tx, core, turn.session, run));
+    return false;
   }
   const concluded = core.hooks.reduce<Ending | undefined>(
     (ending, hook) => ending ?? hook.concludes?.(turn.session, turn.rows),

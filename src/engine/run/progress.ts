@@ -1,11 +1,11 @@
 // What a run's own rows say about where it stands.
 import { count } from "../../base/text.ts";
-import type { AssistantEntry, ToolCall, ToolEntry } from "../../store/entries.ts";
+import type { ToolCall, ToolEntry } from "../../store/entries.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { Row } from "../../store/transcript.ts";
 
 export interface OpenCall extends ToolCall {
-  approved: AssistantEntry["approved"];
+  approved: { payload?: unknown } | undefined;
   /** An `external` call that was begun, and so must not run again. */
   started: boolean;
 }
@@ -21,12 +21,17 @@ export function openCalls(rows: readonly Row[]): OpenCall[] {
   if (reply?.role !== "assistant" || !reply.calls) return [];
   const later = rows.slice(index + 1).map(({ entry }) => entry);
   return reply.calls
-    .filter(({ id }) => !later.some((entry) => entry.role === "tool" && entry.callId === id))
-    .map((call) => ({
+    .map((call, position) => ({
       ...call,
-      approved: reply.approved,
+      approved: reply.approved?.each?.[position] ?? reply.approved,
       started: later.some((entry) => entry.role === "marker" && entry.type === "started" && entry.callId === call.id),
-    }));
+    }))
+    .filter(({ id }) => !later.some((entry) => entry.role === "tool" && entry.callId === id));
+}
+
+/** Whether a call of the run waits for consent. Such a run never gets as far as another reply. */
+export function awaitsConsent(rows: readonly Row[]): boolean {
+  return rows.some(({ entry }) => entry.role === "tool" && entry.status === "waiting");
 }
 
 /** Such as "calorie_log (2 times), now". */

@@ -1,20 +1,14 @@
 // Consent. The host asks, only the user answers, and no tool can reach either end.
 
-import { DAY, MINUTE } from "../../base/clock.ts";
-import { AthenaError, notFound } from "../../base/errors.ts";
-import type { Approval, Consent } from "../../store/approvals.ts";
-import type { Tx } from "../../store/db.ts";
+import { AthenaError } from "../../base/errors.ts";
+import type { Approval, ClosedState, Consent } from "../../store/approvals.ts";
 import type { Output, ToolCall } from "../../store/entries.ts";
-import type { Input, Origin } from "../../store/inbox.ts";
 import type { Store } from "../../store/index.ts";
 import type { User } from "../../store/users.ts";
-import { note } from "../context/outline.ts";
 import type { Turn } from "../run/turn.ts";
 
-const CHAT_WAIT_MS = 10 * MINUTE;
-/** Nobody is watching when a task asks. */
-const TASK_WAIT_MS = DAY;
 const MAX_OPEN_CARDS = 10;
+const MAX_CALLS_PER_CARD = 20;
 
 export interface Answer {
   id: number;
@@ -26,16 +20,34 @@ export interface Answer {
 
 export type Card = Extract<Output, { kind: "approval" }>;
 
-export function cardOf({ id, sessionId, tool, consent, code, expiresAt }: Approval): Card {
+export const VERDICTS: Record<ClosedState, string> = {
+  approved: "Approved",
+  declined: "Declined",
+  expired: "Expired",
+  withdrawn: "Withdrawn",
+};
+
+export function grantsOf({ grant, grants = [] }: Consent): string[] {
+  return grant === undefined ? grants : [grant, ...grants];
+}
+
+/** Whether the user has always allowed all that it asks for. */
+export function isGranted({ users }: Store, user: User, consent: Consent): boolean {
+  const grants = grantsOf(consent);
+  return grants.length > 0 && grants.every((grant) => users.hasGrant(user, grant));
+}
+
+export function cardOf({ id, sessionId, calls, code, expiresAt }: Approval): Card {
+  const heading = (index: number): string => (calls.length > 1 ? `${index + 1} of ${calls.length}: ` : "");
   return {
     kind: "approval",
     id,
     session_id: sessionId,
-    tool,
-    summary: consent.summary,
+    tool: calls[0]?.tool ?? "",
+    summary: calls.map(({ consent }, index) => heading(index) + consent.summary).join("\n\n"),
     code,
     expires_at: expiresAt,
-    always: consent.grant !== undefined,
+    always: calls.some(({ consent }) => grantsOf(consent).length > 0),
   };
 }
 
@@ -54,47 +66,23 @@ export function visible(text: string): string {
   return text.toWellFormed().replace(HIDDEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
-/** Nobody reads a heap of cards with care, so a session may not raise one. */
-export function refuseIfTooManyCards({ core, user, session }: Turn): void {
-  const open = core.store.approvals.open(user.id).filter(({ sessionId }) => sessionId === session.id);
-  if (open.length >= MAX_OPEN_CARDS)
-    throw new AthenaError(
-      "limit",
-      `${MAX_OPEN_CARDS} actions already wait for approval. End your turn, so that the user can answer them.`,
-    );
+/** Nobody reads a heap of requests with care, so a session may not raise one. */
+export function tooManyRequests({ core, user, session }: Turn): AthenaError | undefined {
+  const { approvals } = core.store;
+  if (approvals.held(session.id).length >= MAX_CALLS_PER_CARD)
+    return new AthenaError("limit", `one card holds ${MAX_CALLS_PER_CARD} actions. Ask again once it is answered.`);
+  if (approvals.open(user.id).filter(({ sessionId }) => sessionId === session.id).length < MAX_OPEN_CARDS)
+    return undefined;
+  const advice = "End your turn, so that the user can answer them with /approvals.";
+  return new AthenaError("limit", `${MAX_OPEN_CARDS} cards already wait for approval. ${advice}`);
 }
 
-/** Returns what the model is told, which leaves out the code. */
-export function requestApproval(tx: Tx, turn: Turn, call: ToolCall, consent: Consent): string {
-  const { store, clock } = turn.core;
-  const approval = store.approvals.add({
-    userId: turn.user.id,
-    sessionId: turn.session.id,
+/** Keeps the call for the card that ends this run. Returns what the model is told, which leaves out the code. */
+export function requestApproval({ core, session }: Turn, call: ToolCall, consent: Consent): string {
+  core.store.approvals.hold(session.id, {
     tool: call.name,
     arguments: call.arguments,
     consent: { ...consent, summary: visible(consent.summary) },
-    expiresAt: clock.now() + (turn.session.parentId === null ? CHAT_WAIT_MS : TASK_WAIT_MS),
   });
-  turn.show(tx, cardOf(approval));
-  return "Waiting for the user, who has been shown this action and asked to approve it. It has not run. Do not call it again: say so briefly and end your turn.";
-}
-
-/** Uses up the approval, and gives the input that runs its call, unless it was declined. */
-export function answerApproval(
-  tx: Tx,
-  store: Store,
-  user: User,
-  answer: Answer,
-  origin: Origin,
-): { approval: Approval; input?: Input } {
-  const approval = store.approvals.take(user.id, answer.id, answer.code);
-  if (!approval) throw notFound("no such approval: it may have been answered or have expired, or the code is wrong");
-  const { sessionId, tool, consent } = approval;
-  if (answer.decision === "deny") {
-    store.transcript.append(tx, sessionId, null, note("approval", `The user declined ${tool}. It did not run.`));
-    return { approval };
-  }
-  if (answer.decision === "always" && consent.grant) store.users.grant(user, consent.grant);
-  if (consent.opensNetwork) store.sessions.openNetwork(sessionId);
-  return { approval, input: { kind: "call", origin, tool, arguments: approval.arguments, payload: consent.payload } };
+  return "Waiting for the user, who has been shown this action and asked to approve it. It has not run. Do not call it again: you will be told the answer, and can then finish the request.";
 }

@@ -10,7 +10,7 @@ import { UNKNOWN_OUTCOME } from "../run/lifecycle.ts";
 import type { OpenCall } from "../run/progress.ts";
 import { Superseded, type Turn } from "../run/turn.ts";
 import { endToolSpan, startToolSpan } from "../tracing/spans.ts";
-import { refuseIfTooManyCards, requestApproval } from "./approvals.ts";
+import { isGranted, requestApproval, tooManyRequests } from "./approvals.ts";
 import { mendArguments } from "./arguments.ts";
 import { type BoundCall, type Tool, ToolResult, type ToolValue } from "./tool.ts";
 import { toolContext } from "./tool-context.ts";
@@ -79,9 +79,12 @@ async function perform(turn: Turn, resolved: Resolved, traceparent: string | und
     const { tool, bound } = bind(resolved);
     const context = toolContext(turn, call, controller.signal, traceparent);
     const consent = call.approved ? undefined : await awaited(bound.consent(context));
-    if (consent && !(consent.grant && store.users.hasGrant(turn.user, consent.grant))) {
-      refuseIfTooManyCards(turn);
-      return (tx) => ({ result: new ToolResult(requestApproval(tx, turn, call, consent)), status: "waiting" });
+    if (consent && !isGranted(store, turn.user, consent)) {
+      return () => {
+        const tooMany = tooManyRequests(turn);
+        if (tooMany) return refusal(turn, call, tooMany);
+        return { result: new ToolResult(requestApproval(turn, call, consent)), status: "waiting" };
+      };
     }
     if (tool.effect === "store") {
       return () => {

@@ -28,7 +28,7 @@ export function toolContext(
     approved: call.approved,
     signal,
     traceparent,
-    notify: (text) => db.transaction((tx) => turn.show(tx, { kind: "notice", text })),
+    notify: (text, buttons) => db.transaction((tx) => turn.show(tx, { kind: "notice", text, buttons })),
     async sendFile(data, { caption, photo = false } = {}) {
       if (turn.filesSent >= MAX_FILES_PER_RUN) throw invalid(`a turn may send at most ${MAX_FILES_PER_RUN} files`);
       await db.commit((tx) => {

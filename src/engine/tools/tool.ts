@@ -7,6 +7,7 @@ import type { ToolSpec } from "../../model/provider.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { FileData } from "../../store/blobs.ts";
 import type { Tx } from "../../store/db.ts";
+import type { Button } from "../../store/entries.ts";
 import type { Session } from "../../store/sessions.ts";
 import type { User } from "../../store/users.ts";
 import type { Cue } from "./cues.ts";
@@ -28,7 +29,7 @@ export interface ToolContext {
   /** Makes a span the child of this call's. */
   traceparent: string | undefined;
   /** Tells the user something in the host's voice. The model does not see it. */
-  notify(text: string): void;
+  notify(text: string, buttons?: Button[]): void;
   /** For an `external` tool, which must await it. */
   sendFile(file: FileData, options?: { caption?: string; photo?: boolean }): Promise<void>;
   /** A passing line about work in progress. It is not stored. */

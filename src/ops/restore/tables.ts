@@ -7,7 +7,7 @@ const CONTENTS = new Set(
   `settings users sessions messages inbox runs blobs spend spend_minutes processes duties imports
    deleted_sessions scratch_sessions facts forgotten_facts quotes passages search_cursor
    reminders user_skills user_skill_files mcp_listings claude_jobs claude_volumes chat_commands chat_buttons
-   chat_overheard chat_previews thread_sessions
+   approval_endings chat_overheard chat_previews thread_sessions
    calorie_logs calorie_targets workouts workout_lifts workout_rotations`.split(/\s+/),
 );
 
@@ -15,7 +15,16 @@ const CONTENTS = new Set(
 export const CAUTIONS = ["tainted_workspaces", "tainted_replies", "removed_users", "chat_seen"];
 
 /** Good only at the backup's moment, so they are emptied: cards, one-time links, sandboxes and half-received messages. */
-export const PASSING = ["approvals", "login_codes", "pairing_codes", "browser_links", "sandboxes", "chat_held"];
+export const PASSING = [
+  "approvals",
+  "approval_calls",
+  "chat_cards",
+  "login_codes",
+  "pairing_codes",
+  "browser_links",
+  "sandboxes",
+  "chat_held",
+];
 
 /** The outbox and the bots' places in their messengers are among them, so that nothing is sent or taken in twice. */
 export function revocableTables(db: Db): string[] {
