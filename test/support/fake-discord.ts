@@ -1,6 +1,7 @@
 // Discord's HTTP API and gateway, as its documentation describes them. It refuses what Discord would refuse, and
 // fails the test that sends a message which could mention someone or unfurl a link.
 import { defer } from "./cleanup.ts";
+import { departuresFromDescription } from "./discord-description.ts";
 
 export const TOKEN = "fake-discord-token.not-a-real-one.0123456789";
 export const SERVER = "800000000000000001";
@@ -47,7 +48,7 @@ function isMalformed(body, hasFile) {
 
 export function fakeDiscord() {
   const [channels, sessions, files, nonces] = [new Map(), new Map(), new Map(), new Map()];
-  const unsafe = [];
+  const [unsafe, departures] = [[], []];
   let lastId = 0n;
   const newId = () => {
     const now = BigInt(Date.now() - Date.UTC(2015, 0)) << 22n;
@@ -253,7 +254,9 @@ export function fakeDiscord() {
         query: Object.fromEntries(searchParams),
         ...(await contentOf(request)),
       };
-      const result = (await fake.intercept(call)) ?? (await answer(call, request.headers.get("authorization")));
+      const intercepted = await fake.intercept(call);
+      const result = intercepted ?? (await answer(call, request.headers.get("authorization")));
+      if (!intercepted) departures.push(...departuresFromDescription(call, result));
       return result instanceof Response ? result : Response.json(result);
     },
     websocket: {
@@ -273,6 +276,7 @@ export function fakeDiscord() {
   const gatewayUrl = `ws://127.0.0.1:${server.port}/gateway`;
   defer(() => {
     void server.stop(true);
+    if (departures.length > 0) throw new Error(`Discord's description does not allow this: ${departures[0]}`);
     if (unsafe.length > 0) throw new Error(`this could mention or unfurl: ${JSON.stringify(unsafe[0])}`);
   });
   return Object.assign(fake, { env: { DISCORD_BOT_TOKEN: TOKEN, DISCORD_API_URL: `${server.url}api` } });
