@@ -49,8 +49,10 @@ async function featuresOf(parts: Parts, { tools = [], compaction = true }: Subst
 async function loopsOf(app: App): Promise<Loop[]> {
   const { backUpDaily } = await import("./ops/backups.ts");
   const { report, watchForTrouble } = await import("./ops/trouble.ts");
+  const { collectGarbageAfterRuns } = await import("./ops/garbage.ts");
   return [
     ...app.features,
+    { name: "garbage collection", background: async () => collectGarbageAfterRuns(app.events) },
     { name: "backups", background: (signal) => backUpDaily(app.config, signal, (text) => report(app, "backup", text)) },
     { name: "the watch for trouble", background: (signal) => watchForTrouble(app, signal) },
   ];

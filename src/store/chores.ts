@@ -18,6 +18,8 @@ export async function finishChores(db: Db, chores: readonly Chore[], signal?: Ab
   while (!signal?.aborted) {
     const chore = chores.find((each) => each.isDue());
     if (!chore) return;
+    const locked = db.whenWritable();
+    if (locked) await locked;
     db.transaction((tx) => {
       while (performance.now() < sliceEnd && chore.isDue()) chore.step(tx);
       if (chore.erases && !chore.isDue()) tx.scrub();

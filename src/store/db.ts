@@ -198,10 +198,11 @@ export class Db {
     });
   }
 
-  /** Resolves once the write lock is free. Awaited before synchronous writes, it keeps them from holding up the process. */
-  async whenWritable(): Promise<void> {
-    if (this.#beginAtOnce()) this.run("ROLLBACK");
-    else await this.commit(() => {});
+  /** Nothing if the write lock is free, or else a wait for it. Before synchronous writes, it keeps them from holding up the process. */
+  whenWritable(): Promise<void> | undefined {
+    if (!this.#beginAtOnce()) return this.commit(() => {});
+    this.run("ROLLBACK");
+    return undefined;
   }
 
   /** A `commit` that waits out a full disk or a lock, and tells `onFault` of each failed try. It gives up once the signal aborts. */

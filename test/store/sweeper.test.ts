@@ -1,4 +1,5 @@
 // The store alone, with no engine and no feature.
+import { Database } from "bun:sqlite";
 import { expect, jest, test } from "bun:test";
 import { join } from "node:path";
 import { DAY, MINUTE } from "../../src/base/clock.ts";
@@ -13,7 +14,11 @@ const fileOf = (text) => ({ name: "a.txt", mime: "text/plain", bytes: Buffer.all
 
 function bareStore() {
   const [home, clock] = [tempDir(), manualClock()];
-  const store = openStore({ home, database: join(home, "agent.db"), timezone: "UTC", ATHENA_USER_FILES_MB: 1024 }, clock, MIGRATIONS);
+  const store = openStore(
+    { home, database: join(home, "agent.db"), timezone: "UTC", ATHENA_USER_FILES_MB: 1024 },
+    clock,
+    MIGRATIONS,
+  );
   defer(() => store.sweeper.stop().then(() => store.db.close()));
   return { store, home, clock };
 }
@@ -57,4 +62,17 @@ test("an expired file leaves the disk within a minute, though nobody sends anyth
     expect(await aMinuteLater(days)).toBe(isKept);
   }
   expect(store.blobs.read(lasting.id).bytes).toHaveLength(lasting.size);
+});
+
+test("a sweep waits for another program's write lock without holding up the process", async () => {
+  const { store, home } = bareStore();
+  store.sessions.delete(seed({ store }, OWNER, "doomed", ["xylophobia"]).id);
+  using other = new Database(join(home, "agent.db"));
+  other.run("BEGIN IMMEDIATE");
+  const sweeping = store.sweeper.sweep();
+  // A sweep that blocked this thread would give up before the lock could be released.
+  await new Promise(setImmediate);
+  other.run("COMMIT");
+  await sweeping;
+  expect(store.db.all("SELECT * FROM messages")).toEqual([]);
 });

@@ -1,5 +1,6 @@
 // Meals, workouts, reminders and skills: numbered rows that each belong to a user.
 
+import * as v from "valibot";
 import { MEAL_FIELDS } from "../../features/calories/meals.ts";
 import { Lifts } from "../../features/workouts/lifts.ts";
 import { WORKOUT_FIELDS } from "../../features/workouts/workout.ts";
@@ -44,8 +45,10 @@ const WORKOUTS: Kind = {
         FROM workout_sets WHERE workout_sets.session_id = workout.id GROUP BY exercise_index)) AS exercises
     FROM workout_sessions AS workout LEFT JOIN rowing_results ON rowing_results.session_id = id`,
   // SQLite writes 40.0 where JavaScript writes 40.
-  adapt: (row, job) =>
-    keyed("workouts", WORKOUT_FIELDS, { ...row, exercises: JSON.stringify(JSON.parse(String(row.exercises))) }, job),
+  adapt(row, job) {
+    const exercises = JSON.stringify(JSON.parse(v.parse(v.string(), row.exercises)));
+    return keyed("workouts", WORKOUT_FIELDS, { ...row, exercises }, job);
+  },
   after: (id, _sourceId, { tx, store }) => new Lifts(store.db).index(tx, id),
 };
 
