@@ -2,22 +2,26 @@
 
 import * as v from "valibot";
 import { SECOND } from "../base/clock.ts";
+import { AthenaError, invalid } from "../base/errors.ts";
+import { NO_REACH, type Reach, trySite } from "../base/reach.ts";
 import type { Session } from "../store/sessions.ts";
-import type { User } from "../store/users.ts";
+import { standingReach } from "../store/sites.ts";
+import { type User, userWithId } from "../store/users.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
 import { chooseBackend } from "./backend.ts";
 import { Computer } from "./computer.ts";
 import type { Keeper, KeeperNeeds } from "./keeper.ts";
 import { CANCEL, type Operation, Reply, STOP, Stop, USE, Use } from "./protocol.ts";
 import { lossNote, Registry } from "./registry.ts";
-import type { Backend, NoBackend } from "./sandbox.ts";
+import type { Backend, NoBackend, SandboxSecrets } from "./sandbox.ts";
+import { CLOSED, type Scope } from "./scope.ts";
 import { WorkspaceTaint } from "./taint.ts";
 
 /** No user has this id, so its pseudonym stands for the installation. */
 const NOBODY = 0;
 const STOP_WAIT_MS = 30 * SECOND;
 const INHERITED =
-  "Your workspace holds files from outside (downloads, attachments or a skill from GitHub), so this chat now asks before it uses the internet. /workspace says more.";
+  "Your workspace holds files from outside (downloads, attachments or a skill from GitHub), so this chat now asks before it reaches a new site. /workspace says more.";
 
 interface Needs extends KeeperNeeds {
   tracer: Tracer | undefined;
@@ -41,6 +45,8 @@ export interface Caller {
 export class Computers {
   readonly taint: WorkspaceTaint;
   readonly registry: Registry;
+  /** Absent where no proxy could fill them in. */
+  readonly secrets: SandboxSecrets | undefined;
   readonly #calls = new Map<unknown, AbortController>();
   #keeper: Promise<Keeper> | undefined;
 
@@ -51,6 +57,7 @@ export class Computers {
     const { store, config, peers } = needs;
     this.taint = new WorkspaceTaint(store, config);
     this.registry = new Registry(store);
+    this.secrets = backend.guardsNetwork ? needs.secrets : undefined;
     const stopHere = async (request: unknown): Promise<void> => {
       const { key, reason } = v.parse(Stop, request);
       await (await this.#keeper)?.stop(key, reason);
@@ -71,30 +78,64 @@ export class Computers {
     }
   }
 
-  #computer(key: string, online: boolean, { session, signal, traceparent }: Caller): Computer {
+  #computer(key: string, scope: Scope, { session, signal, traceparent }: Caller): Computer {
     const { peers, tracer } = this.needs;
     const send = async (operation: Operation): Promise<Reply> => {
       signal.throwIfAborted();
-      const use: Use = { id: crypto.randomUUID(), key, sessionId: session.id, online, operation };
+      const use: Use = { id: crypto.randomUUID(), key, sessionId: session.id, scope, operation };
       try {
         return v.parse(Reply, await peers.ask(this.registry.claim(key, session.id, peers.id), USE, use, signal));
       } finally {
         if (signal.aborted) peers.wake(CANCEL, use.id);
       }
     };
-    return new Computer(send, online, { tracer, parent: traceparent, backend: this.backend.name });
+    return new Computer(send, scope.online, { tracer, parent: traceparent, backend: this.backend.name });
   }
 
-  /** The session's sandbox, for one tool call. */
-  open(caller: Caller): Computer {
+  /** The sites to which these secrets are sent. Throws if one cannot be used. */
+  sitesOf(user: User, names: readonly string[]): string[] {
+    return names.flatMap((name) => {
+      if (!this.secrets) throw invalid("secrets need the bubblewrap sandbox");
+      return this.secrets.hostsOf(user, name).flatMap((host) => trySite(host) ?? []);
+    });
+  }
+
+  /** A task goes on without a secret that has been removed since its card. */
+  #sitesIfKept(user: User, name: string): string[] {
+    try {
+      return this.sitesOf(user, [name]);
+    } catch (error) {
+      if (error instanceof AthenaError) return [];
+      throw error;
+    }
+  }
+
+  /** What the session may reach and use now, with what the user approved for one call. */
+  scopeOf(sessionId: string, approved: Reach = NO_REACH): Scope {
+    const { sessions, users } = this.needs.store;
+    const session = sessions.find(sessionId);
+    if (!session) return CLOSED;
+    if (this.taint.isFree(session)) return { online: true, sites: [], secrets: "all" };
+    const { sites, secrets } = standingReach(users, session);
+    const ofSecrets = secrets.flatMap((name) => this.#sitesIfKept(userWithId(session.userId), name));
+    return {
+      online: sessions.isOpen(session),
+      sites: [...sites, ...ofSecrets, ...approved.sites],
+      secrets: [...secrets, ...approved.secrets],
+    };
+  }
+
+  /** The session's sandbox, for one tool call. Only a command, which gives what was approved for it, may use secrets. */
+  open(caller: Caller, approved?: Reach): Computer {
     const { session } = caller;
     if (this.taint.enter(session) && session.parentId === null) caller.notify?.(INHERITED);
-    return this.#computer(session.id, this.taint.online(session.id), caller);
+    const scope = this.scopeOf(session.id, approved);
+    return this.#computer(session.id, approved ? scope : { ...scope, secrets: [] }, caller);
   }
 
   /** A sandbox with no workspace, which only the holder of `key` can reach. */
   openClean(key: string, caller: Caller): Computer {
-    return this.#computer(key, true, caller);
+    return this.#computer(key, { ...CLOSED, online: true }, caller);
   }
 
   /** What to tell the session's model if its sandbox was lost since it last heard. */

@@ -2,18 +2,21 @@
 
 import { SECOND } from "../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../base/errors.ts";
+import { siteOf } from "../base/reach.ts";
 import type { Config } from "../config.ts";
 import type { Store } from "../store/index.ts";
 import { type User, userWithId } from "../store/users.ts";
 import type { Log } from "../telemetry/log.ts";
+import type { Computers } from "./computers.ts";
 import { operate } from "./operations.ts";
 import type { Reply, Use } from "./protocol.ts";
-import { lossNote, type Registry } from "./registry.ts";
-import { type Backend, type NetworkGuard, type Sandbox, workspaceOf } from "./sandbox.ts";
-import type { WorkspaceTaint } from "./taint.ts";
+import { lossNote } from "./registry.ts";
+import { type NetworkGuard, type Sandbox, type SandboxSecrets, workspaceOf } from "./sandbox.ts";
+import { CLOSED, mayUse, reaches } from "./scope.ts";
 
 /** When a user needs one more sandbox than this, their longest idle one is stopped. */
 const MAX_PER_USER = 4;
+const MAX_REFUSED_TOLD = 10;
 
 export interface KeeperNeeds {
   config: Config;
@@ -21,6 +24,7 @@ export interface KeeperNeeds {
   log: Log;
   /** A host folder of the user's skills. */
   skillsFolder(user: User): Promise<string>;
+  secrets?: SandboxSecrets;
 }
 
 class Held {
@@ -28,10 +32,12 @@ class Held {
   /** Operations run one at a time, so a command never meets the interruption of the last. */
   queue: Promise<unknown> = Promise.resolve();
   sandbox: Sandbox | undefined;
-  /** The operation now running began while its session was online, so it keeps the network until it ends. */
-  keepsNetwork = false;
-  /** A connection has been refused since the last command ended. */
-  refused = false;
+  /** The variables that the sandbox was started with. */
+  env: Readonly<Record<string, string>> = {};
+  /** What the operation now running was given, which it keeps until it ends. */
+  scope = CLOSED;
+  /** The sites that have been refused since the last command ended. */
+  readonly refused = new Set<string>();
   /** Notes of a cancelled operation, whose reply nobody read. */
   untold: string[] = [];
   idle: Timer | undefined;
@@ -53,24 +59,23 @@ export class Keeper {
   readonly #held = new Map<string, Held>();
 
   constructor(
-    private readonly computers: { backend: Backend; registry: Registry; taint: WorkspaceTaint },
+    private readonly computers: Pick<Computers, "backend" | "registry" | "taint" | "secrets" | "scopeOf">,
     private readonly needs: KeeperNeeds,
   ) {}
 
-  #online(held: Held): boolean {
-    return held.clean || held.keepsNetwork || this.computers.taint.online(held.sessionId);
-  }
-
   #guard(held: Held): NetworkGuard {
+    const { computers } = this;
     return {
-      allows: () => {
-        const online = this.#online(held);
-        held.refused ||= !online;
-        return online;
+      allows: (target) =>
+        held.clean || reaches(held.scope, target) || reaches(computers.scopeOf(held.sessionId), target),
+      onRefused(target) {
+        if (held.refused.size < MAX_REFUSED_TOLD) held.refused.add(siteOf(target));
       },
-      onConnect: () => {
-        if (!held.clean) this.computers.taint.received(held.sessionId);
+      onConnect() {
+        if (!held.clean) computers.taint.received(held.sessionId);
       },
+      takeOver: async (target, route) =>
+        computers.secrets?.takeOver(userWithId(held.userId), (name) => mayUse(held.scope, name), target, route),
     };
   }
 
@@ -91,23 +96,29 @@ export class Keeper {
 
   /** A running sandbox, and why the last one was lost if the model has not heard. */
   async #running(held: Held): Promise<{ sandbox: Sandbox; lost?: string }> {
-    const { backend, registry } = this.computers;
+    const { backend, registry, secrets } = this.computers;
     const handle = held.sandbox ? undefined : registry.find(held.key)?.handle;
     if (handle) held.sandbox = await backend.resume(handle);
     await held.sandbox?.keepAlive?.();
-    if (held.sandbox && !held.sandbox.ended) return { sandbox: held.sandbox };
-    const lost = held.sandbox?.ended ?? (handle ? "it had expired" : undefined);
     const user = userWithId(held.userId);
+    const { env = {}, shown: forSecrets = [] } = (held.clean ? undefined : await secrets?.furnish(user)) ?? {};
+    let lost = held.sandbox?.ended ?? (handle ? "it had expired" : undefined);
+    if (held.sandbox && !held.sandbox.ended) {
+      if (Bun.deepEquals(env, held.env)) return { sandbox: held.sandbox };
+      lost = "the user's secrets changed";
+      await held.sandbox.stop();
+    }
     const volumes = held.clean ? [] : [workspaceOf(user)];
     const skills = held.clean ? [] : [{ host: await this.needs.skillsFolder(user), at: "/skills" }];
-    const shown = [...(backend.hostBrowser?.files() ?? []), ...skills];
-    const sandbox = await backend.start({ volumes, shown, network: this.#guard(held) });
+    const shown = [...(backend.hostBrowser?.files() ?? []), ...skills, ...forSecrets];
+    const sandbox = await backend.start({ volumes, shown, env, network: this.#guard(held) });
+    held.env = env;
     held.sandbox = sandbox;
     if (this.#held.get(held.key) !== held) await sandbox.stop();
     return { sandbox, lost: lost ?? registry.takeLoss(held.key) };
   }
 
-  async #perform(held: Held, { operation, online }: Use, signal: AbortSignal): Promise<Reply> {
+  async #perform(held: Held, { operation, scope }: Use, signal: AbortSignal): Promise<Reply> {
     const { backend, registry } = this.computers;
     signal.throwIfAborted();
     const { sandbox, lost } = await this.#running(held);
@@ -115,22 +126,22 @@ export class Keeper {
     const isCommand = "timeoutMs" in operation;
     // Where downloads cannot be seen, any command may have made one.
     if (isCommand && !backend.guardsNetwork) this.#guard(held).onConnect();
-    held.keepsNetwork = online;
+    held.scope = scope;
     try {
-      if (!this.#online(held)) sandbox.disconnect?.();
+      sandbox.disconnect?.();
       const reply = await operate(sandbox, operation, signal);
       held.untold.push(...reply.notes);
       signal.throwIfAborted();
-      const { refused } = held;
-      if (isCommand) held.refused = false;
+      const refused = held.refused.size > 0 ? [...held.refused] : undefined;
+      if (isCommand) held.refused.clear();
       return { ...reply, refused, notes: held.untold.splice(0) };
     } catch (error) {
       if (!sandbox.ended || signal.aborted) throw error;
       held.sandbox = undefined;
       throw new AthenaError("unavailable", lossNote(sandbox.ended));
     } finally {
-      held.keepsNetwork = false;
-      if (!sandbox.ended && !this.#online(held)) sandbox.disconnect?.();
+      held.scope = CLOSED;
+      if (!sandbox.ended) sandbox.disconnect?.();
       const handle = sandbox.handle?.();
       if (handle && !sandbox.ended && handle !== registry.find(held.key)?.handle) registry.setHandle(held.key, handle);
     }

@@ -1,6 +1,8 @@
 // What any process may ask of the one that holds a sandbox. It travels as JSON, with bytes in base64.
+
 import * as v from "valibot";
 import { MIB } from "./sandbox.ts";
+import { Scope } from "./scope.ts";
 
 export const USE = "sandbox-use";
 export const CANCEL = "sandbox-cancel";
@@ -25,8 +27,8 @@ export const Use = v.object({
   /** Names the sandbox. Any key but the session's id names a clean one, with no workspace and no taint. */
   key: v.string(),
   sessionId: v.string(),
-  /** The session was online when the tool call began. The call keeps the network, though what it downloads taints. */
-  online: v.boolean(),
+  /** What the tool call was given when it began. It keeps that, though what it downloads taints. */
+  scope: Scope,
   operation: Operation,
 });
 export type Use = v.InferOutput<typeof Use>;
@@ -39,8 +41,8 @@ export const Reply = v.object({
   size: v.optional(v.number()),
   /** What the model must know besides. */
   notes: v.array(v.string()),
-  /** A connection has been refused since the last command, because the network is closed. */
-  refused: v.optional(v.boolean()),
+  /** The sites that have been refused since the last command, if any, because they are not open. */
+  refused: v.optional(v.array(v.string())),
 });
 export type Reply = v.InferOutput<typeof Reply>;
 

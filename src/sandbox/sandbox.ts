@@ -1,5 +1,10 @@
 // The one interface to a computer that is not the host. Both back ends pass test/sandbox/contract.ts.
 
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import type { Route } from "../base/destinations.ts";
+import type { User } from "../store/users.ts";
+
 export const WORKSPACE = "/workspace";
 export const BROWSER_PROGRAM = "/opt/agent-browser/agent-browser";
 export const BROWSER_GUIDES = "/opt/agent-browser/skill-data";
@@ -16,12 +21,32 @@ export function workspaceOf(user: { id: number }): Volume {
   return { name: `user-${user.id}`, at: WORKSPACE };
 }
 
+/** Serves a connection in the proxy's place. */
+export interface Takeover {
+  /** A CONNECT, which has been answered. */
+  tunnel(socket: Socket): void;
+  request(request: IncomingMessage, response: ServerResponse): void;
+}
+
 /** Heeded only by a back end that `guardsNetwork`. */
 export interface NetworkGuard {
-  /** Asked before each connection, and before its name is resolved. */
-  allows(): boolean;
+  /** Asked before each connection's name is resolved, and again while it is open. A tunnel's target is `https:`. */
+  allows(target: URL): boolean;
+  onRefused?(target: URL): void;
   /** Called before anything from outside can arrive. */
   onConnect(): void;
+  /** Asked once a connection has passed every check. */
+  takeOver?(target: URL, route: Route): Promise<Takeover | undefined>;
+}
+
+/** Users' secrets, as a sandbox needs them. No value passes through here. */
+export interface SandboxSecrets {
+  /** Throws if the user has no such secret. */
+  hostsOf(user: User, name: string): string[];
+  /** The placeholders, and what makes programs trust the proxy. A sandbox is started again when its `env` changes. */
+  furnish(user: User): Promise<Pick<SandboxSpec, "env" | "shown">>;
+  /** A tunnel can outlast a call, so `mayUse` must be asked for each request. */
+  takeOver(user: User, mayUse: (name: string) => boolean, target: URL, route: Route): Promise<Takeover | undefined>;
 }
 
 /** Host files and folders to show read-only. A remote back end gets a copy. */
@@ -31,6 +56,8 @@ export interface SandboxSpec {
   /** Without one at `/workspace`, that folder is empty and goes with the sandbox. */
   volumes?: readonly Volume[];
   shown?: Shown;
+  /** Variables for every program, over the sandbox's own. Only where the back end `guardsNetwork`. */
+  env?: Readonly<Record<string, string>>;
   /** Host unix sockets, already listening, to offer on loopback ports inside. Only where the back end `guardsNetwork`. */
   forwards?: ReadonlyArray<{ socket: string; port: number }>;
   /** Without one, the network is closed. */
@@ -82,7 +109,7 @@ export interface Sandbox {
   evaluate(language: Language, code: string, onOutput: Sink, signal: AbortSignal): Promise<Evaluation>;
   /** Throws `not_found` unless the path is a regular file. */
   readFile(path: string, maxBytes: number, offset?: number): Promise<FilePart>;
-  /** Cuts its open connections, where they pass through Athena. */
+  /** Cuts the open connections that its guard no longer allows, where they pass through Athena. */
   disconnect?(): void;
   /** Puts off the expiry of a sandbox that has one, and learns whether it has ended. */
   keepAlive?(): Promise<void>;

@@ -43,13 +43,15 @@ export class WorkspaceTaint {
     if (session) this.#spread(session);
   }
 
-  /** Whether the session's sandbox may reach the internet. */
+  /** Whether the session needs no consent for a site or a secret. */
+  isFree({ tainted, reach, userId }: Session): boolean {
+    return !this.config.ATHENA_TAINT || !(tainted || reach !== null || this.isTainted(userId));
+  }
+
+  /** Whether the session's sandbox may reach the whole internet. */
   online(sessionId: string): boolean {
     const session = this.store.sessions.find(sessionId);
-    if (!session) return false;
-    return (
-      !this.config.ATHENA_TAINT || session.networkOpen === 1 || !(session.tainted || this.isTainted(session.userId))
-    );
+    return session !== undefined && (this.store.sessions.isOpen(session) || this.isFree(session));
   }
 
   clear(userId: number): void {

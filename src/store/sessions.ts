@@ -1,5 +1,6 @@
-import type { Clock } from "../base/clock.ts";
+import { type Clock, HOUR } from "../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../base/errors.ts";
+import type { Reach } from "../base/reach.ts";
 import type { Db } from "./db.ts";
 import type { Effort } from "./entries.ts";
 import type { Address } from "./inbox.ts";
@@ -18,8 +19,10 @@ export interface Session {
   parentId: string | null;
   /** It has read someone else's text. */
   tainted: 0 | 1;
-  /** The user opened its way to the internet in spite of that. */
-  networkOpen: 0 | 1;
+  /** The user opened the whole internet to it, in spite of that, until this time. */
+  openUntil: number;
+  /** In a task, the sites and secrets that its card listed, as JSON. It has no others, tainted or not. */
+  reach: string | null;
   /** Its own choices, over those of the installation. */
   model: string | null;
   effort: Effort | null;
@@ -35,7 +38,7 @@ const MAX_NAME_BYTES = 200;
 const MAX_CHATS = 10_000;
 
 const COLUMNS = `id, user_id AS userId, kind, coalesce(name, title, '') AS name, parent_id AS parentId, tainted,
-  network_open AS networkOpen, model, effort, next_seq AS nextSeq, message_count AS messages, revision, created_at AS createdAt, updated_at AS updatedAt`;
+  open_until AS openUntil, reach, model, effort, next_seq AS nextSeq, message_count AS messages, revision, created_at AS createdAt, updated_at AS updatedAt`;
 const BY_ID = `SELECT ${COLUMNS} FROM sessions WHERE id = ?`;
 
 function cleanName(given: string): string {
@@ -105,7 +108,7 @@ export class Sessions {
   createChild(parent: Session, kind: SessionKind, title: string): Session {
     const child = this.#insert(parent.userId, kind, null, parent.id, title);
     return this.db.one(
-      `UPDATE sessions SET (tainted, network_open, model, effort) = (SELECT tainted, network_open, model, effort FROM sessions WHERE id = ?) WHERE id = ? RETURNING ${COLUMNS}`,
+      `UPDATE sessions SET (tainted, open_until, model, effort) = (SELECT tainted, open_until, model, effort FROM sessions WHERE id = ?) WHERE id = ? RETURNING ${COLUMNS}`,
       parent.id,
       child.id,
     );
@@ -210,7 +213,29 @@ export class Sessions {
     this.db.run("UPDATE sessions SET tainted = 1 WHERE id = ? AND NOT tainted", id);
   }
 
-  openNetwork(id: string): void {
-    this.db.run("UPDATE sessions SET network_open = 1 WHERE id = ?", id);
+  openNetwork(id: string, until = this.clock.now() + HOUR): void {
+    this.db.run("UPDATE sessions SET open_until = ? WHERE id = ?", until, id);
+  }
+
+  closeNetwork(id: string): void {
+    this.openNetwork(id, 0);
+  }
+
+  isOpen({ openUntil }: Session): boolean {
+    return openUntil > this.clock.now();
+  }
+
+  /** The user's sessions to which the whole internet is open. */
+  opened(user: User): Session[] {
+    return this.db.all(
+      `SELECT ${COLUMNS} FROM sessions WHERE user_id = ? AND open_until > ?`,
+      user.id,
+      this.clock.now(),
+    );
+  }
+
+  /** Leaves a task these sites and secrets, and nothing that it had from its chat. */
+  confine(id: string, reach: Reach): void {
+    this.db.run("UPDATE sessions SET reach = ?, open_until = 0 WHERE id = ?", JSON.stringify(reach), id);
   }
 }

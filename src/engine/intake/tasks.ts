@@ -1,3 +1,4 @@
+import type { Reach } from "../../base/reach.ts";
 import type { Session, SessionKind } from "../../store/sessions.ts";
 import type { Core } from "../core.ts";
 import type { Runner } from "../run/runner.ts";
@@ -9,8 +10,8 @@ export interface TaskOrder {
   title: string;
   /** A prompt for the model, or a call to begin with. */
   work: { prompt: string } | { tool: string; arguments: object };
-  /** The user has approved its use of the internet. */
-  opensNetwork?: boolean;
+  /** The sites and secrets that the user approved for it. Without them it has what its chat has. */
+  reach?: Reach;
   traceparent?: string;
 }
 
@@ -21,11 +22,11 @@ export class Tasks {
   ) {}
 
   /** Runs work in a new child session. Its result is posted to the parent. */
-  start({ parent, kind, title, work, opensNetwork, traceparent }: TaskOrder): Session {
+  start({ parent, kind, title, work, reach, traceparent }: TaskOrder): Session {
     const { store, clock } = this.core;
     return store.db.transaction((tx) => {
       const task = store.sessions.createChild(parent, kind, title);
-      if (opensNetwork) store.sessions.openNetwork(task.id);
+      if (reach) store.sessions.confine(task.id, reach);
       const origin = { transport: kind, traceparent };
       this.runner.enqueue(
         tx,

@@ -7,9 +7,10 @@ import type { ToolContext } from "./tool.ts";
 
 const MAX_FILES_PER_RUN = 10;
 
-export function trustOf(session: Session, config: Config): { tainted: boolean; online: boolean } {
+export function trustOf(session: Session, config: Config, now: number): { tainted: boolean; online: boolean } {
   const tainted = config.ATHENA_TAINT && session.tainted === 1;
-  return { tainted, online: !tainted || session.networkOpen === 1 };
+  const isHeld = tainted || (config.ATHENA_TAINT && session.reach !== null);
+  return { tainted, online: !isHeld || session.openUntil > now };
 }
 
 export function toolContext(
@@ -24,7 +25,7 @@ export function toolContext(
     user,
     session,
     runId: ids.runId,
-    ...trustOf(session, core.config),
+    ...trustOf(session, core.config, core.clock.now()),
     approved: call.approved,
     signal,
     traceparent,

@@ -20,7 +20,7 @@ export interface ToolContext {
   runId: string;
   /** The session has read someone else's text, and the operator has left that guard on. */
   tainted: boolean;
-  /** The session may reach the internet: it is clean, or the user opened the way. */
+  /** The session may reach any site: it is clean and not a task held to its own sites, or the user opened the way. */
   online: boolean;
   /** Present when the user approved this call, or the host made it; holds the consent's payload. */
   approved: { payload?: unknown } | undefined;

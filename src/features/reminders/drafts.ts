@@ -1,25 +1,38 @@
 // A reminder as it is about to be saved, and the card that asks the user about a task.
+
 import * as v from "valibot";
 import { DAY } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
+import { NO_REACH, Reach, type ReachFields, reachOf } from "../../base/reach.ts";
 import type { ToolContext } from "../../engine/tools/tool.ts";
+import { reachOnCard } from "../../engine/tools/way-out.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { MAX_TASK_RUNS_DAILY } from "./firing.ts";
 import { inWords, nextRun } from "./recurrence.ts";
 import { amended, given, Plan, plan, type Schedule } from "./schedule.ts";
-import { type Kind, type Reminder, recurrenceOf } from "./table.ts";
+import { type Kind, type Reminder, reachOfTask, recurrenceOf } from "./table.ts";
 import { when } from "./views.ts";
 
 const MAX_TEXT_BYTES: Record<Kind, number> = { notify: 1000, agent_task: 2000 };
 
 /** An approval holds the draft that the user saw. Reading `in_minutes` again when they answer would give another time. */
-const Draft = v.object({ text: v.string(), ...Plan.entries });
+const Draft = v.object({ text: v.string(), reach: v.nullish(Reach, null), ...Plan.entries });
 type Draft = v.InferOutput<typeof Draft>;
 
-export function columnsOf({ text, recurrence, first }: Draft): Pick<Reminder, "text" | "recurrence" | "next_run_at"> {
-  return { text, recurrence: recurrence && JSON.stringify(recurrence), next_run_at: first };
+export function columnsOf({
+  text,
+  recurrence,
+  first,
+  reach,
+}: Draft): Pick<Reminder, "text" | "recurrence" | "next_run_at" | "reach"> {
+  return {
+    text,
+    recurrence: recurrence && JSON.stringify(recurrence),
+    next_run_at: first,
+    reach: reach && JSON.stringify(reach),
+  };
 }
 
 function cleanText(kind: Kind, written: string): string {
@@ -31,6 +44,12 @@ function cleanText(kind: Kind, written: string): string {
   return text;
 }
 
+/** A task needs the sites of the addresses in its text, whether or not the model thought of naming them. */
+function reachFor(text: string, { sites, secrets }: ReachFields, before: Reach): Reach {
+  const written = text.match(/https?:\/\/[\w.:-]*\w/gi) ?? [];
+  return reachOf({ sites: [...(sites ?? before.sites), ...written], secrets: secrets ?? before.secrets });
+}
+
 function exceedsDailyLimit({ recurrence, first }: Plan, zone: string): boolean {
   let at: number | null = first;
   for (let runs = 0; at !== null && runs < MAX_TASK_RUNS_DAILY; runs++)
@@ -39,9 +58,12 @@ function exceedsDailyLimit({ recurrence, first }: Plan, zone: string): boolean {
 }
 
 /** The model's text comes last, so that nothing in it can pass for a line that Athena wrote. */
-export function taskConsent(action: string, draft: Draft, zone: string): Consent {
+export function taskConsent(action: string, draft: Draft, zone: string, isGuarded: boolean): Consent {
+  const reach = isGuarded ? draft.reach : null;
+  const wayOut = reach ? "web search. For a site or a secret that is not listed here, it asks" : "the internet";
   const lines = [
-    `${action} It runs unattended, with your tools, your budget and the internet.`,
+    `${action} It runs unattended, with your tools, your budget and ${wayOut}.`,
+    ...reachOnCard(reach ?? NO_REACH),
     `When: ${inWords(draft.recurrence)}`,
     `Next run: ${when(draft.first, zone)} (${zone})`,
     exceedsDailyLimit(draft, zone) &&
@@ -51,20 +73,23 @@ export function taskConsent(action: string, draft: Draft, zone: string): Consent
   return { summary: lines.filter(Boolean).join("\n"), payload: draft };
 }
 
-type Creation = Schedule & { kind?: Kind | null; text: string };
-type Update = Schedule & { id: number; text?: string | null };
+type Creation = Schedule & ReachFields & { kind?: Kind | null; text: string };
+type Update = Schedule & ReachFields & { id: number; text?: string | null };
 
 export class Drafts {
   constructor(private readonly app: Pick<App, "store" | "clock" | "config">) {}
 
-  ofNew(user: User, { kind, text, ...schedule }: Creation): Draft {
-    return { text: cleanText(kind ?? "notify", text), ...this.#plan(user, schedule) };
+  ofNew(user: User, { kind, text, sites, secrets, ...schedule }: Creation): Draft {
+    const reach = kind === "agent_task" ? reachFor(text, { sites, secrets }, NO_REACH) : null;
+    return { text: cleanText(kind ?? "notify", text), reach, ...this.#plan(user, schedule) };
   }
 
-  ofChange(user: User, reminder: Reminder, { id: _id, text, ...schedule }: Update): Draft {
+  ofChange(user: User, reminder: Reminder, { id: _id, text, sites, secrets, ...schedule }: Update): Draft {
     const [change, recurrence] = [given(schedule), recurrenceOf(reminder)];
     const moves = Object.keys(change).length > 0;
-    if (!moves && !text) throw invalid("give a new text, a new schedule or both");
+    const isTask = reminder.kind === "agent_task";
+    const namesReach = isTask && Boolean(sites ?? secrets);
+    if (!moves && !text && !namesReach) throw invalid("give a new text, a new schedule or both");
     const [now, zone] = [this.app.clock.now(), this.app.store.users.zone(user)];
     const next = recurrence ? nextRun(recurrence, now, zone) : reminder.due_at;
     const unchanged = { recurrence, first: next ?? now };
@@ -72,7 +97,12 @@ export class Drafts {
     // Naming the same interval again must not restart it.
     const isSame = !change.at && !change.in_minutes && inWords(asked.recurrence) === inWords(recurrence);
     const planned = isSame ? unchanged : asked;
-    return { text: text ? cleanText(reminder.kind, text) : reminder.text, ...planned };
+    const before = reachOfTask(reminder);
+    const reach =
+      namesReach || before
+        ? reachFor(text ?? (before ? "" : reminder.text), { sites, secrets }, before ?? NO_REACH)
+        : null;
+    return { text: text ? cleanText(reminder.kind, text) : reminder.text, reach, ...planned };
   }
 
   /** The draft that the user approved, if any, as of now: time has passed, and the zone may have changed, since its card. */

@@ -3,6 +3,7 @@
 
 import { DAY, MINUTE } from "../../base/clock.ts";
 import { AthenaError } from "../../base/errors.ts";
+import { NO_REACH } from "../../base/reach.ts";
 import { excerpt } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
 import type { Tx } from "../../store/db.ts";
@@ -13,7 +14,7 @@ import { MAX_RUNNING_TASKS, runningTasks, scheduledSessions } from "../../store/
 import { userWithId } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { nextRun } from "./recurrence.ts";
-import { type Changes, type Reminder, type ReminderTable, recurrenceOf } from "./table.ts";
+import { type Changes, type Reminder, type ReminderTable, reachOfTask, recurrenceOf } from "./table.ts";
 import { button, label, OUTSIDE_TEXT } from "./views.ts";
 
 export const MAX_TASK_RUNS_DAILY = 20;
@@ -146,7 +147,9 @@ export class Firing {
     const prompt = `${label(reminder)}, which the user approved, is due${late}. Do it now, and schedule nothing: \
 if it asks for a reminder, your reply is that reminder. If there is nothing worth telling the user, reply only ${SILENCE}.\n\n${reminder.text}`;
     const title = `${label(reminder)}${late}: ${excerpt(reminder.text, 60)}`;
-    const task = tasks.start({ parent: chat, kind: "scheduled", title, work: { prompt }, opensNetwork: true });
+    const reach = reachOfTask(reminder);
+    const task = tasks.start({ parent: chat, kind: "scheduled", title, work: { prompt }, reach: reach ?? NO_REACH });
+    if (!reach) store.sessions.openNetwork(task.id, Number.MAX_SAFE_INTEGER);
     if (reminder.tainted) store.sessions.taint(task.id);
     return { last_session: task.id };
   }

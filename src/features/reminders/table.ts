@@ -1,7 +1,9 @@
 // The reminders table, and the limits on what each user may keep in it.
+
 import * as v from "valibot";
 import { type Clock, DAY } from "../../base/clock.ts";
 import { AthenaError, notFound } from "../../base/errors.ts";
+import { type Reach, storedReach } from "../../base/reach.ts";
 import type { Peers } from "../../engine/peers.ts";
 import type { Db, Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
@@ -33,6 +35,7 @@ export interface Reminder {
   due_at: number | null;
   tainted: 0 | 1;
   set_in: string | null;
+  reach: string | null;
   last_session: string | null;
   failures: number;
   last_error: string | null;
@@ -43,6 +46,11 @@ export type Changes = Partial<Omit<Reminder, "id" | "user_id" | "kind" | "due_at
 
 export function recurrenceOf({ recurrence }: Reminder): Recurrence | null {
   return recurrence === null ? null : v.parse(Recurrence, JSON.parse(recurrence));
+}
+
+/** Null for a task that was approved for the whole internet. */
+export function reachOfTask({ reach }: Reminder): Reach | null {
+  return reach === null ? null : storedReach(reach);
 }
 
 export class ReminderTable {
@@ -73,7 +81,8 @@ export class ReminderTable {
     tx: Tx,
     user: User,
     kind: Kind,
-    fields: Pick<Reminder, "text" | "recurrence" | "next_run_at" | "tainted"> & Partial<Pick<Reminder, "set_in">>,
+    fields: Pick<Reminder, "text" | "recurrence" | "next_run_at" | "tainted"> &
+      Partial<Pick<Reminder, "set_in" | "reach">>,
   ): Reminder {
     const now = this.clock.now();
     this.refuseIfFull(user, kind);
@@ -84,9 +93,9 @@ export class ReminderTable {
     );
     this.peers.wake(REMINDERS_CHANGED);
     return tx.one(
-      `INSERT INTO reminders (user_id, kind, text, recurrence, next_run_at, tainted, set_in, status, created_at, updated_at)
-       VALUES ($user_id, $kind, $text, $recurrence, $next_run_at, $tainted, $set_in, 'active', $now, $now) RETURNING *`,
-      { set_in: null, ...fields, user_id: user.id, kind, now },
+      `INSERT INTO reminders (user_id, kind, text, recurrence, next_run_at, tainted, set_in, reach, status, created_at, updated_at)
+       VALUES ($user_id, $kind, $text, $recurrence, $next_run_at, $tainted, $set_in, $reach, 'active', $now, $now) RETURNING *`,
+      { set_in: null, reach: null, ...fields, user_id: user.id, kind, now },
     );
   }
 

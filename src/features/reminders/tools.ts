@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { invalid } from "../../base/errors.ts";
 import { described, id } from "../../base/fields.ts";
+import { ReachFields } from "../../base/reach.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { App } from "../app.ts";
@@ -18,12 +19,18 @@ const Creation = v.strictObject({
   ),
   text: v.string(),
   ...Schedule.entries,
+  ...ReachFields.entries,
 });
-const Update = v.strictObject({ id: listedId, text: v.nullish(v.string()), ...Schedule.entries });
+const Update = v.strictObject({
+  id: listedId,
+  text: v.nullish(v.string()),
+  ...Schedule.entries,
+  ...ReachFields.entries,
+});
 
 /** All but `reminder_list` are `chatOnly`, so that a task cannot schedule more work. */
 export function reminderTools(needs: Pick<App, "store" | "clock" | "config" | "cards">, reminders: Reminders): Tool[] {
-  const { store, clock, cards } = needs;
+  const { store, clock, cards, config } = needs;
   const { table } = reminders;
   const drafts = new Drafts(needs);
   const shown = (reminder: Reminder): ToolResult => resultAbout([reminder], reminders.view(reminder));
@@ -45,7 +52,7 @@ export function reminderTools(needs: Pick<App, "store" | "clock" | "config" | "c
     consent(args, { user }) {
       if (args.kind !== "agent_task") return undefined;
       table.refuseIfFull(user, args.kind);
-      return taskConsent("Schedule a task.", drafts.ofNew(user, args), reminders.zone(user));
+      return taskConsent("Schedule a task.", drafts.ofNew(user, args), reminders.zone(user), config.ATHENA_TAINT);
     },
     run(args, context) {
       const { tx, user, session, tainted, notify } = context;
@@ -69,7 +76,7 @@ export function reminderTools(needs: Pick<App, "store" | "clock" | "config" | "c
 
   const update = defineTool({
     name: "reminder_update",
-    description: "Change a reminder's text or schedule. Give only what changes.",
+    description: "Change a reminder's text or schedule, or replace a task's sites or secrets. Give only what changes.",
     schema: Update,
     effect: "store",
     chatOnly: true,
@@ -78,7 +85,7 @@ export function reminderTools(needs: Pick<App, "store" | "clock" | "config" | "c
       if (reminder.kind !== "agent_task") return undefined;
       const draft = drafts.ofChange(user, reminder, args);
       if (draft.first <= clock.now()) throw invalid("its time has passed; give a new one too, as at or in_minutes");
-      return taskConsent(`Change scheduled task #${reminder.id}.`, draft, reminders.zone(user));
+      return taskConsent(`Change scheduled task #${reminder.id}.`, draft, reminders.zone(user), config.ATHENA_TAINT);
     },
     run(args, context) {
       const { tx, user } = context;

@@ -4,9 +4,12 @@ import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
+import { isEmpty, ReachFields, reachLines, reachOf, storedReach } from "../../base/reach.ts";
 import { excerpt } from "../../base/text.ts";
 import { defineTool, ToolResult } from "../../engine/tools/tool.ts";
 import { trustOf } from "../../engine/tools/tool-context.ts";
+import { reachConsent } from "../../engine/tools/way-out.ts";
+import type { Session } from "../../store/sessions.ts";
 import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, Task, taskIdOf, tasksOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
@@ -30,13 +33,18 @@ const IN_WORDS: Record<Task["status"], string> = {
 const BRIEFING = `You are running as a background task. You cannot see the chat and nobody will answer a question, \
 so decide for yourself and finish the work. Your last reply is posted to the user: make it the whole result.`;
 
+function briefing({ reach }: Session): string {
+  const listed = reach === null ? [] : reachLines(storedReach(reach));
+  return [BRIEFING, ...(listed.length > 0 ? ["The user allowed it these.", ...listed] : [])].join("\n");
+}
+
 export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock" | "config">): Feature {
   const { store, turns, tasks, clock, config } = app;
   const all = (user: User): Task[] => tasksOf(store.db, user, clock.now());
 
   const isTainted = (sessionId: string): boolean => {
     const session = store.sessions.find(sessionId);
-    return !session || trustOf(session, config).tainted;
+    return !session || trustOf(session, config, clock.now()).tainted;
   };
 
   const list = (user: User, finished: number): Task[] => {
@@ -78,7 +86,7 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
     name: "tasks",
     summary: "hand long work to a background sub-agent; list or stop tasks",
     cue,
-    prompt: (_user, { parentId }) => (parentId === null ? "" : BRIEFING),
+    prompt: (_user, session) => (session.parentId === null ? "" : briefing(session)),
     commands: [command],
     tools: [
       defineTool({
@@ -90,10 +98,20 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
             v.pipe(v.string(), v.trim(), v.nonEmpty("must not be blank")),
             "The whole brief: it cannot see this chat",
           ),
+          sites: described(
+            ReachFields.entries.sites,
+            "Hosts that it needs besides search results. It then has no others",
+          ),
+          secrets: ReachFields.entries.secrets,
         }),
         effect: "store",
         chatOnly: true,
-        run({ prompt }, { user, session, traceparent }) {
+        consent({ prompt, ...named }) {
+          const reach = reachOf(named);
+          if (!config.ATHENA_TAINT || isEmpty(reach)) return undefined;
+          return reachConsent(`Start a background task that may use these:\n${prompt}`, reach, { mayLast: true });
+        },
+        run({ prompt, ...named }, { user, session, traceparent }) {
           if (session.kind !== "chat")
             throw invalid("this conversation is not kept, so a result would be lost; do the work here");
           if (runningTasks(store.db, user) >= MAX_RUNNING_TASKS)
@@ -102,7 +120,8 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
               `${MAX_RUNNING_TASKS} tasks are already running; do the work here, or stop one`,
             );
           const title = `Task: ${excerpt(prompt, 60)}`;
-          const started = tasks.start({ parent: session, kind: "task", title, work: { prompt }, traceparent });
+          const reach = isEmpty(reachOf(named)) ? undefined : reachOf(named);
+          const started = tasks.start({ parent: session, kind: "task", title, work: { prompt }, reach, traceparent });
           return { id: taskIdOf(started.id), status: "running" };
         },
       }),

@@ -27,11 +27,17 @@ export async function download(
   start: URL,
   destinations: Destinations,
   signal: AbortSignal,
+  allows: (hop: URL) => boolean,
 ): Promise<Required<Document>> {
   // Cookies last for this download alone, so no site can follow a user from one to the next.
   const jar = new CookieJar(undefined, { looseMode: true });
   let url = start;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    if (!allows(url))
+      throw new AthenaError(
+        "forbidden",
+        `it leads to ${url.href}, whose site is not allowed. Fetching that address asks the user.`,
+      );
     const cookie = await jar.getCookieString(url.href);
     const response = await destinations.get(url, cookie ? { ...HEADERS, cookie } : HEADERS, signal);
     const { headers } = response;

@@ -1,12 +1,14 @@
 import * as v from "valibot";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { id, line, whole } from "../../base/fields.ts";
+import { includesAddress, siteOf } from "../../base/reach.ts";
 import { webAddress } from "../../base/web-address.ts";
 import { attachmentsSince } from "../../engine/context/attachments.ts";
 import type { NextCall } from "../../engine/hooks.ts";
-import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
-import { openingConsent } from "../../engine/tools/way-out.ts";
+import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
+import { approvedReach, reachConsent } from "../../engine/tools/way-out.ts";
 import type { Marker } from "../../store/entries.ts";
+import { standingReach } from "../../store/sites.ts";
 import type { App } from "../app.ts";
 import type { Feature } from "../feature.ts";
 import type { Reader } from "./reader.ts";
@@ -18,6 +20,17 @@ const LINKS = "links";
 /** What a search is charged when Exa does not say. */
 const ASSUMED_SEARCH_USD = 0.01;
 
+/**
+ * Where a fetch of this address may go, redirects included. An address that the model composed may carry anything,
+ * and an allowed site may pass it on, so every hop of it must be allowed.
+ */
+async function limitsOn({ store }: Needs, address: URL, context: ToolContext): Promise<(hop: URL) => boolean> {
+  const { online, session } = context;
+  if (online || (await import("./provenance.ts")).wasGiven(store, session, address)) return () => true;
+  const sites = [...standingReach(store.users, session).sites, ...approvedReach(context).sites];
+  return (hop) => includesAddress(sites, hop);
+}
+
 function fetchTool(services: Needs): Tool {
   let reader: Promise<Reader> | undefined;
   return defineTool({
@@ -27,17 +40,20 @@ function fetchTool(services: Needs): Tool {
     schema: v.strictObject({ url: line(8192), page: v.nullish(id) }),
     effect: "read",
     offer: "always",
-    async consent({ url }, { online, session }) {
-      if (online || url.startsWith("attachment:")) return undefined;
+    async consent({ url }, context) {
+      if (context.online || url.startsWith("attachment:")) return undefined;
       const address = webAddress(url);
-      const { wasGiven } = await import("./provenance.ts");
-      return wasGiven(services.store, session, address) ? undefined : openingConsent(`Fetch ${address.href}`);
+      if ((await limitsOn(services, address, context))(address)) return undefined;
+      const reach = { sites: [siteOf(address)], secrets: [] };
+      return reachConsent(`Fetch ${address.href}`, reach, { mayLast: context.session.reach === null });
     },
     async run({ url, page }, context) {
       reader ??= import("./reader.ts").then((module) => new module.Reader(services));
       const loaded = await reader;
-      const untrusted = url.startsWith("attachment:") ? "an attached file" : webAddress(url).origin;
-      return loaded.read(url, page ?? 1, context).then(
+      const address = url.startsWith("attachment:") ? undefined : webAddress(url);
+      const untrusted = address?.origin ?? "an attached file";
+      const allows = address ? await limitsOn(services, address, context) : () => false;
+      return loaded.read(url, page ?? 1, { ...context, allows }).then(
         (text) => new ToolResult(text, { untrusted }),
         // Even a failure can quote the server: the name that it redirected to, or a part of its PDF.
         (error: unknown) => new ToolResult(`Error: ${messageOf(error)}`, { untrusted, failed: true }),

@@ -1,4 +1,5 @@
 // Which addresses a tainted session may fetch unasked: those that the model cannot have written, and so can hide nothing in.
+import { unescape } from "node:querystring";
 import { isRecord, tryJson } from "../../base/parse.ts";
 import { tryWebAddress } from "../../base/web-address.ts";
 import type { ToolCall, ToolEntry } from "../../store/entries.ts";
@@ -38,13 +39,22 @@ function gives({ content, context = "" }: { content: string; context?: string },
   return [content, ...(context.match(FENCED) ?? [])].some((text) => mentions(text, url));
 }
 
+/** A page can repeat what its own address says, as a page of search results does. */
+function mayEcho(fetched: string, url: URL): boolean {
+  const page = tryWebAddress(fetched);
+  if (!page || page.host === url.host) return false;
+  return unescape(unescape(page.pathname + page.search))
+    .toLowerCase()
+    .includes(url.hostname);
+}
+
 /** Other tools can repeat the model's own words, as `echo` does. */
 function returns({ name, content }: ToolEntry, args: unknown, url: URL): boolean {
   if (!isRecord(args)) return false;
   if (name === "web_search") return mentions(content, url) && !mentions(String(args.query), url);
   // Fetching an address again tells its server nothing new.
   const wasFetched = withoutFragment(tryWebAddress(String(args.url))) === withoutFragment(url);
-  return name === "web_fetch" && (wasFetched || mentions(content, url));
+  return name === "web_fetch" && (wasFetched || (mentions(content, url) && !mayEcho(String(args.url), url)));
 }
 
 function wasGivenIn({ transcript }: Store, session: Session, url: URL): boolean {
@@ -59,6 +69,7 @@ function wasGivenIn({ transcript }: Store, session: Session, url: URL): boolean 
 }
 
 export function wasGiven(store: Store, session: Session, url: URL): boolean {
-  const parent = session.parentId === null ? undefined : store.sessions.find(session.parentId);
+  const parent =
+    session.parentId === null || session.reach !== null ? undefined : store.sessions.find(session.parentId);
   return wasGivenIn(store, session, url) || (parent !== undefined && wasGivenIn(store, parent, url));
 }

@@ -15,6 +15,11 @@ const PAGE_BYTES = 15 * 1024;
 const KEPT_MS = 10 * MINUTE;
 const MAX_KEPT = 4;
 
+interface Reading extends Pick<ToolContext, "session" | "signal"> {
+  /** Asked of the address, and of each that it redirects to. */
+  allows: (hop: URL) => boolean;
+}
+
 export class Reader {
   readonly #kept = new Map<string, string[]>();
   readonly #destinations: Destinations;
@@ -23,10 +28,10 @@ export class Reader {
     this.#destinations = new Destinations(services.config);
   }
 
-  async #text(address: string, { session, signal }: ToolContext): Promise<string> {
+  async #text(address: string, { session, signal, allows }: Reading): Promise<string> {
     const asked = address.startsWith("attachment:") ? undefined : webAddress(address);
     const document = asked
-      ? await download(asked, this.#destinations, signal)
+      ? await download(asked, this.#destinations, signal, allows)
       : await readAttachment(this.services.store, session, address);
     const text = await textOf(document, signal);
     if (text === undefined) throw invalid("it is not a page, a PDF, an Office file or text.");
@@ -41,7 +46,7 @@ export class Reader {
     setTimeout(() => this.#kept.delete(key), KEPT_MS).unref();
   }
 
-  async read(address: string, page: number, context: ToolContext): Promise<string> {
+  async read(address: string, page: number, context: Reading): Promise<string> {
     const key = `${context.session.id} ${address}`;
     const kept = page > 1 ? this.#kept.get(key) : undefined;
     const pages = kept ?? paginate(await this.#text(address, context), PAGE_BYTES);

@@ -7,12 +7,12 @@ const REMOVE_USERS = `DELETE FROM main.users WHERE EXISTS (SELECT 1 FROM replace
   WHERE gone.id = users.id AND coalesce(gone.created_at, users.created_at) = users.created_at)`;
 
 const RESTRICT_SESSIONS = `UPDATE main.sessions AS own
-  SET tainted = max(own.tainted, later.tainted), network_open = min(own.network_open, later.network_open)
+  SET tainted = max(own.tainted, later.tainted), open_until = min(own.open_until, later.open_until), reach = later.reach
   FROM replaced.sessions AS later NOT INDEXED WHERE later.id = own.id`;
 
-/** A task that was cancelled stays so, and one that has run does not run again. */
+/** A task that was cancelled stays so, one that has run does not run again, and none regains a site or a secret. */
 const FOLLOW_SCHEDULED_TASKS = `UPDATE main.reminders AS own
-  SET (status, recurrence, next_run_at, again_at) = (later.status, later.recurrence, later.next_run_at, later.again_at)
+  SET (status, recurrence, next_run_at, again_at, reach) = (later.status, later.recurrence, later.next_run_at, later.again_at, later.reach)
   FROM replaced.reminders AS later
   WHERE own.kind = 'agent_task' AND later.id = own.id AND later.created_at = own.created_at AND later.updated_at >= own.updated_at`;
 

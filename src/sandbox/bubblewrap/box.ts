@@ -1,12 +1,12 @@
 // A running bubblewrap sandbox. Even files are reached through a process inside, so a link can lead nowhere on the host.
 
-import type { Server } from "proxy-chain";
 import { unlessAborted } from "../../base/clock.ts";
 import type { Evaluation, ExecOptions, Exit, FilePart, Language, Sandbox, Sink } from "../sandbox.ts";
 import { absolute, bash, execScript, noSuchFile } from "../scripts.ts";
 import type { Init } from "./init.ts";
 import { Interpreter } from "./interpreter.ts";
 import { drain } from "./output.ts";
+import type { SandboxProxy } from "./proxy.ts";
 
 /** The size comes first on stdout, since stderr is a file, which a sandbox over a full workspace cannot write. */
 const SIZE_DIGITS = 20;
@@ -20,7 +20,7 @@ export class Box implements Sandbox {
 
   constructor(
     private readonly init: Init,
-    private readonly proxy: Server,
+    private readonly proxy: SandboxProxy,
     private readonly cleared: Promise<void>,
   ) {}
 
@@ -65,7 +65,7 @@ export class Box implements Sandbox {
   }
 
   disconnect(): void {
-    this.proxy.closeConnections();
+    this.proxy.cutRefused();
   }
 
   stop(): Promise<void> {

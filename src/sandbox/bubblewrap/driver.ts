@@ -59,7 +59,11 @@ export class Bubblewrap {
     );
   }
 
-  #command({ volumes = [], shown = [], forwards = [] }: SandboxSpec, folder: string, full: boolean): string[] {
+  #command(
+    { volumes = [], shown = [], forwards = [], env = {} }: SandboxSpec,
+    folder: string,
+    full: boolean,
+  ): string[] {
     const { ATHENA_SANDBOX_MEMORY_MB: memoryMb, ATHENA_WORKSPACE_MB: volumeMb } = this.config;
     const ways = [{ socket: join(folder, "proxy"), port: PROXY_PORT }, ...forwards];
     return [
@@ -67,6 +71,7 @@ export class Bubblewrap {
       ...isolation(this.config),
       ...furnishings(folder),
       ...trust(folder, this.config),
+      ...Object.entries(env).flatMap((pair) => ["--setenv", ...pair]),
       ...(volumes.some(({ at }) => at === WORKSPACE) ? [] : tmpfs(WORKSPACE, 64)),
       ...volumes.flatMap(({ name, at }) => ["--bind", this.#folderOf(name), at]),
       ...shown.flatMap(({ host, at }) => ["--ro-bind", host, at]),
@@ -108,8 +113,7 @@ export class Bubblewrap {
     const init = new Init(this.#command(spec, folder, full), folder, info);
     closeSync(info);
     const cleared = init.gone.then(() => {
-      proxy.closeConnections();
-      proxy.server.close();
+      proxy.close();
       rmSync(folder, { recursive: true, force: true });
     });
     const processes = await init.processes.catch((error: unknown) => {
