@@ -15,11 +15,14 @@ test("a card is streamed, survives kill -9, and is answered once, by its own use
   const athena = installation();
   const before = await athena.serve();
   const session = await before.api.newSession();
-  athena.model.script(TASK, "Waiting for you.", "Scheduled.");
+  athena.model.script(TASK, "Scheduled.");
   const events = await Array.fromAsync(await before.api.stream(session, "every morning, the news"));
   const { id, summary, expires_at } = events.find(({ event }) => event === "approval").data;
   expect(summary).toMatch(/daily at 07:30[^]*summarise the news$/);
-  expect(events.at(-1).data.run.status).toBe("ok");
+  expect(events.at(-1).data).toMatchObject({
+    reply: "Waiting for your approval.",
+    run: { status: "ok", model_calls: 1 },
+  });
   await before.kill();
 
   const { api } = await athena.serve();
@@ -47,12 +50,21 @@ test("over HTTP a card can be declined, or confirmed by a message that is safe t
   const { api } = await athena.serve();
   const session = await api.newSession();
   const ask = async () => (athena.model.script(TASK), (await api.say(session, "go")).body.approvals[0]);
-  expect((await api.post(`/approvals/${(await ask()).id}`, { approve: false })).body).toEqual({ approved: false });
+  const states = async () =>
+    (await api.get(`/sessions/${session}/timeline`)).body.items.flatMap(({ state }) => state ?? []);
+  const declined = await api.post(`/approvals/${(await ask()).id}`, { approve: false });
+  expect(declined.body).toMatchObject({ approved: false, reply: "ok" });
   expect(scheduled(athena)).toBe(0);
   const { id, code } = await ask();
+  expect(await states()).toEqual(["declined", "open"]);
   const confirm = () => api.say(session, `confirm #${id} ${code}`, { "idempotency-key": "k" });
   expect((await confirm()).body.run.run_id).toBe((await confirm()).body.run.run_id);
   expect(scheduled(athena)).toBe(1);
+  await ask();
+  await ask();
+  expect(await states()).toEqual(["declined", "approved", "withdrawn", "open"]);
+  expect((await api.get(`/approvals/${id}`)).body).toEqual({ state: "approved" });
+  expect((await api.get(`/approvals/${id}`, { "x-athena-user": "http:other" })).status).toBe(404);
 });
 
 test("the code from one command confirms in the next, but not from text piped in beside a prompt", async () => {
@@ -74,18 +86,20 @@ test("the code from one command confirms in the next, but not from text piped in
 test("the REPL asks: Enter declines, a sentence declines and is heard, and y or the code approves", async () => {
   const athena = installation();
   const repl = athena.terminal([]);
-  const answer = async (id, typed) => {
+  const answer = async (id, typed, verdict) => {
     await repl.sees("> ");
-    athena.model.script(TASK, "Asked.");
+    athena.model.script(TASK);
     repl.type("go\r");
     await repl.sees("│ summarise the news");
     await repl.sees(`Approve #${id}? [y/N] `);
     repl.type(`${typed()}\r`);
+    await repl.sees(`· ${verdict} #${id}.`);
+    await repl.sees("ok");
   };
-  await answer(1, () => "");
-  await answer(2, () => "no, make it 8");
-  await answer(3, () => (expect(scheduled(athena)).toBe(0), "y"));
-  await answer(4, () => /confirm #4 \w{8}/.exec(repl.screen)[0]);
+  await answer(1, () => "", "Declined");
+  await answer(2, () => "no, make it 8", "Declined");
+  await answer(3, () => (expect(scheduled(athena)).toBe(0), "y"), "Approved");
+  await answer(4, () => /confirm #4 \w{8}/.exec(repl.screen)[0], "Approved");
   await repl.sees("> ");
   expect(athena.model.last.text).toContain("no, make it 8");
   expect([scheduled(athena), athena.query("SELECT * FROM approvals")]).toEqual([2, []]);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import * as v from "valibot";
-import { DAY, MINUTE } from "../../src/base/clock.ts";
+import { DAY } from "../../src/base/clock.ts";
 import { typedAnswer } from "../../src/engine/tools/approvals.ts";
 import { defineTool } from "../../src/engine/tools/tool.ts";
 import { manualClock, ORIGIN, startApp } from "../support/app.ts";
@@ -82,21 +82,21 @@ test("a wrong code, a replaced card, a declined one, an undone one and a late on
   const declined = await app.ask();
   refused(replaced);
   refused({ ...declined, code: replaced.code });
-  await app.slash(`/approvals deny ${declined.id}`);
+  await app.turns.follow((await app.slash(`/approvals deny ${declined.id}`)).follow);
   refused(declined);
   const undone = await app.ask();
   expect(app.model.last.text).toContain("The user declined pay");
   await app.slash("/undo");
   refused(undone);
   const late = await app.ask();
-  app.clock.advance(10 * MINUTE);
+  app.clock.advance(DAY);
   refused(late);
   expect([app.paid, app.cards.openFor(app.user)]).toEqual([[], []]);
 });
 
 test("a task's card goes to its chat and lasts a day, and the task then carries on", async () => {
   const app = await withPay();
-  app.model.script(call("pay", { to: "Ann" }), "Asked.", "Paid.");
+  app.model.script(call("pay", { to: "Ann" }), "Paid.");
   app.tasks.start({ parent: app.session, kind: "task", title: "Bills", work: { prompt: "pay" } });
   await app.runner.idle();
   const { id, code } = app.entries().find(({ type }) => type === "output").output;
@@ -125,6 +125,7 @@ test("only approving opens a tainted session's way to the internet, and only tha
   for (const { id } of sessions) app.store.sessions.taint(id);
   const online = () => sessions.map(({ id }) => app.trust(id).online);
   app.cards.answer(app.user, { id: (await app.ask()).id, decision: "deny" }, ORIGIN);
+  await app.runner.idle();
   expect(online()).toEqual([false, false]);
   app.cards.answer(app.user, { id: (await app.ask()).id, decision: "approve" }, ORIGIN);
   expect(online()).toEqual([true, false]);
@@ -139,11 +140,15 @@ test("a card spells out what would be invisible, and leaves ordinary writing alo
   expect((await app.ask(ordinary)).summary).toBe(`Pay ${ordinary}`);
 });
 
-test("a session raises at most ten cards at a time", async () => {
+test("a card holds at most twenty calls, and a session has at most ten cards", async () => {
   const app = await withPay();
-  app.model.script({ calls: Array.from({ length: 12 }, (_, to) => ({ name: "pay", args: { to: `${to}` } })) });
-  expect((await app.say("pay everyone")).outputs).toHaveLength(10);
-  expect(app.model.last.last.content).toContain("10 actions already wait");
+  app.model.script({ calls: Array.from({ length: 22 }, (_, to) => ({ name: "pay", args: { to: `${to}` } })) });
+  expect((await app.say("pay everyone")).outputs).toMatchObject([
+    { summary: expect.stringMatching(/20 of 20: Pay 19$/) },
+  ]);
+  for (const to of "ABCDEFGHI") await app.ask(to);
+  expect(await app.ask("Zoe")).toBeUndefined();
+  expect(app.model.last.last.content).toContain("10 cards already wait");
 });
 
 test("a typed answer must be the whole message", () => {

@@ -176,15 +176,19 @@ export function contract(name: string, open: OpenStage): void {
       expect([file.name, Buffer.from(file.bytes).toString()]).toEqual(["reply.md", reply]);
     });
 
-    test("a card's button runs its call", async () => {
+    test("a card's button runs its call, and the card then shows the answer", async () => {
       const { chat, model, rows } = await bot();
-      model.script(needsCard(), "asked", "scheduled");
+      model.script(needsCard(), "scheduled");
       await chat.say("remind me to check the news");
       const card = await cardIn(chat);
-      await shows(chat, "asked");
+      await shows(chat, "Waiting for your approval.");
       expect(rows("reminders")).toEqual([]);
       await chat.press(card, "Approve");
       await shows(chat, "scheduled");
+      expect(await shows(chat, "Approved #1.")).toMatchObject({
+        text: expect.stringContaining("check the news"),
+        buttons: [],
+      });
       expect(rows("reminders")).toHaveLength(1);
     });
 
@@ -227,10 +231,10 @@ export function contract(name: string, open: OpenStage): void {
     test("only someone who is let in answers a group's card", async () => {
       const { stage, model, rows, admittedGroup } = await bot();
       const group = await admittedGroup();
-      model.script(needsCard(), "asked", "scheduled");
+      model.script(needsCard(), "scheduled");
       await group.say("remind us to check the news", { by: OWNER, mention: true });
       const card = await cardIn(group);
-      await shows(group, "asked");
+      await shows(group, "Waiting for your approval.");
       await group.press(card, "Approve", STRANGER);
       await group.say(/confirm #.*/.exec(card.text)[0], { by: STRANGER, mention: true });
       await until(() => stage.settled() && rows("chat_overheard").length === 1);

@@ -59,7 +59,7 @@ test("a card expires with a jump forward, is used once across a jump back, and d
     return () => engine.cards.answer(user, { id, decision: "approve" }, ORIGIN);
   };
   const late = await ask();
-  clock.advance(HOUR);
+  clock.advance(DAY);
   expect(late).toThrow("no such approval");
   const timely = await ask();
   clock.advance(-HOUR);

@@ -22,6 +22,8 @@ const PATIENCE_MS = 2500;
 const isAlive = ({ child }) => child.exitCode === null && child.signalCode === null;
 const whileAlive = (running, condition) => until(() => !isAlive(running) || condition());
 
+const replyTo = (tag) => (tag.startsWith("ask") ? "Waiting for your approval." : `done ${tag}`);
+
 class Arena {
   telegram = fakeTelegram({ allow: CHATS });
   athena = mortalInstallation({ ...this.telegram.env, ATHENA_COMPACT_TOKENS: "2000", ATHENA_DAILY_USD: "1000" });
@@ -41,9 +43,8 @@ class Arena {
       const [confirmation] = /confirm #\d+ \w+/.exec(text) ?? [];
       if (confirmation && !this.delivered.has(text)) chat.cards.push(confirmation);
       // The notice can be about an earlier turn, and a message sent too soon would join the one in progress.
-      const isGivenUp =
-        text.startsWith("An interrupted turn") && this.givenUp().some((tag) => chat.awaited === `done ${tag}`);
-      if (text === chat.awaited || isGivenUp) chat.awaited = undefined;
+      const isGivenUp = text.startsWith("An interrupted turn") && this.givenUp().some((tag) => chat.awaited === tag);
+      if ((chat.awaited && text === replyTo(chat.awaited)) || isGivenUp) chat.awaited = undefined;
       this.delivered.set(text, (this.delivered.get(text) ?? 0) + 1);
     };
   }
@@ -88,7 +89,7 @@ class Arena {
     const card = chat.cards.shift();
     const tag = card ? undefined : this.tag(cue);
     if (tag) this.acknowledged.push(tag);
-    chat.awaited = tag && `done ${tag}`;
+    chat.awaited = tag;
     this.telegram.chat(id).say(card ?? tag);
   }
 }
@@ -122,10 +123,11 @@ const USERS = {
     const type = (line) => Promise.try(() => running.child.stdin.write(`${line}\n`)).catch(() => {});
     while (isAlive(running)) {
       const tag = arena.tag(cue);
-      const from = running.stderr.length;
+      const [from, printed] = [running.stderr.length, running.stdout.length];
+      const isAnswered = () => running.stdout.includes(replyTo(tag), printed);
       await type(tag);
-      await whileAlive(running, () => running.stdout.includes(`done ${tag}`));
-      if (running.stdout.includes(`done ${tag}`)) arena.acknowledged.push(tag);
+      await whileAlive(running, isAnswered);
+      if (isAnswered()) arena.acknowledged.push(tag);
       const [confirmation] = /confirm #\d+ \w+/.exec(running.stderr.slice(from)) ?? [];
       if (confirmation) await type(confirmation);
     }
@@ -195,7 +197,7 @@ function audit(arena) {
   const shown = column(
     "SELECT detail ->> '$.output.summary' FROM messages WHERE detail ->> '$.output.kind' = 'approval'",
   );
-  const open = column("SELECT consent ->> 'summary' FROM approvals");
+  const open = column("SELECT consent ->> 'summary' FROM approval_calls WHERE approval_id NOT NULL");
   const approved = column(
     "SELECT detail ->> '$.calls[0].arguments' ->> 'tag' FROM messages WHERE detail ->> 'approved' IS NOT NULL",
   );

@@ -65,8 +65,10 @@ test("every route answers as the OpenAPI document says", async () => {
   await ask("GET /files/{id}", { id: files[0].id });
   model.script(call("skill_create", { name: "packing", description: "Pack a bag", body: "Roll it." }));
   expect((await ask("POST /sessions/{id}/messages", say("Make a skill."))).approvals).toHaveLength(1);
-  for (const card of await listed("GET /approvals"))
+  for (const card of await listed("GET /approvals")) {
     await ask("POST /approvals/{id}", { id: card.id, body: { approve: true } });
+    await ask("GET /approvals/{id}", { id: card.id });
+  }
   await ask("POST /sessions/{id}/messages/stream", say("Hello."));
   await ask("POST /sessions/{id}/inputs", { id, body: { text: "See.", files: [{ name: "a.txt", data: btoa("a") }] } });
   await server.runner.idle();

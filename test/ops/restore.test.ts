@@ -42,7 +42,7 @@ test("a table is taken to give access unless it is named as contents", async () 
 
 test("a restore revives nothing that was revoked, and forgets no taint and no spend", async () => {
   const { athena, app, backUp } = await household();
-  const { db, tokens, users, sessions, approvals, spend } = app.store;
+  const { db, tokens, users, sessions, spend } = app.store;
   const [kept, revoked] = ["kept", "revoked"].map((label) => tokens.issue(app.user, label));
   const [stays, goes] = ["stays", "goes"].map((name) => app.guest(name));
   await goes.say("my secret");
@@ -53,14 +53,11 @@ test("a restore revives nothing that was revoked, and forgets no taint and no sp
   );
   db.run("CREATE TABLE later_keys (name TEXT PRIMARY KEY, scope TEXT)");
   db.run("INSERT INTO later_keys VALUES ('kept', 'all'), ('revoked', 'all')");
-  const card = {
-    userId: 1,
-    sessionId: app.session.id,
-    tool: "shell",
-    consent: { summary: "pay" },
-    expiresAt: Date.now() + 6e5,
+  const raiseCard = (store, args) => {
+    store.approvals.hold(app.session.id, { tool: "shell", arguments: args, consent: { summary: "pay" } });
+    return store.approvals.raise(1, app.session.id).id;
   };
-  approvals.add({ ...card, arguments: "1" });
+  raiseCard(app.store, "1");
   const charge = { userId: 1, kind: "model", model: "m", tokens: 1, costUsd: 1, chargedUsd: 1 };
   db.transaction((tx) => spend.add(tx, charge));
   await backUp();
@@ -72,7 +69,7 @@ test("a restore revives nothing that was revoked, and forgets no taint and no sp
     DELETE FROM later_keys WHERE name = 'revoked'; UPDATE later_keys SET scope = 'less';
     INSERT INTO tainted_workspaces VALUES (1)`);
   sessions.taint(app.session.id);
-  const lastCard = approvals.add({ ...card, arguments: "2" }).id;
+  const lastCard = raiseCard(app.store, "2");
   db.transaction((tx) => [1, 2, 3].map(() => spend.add(tx, charge)));
   const spent = spend.lastDay(1);
   await app.close();
@@ -85,7 +82,7 @@ test("a restore revives nothing that was revoked, and forgets no taint and no sp
     expect(column(athena, "SELECT id FROM users")).toEqual([1, stays.user.id]);
     expect(column(athena, "SELECT site FROM sign_ins")).toEqual(["a.test"]);
     expect(column(athena, "SELECT name || ' ' || scope FROM later_keys")).toEqual(["kept less"]);
-    for (const table of ["grants", "chat_accounts", "approvals"])
+    for (const table of ["grants", "chat_accounts", "approvals", "approval_calls"])
       expect(athena.query(`SELECT * FROM ${table}`)).toEqual([]);
     expect(column(athena, "SELECT user_id FROM tainted_workspaces")).toEqual([1]);
   }
@@ -97,7 +94,7 @@ test("a restore revives nothing that was revoked, and forgets no taint and no sp
   expect(after.store.spend.lastDay(1)).toEqual(spent);
   expect(after.session.tainted).toBe(1);
   expect(after.entries().at(-1).content).toContain("withdrew 1 request for approval");
-  expect(after.store.approvals.add({ ...card, arguments: "3" }).id).toBeGreaterThan(lastCard);
+  expect(raiseCard(after.store, "3")).toBeGreaterThan(lastCard);
 });
 
 test("undoing a restore brings back a user who joined after the backup", async () => {

@@ -97,7 +97,7 @@ test("stopping a task that waits for approval withdraws its card", async () => {
     consent: () => ({ summary: "Pay" }),
     run: () => "paid",
   });
-  const app = await withTasks(({ last }) => (last.role === "tool" ? "Asked." : call("pay")), { tools: [pay] });
+  const app = await withTasks(() => call("pay"), { tools: [pay] });
   const { id } = JSON.parse(await app.delegate());
   await app.runner.idle();
   expect((await app.slash("/tasks")).text).toContain("waiting for your approval");

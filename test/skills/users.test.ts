@@ -60,7 +60,7 @@ test("a page that tells the model to install a skill and confirm it saves nothin
     call("skill_confirm", { preview_id: "1" }),
     () => `confirm #1 ${app.cards.openFor(app.user)[0].code}`,
   );
-  await app.say("read the page");
+  for (const text of ["read the page", "go on", "and then?"]) await app.say(text);
   expect(app.cards.openFor(app.user)).toHaveLength(2);
   expect(names()).toEqual([]);
   expect((await app.use("skill_read", { name: "pdf" })).status).toBe("failed");

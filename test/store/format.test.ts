@@ -44,6 +44,10 @@ const ofTelegram = (table) => `chat_${table} WHERE channel = 'telegram'`;
 
 /** For a table that a migration changed: where its rows are now, and what they must be. */
 const MOVED = {
+  approvals: (rows) => [
+    "(SELECT approvals.*, tool, arguments, consent FROM approvals JOIN approval_calls ON approval_id = approvals.id)",
+    rows,
+  ],
   blobs: (rows) => [
     `blobs WHERE id IN (${rows.map(({ id }) => `'${id}'`).join()}) ORDER BY rowid`,
     rows

@@ -37,7 +37,7 @@ export function multiToolTurn(request) {
   const latest = apart(request).findLast((message) => tagIn(message) || isApproved(message));
   if (isApproved(latest)) return "It rang.";
   const [, tag, steps = 0] = tagIn(latest);
-  if (tag.startsWith("ask")) return latest.role === "user" ? call("ring_if_approved", { tag }) : `done ${tag}`;
+  if (tag.startsWith("ask")) return call("ring_if_approved", { tag });
   const ring = (step) => ({ name: "ring", args: { tag: `${tag}/${step}` } });
   const plan = [
     { calls: [{ name: "now" }, { name: "add", args: { a: 1, b: 2 } }, meal(`${tag}/1`), ring(1)] },

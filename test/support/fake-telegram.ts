@@ -120,7 +120,13 @@ export function fakeTelegram({ allow = [], token = BOT_TOKEN } = {}) {
     setMyCommands: ({ commands }) => fault(menuRefusal(commands)) ?? ok(true),
     answerCallbackQuery: ({ text = "" }) => fault(text.length > 200 && "MESSAGE_TOO_LONG") || ok(true),
     sendChatAction: () => ok(true),
-    editMessageReplyMarkup: () => ok(true),
+    editMessageText(params) {
+      const { chat_id, message_id, text, entities, reply_markup } = params;
+      const message = telegram.sent.find((sent) => sent.chat_id === chat_id && sent.message_id === message_id);
+      if (!message) return badRequest("message to edit not found");
+      if (message.text === text && !message.reply_markup) return badRequest("message is not modified");
+      return textFault(params) ?? ok(Object.assign(message, { text, entities, reply_markup }) && true);
+    },
     deleteWebhook: () => ok(true),
   };
 

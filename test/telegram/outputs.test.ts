@@ -27,7 +27,7 @@ async function botWith(definition) {
   void bot.start();
   defer(() => bot.stop().then(() => bot.flush()));
   const chat = telegram.chat(42);
-  const act = () => (app.model.script(call("act"), "asked"), chat.say("act"));
+  const act = () => (app.model.script(call("act")), chat.say("act"));
   return { ...app, telegram, chat, act };
 }
 
@@ -36,9 +36,9 @@ test("a long card is shown whole; only its user's button runs it, and only once"
   let runs = 0;
   const { chat, telegram, act } = await botWith({ consent: () => ({ summary }), run: () => `run ${++runs}` });
   act();
-  await until(() => chat.received.at(-1)?.text === "asked");
+  await until(() => chat.received.at(-1)?.text === "Waiting for your approval.");
   const parts = chat.received.slice(0, -1);
-  const card = parts.at(-1);
+  const card = structuredClone(parts.at(-1));
   expect(parts.map(({ text }) => text).join("")).toContain(summary);
   expect(parts.filter(({ reply_markup }) => reply_markup)).toEqual([card]);
 
@@ -49,7 +49,8 @@ test("a long card is shown whole; only its user's button runs it, and only once"
   expect((await chat.press(card, "Approve")).text).toContain("No such approval");
   await until(() => chat.received.at(-1).text === "ok");
   expect(runs).toBe(1);
-  expect(telegram.callsTo("editMessageReplyMarkup")).toMatchObject([{ message_id: card.message_id }]);
+  expect(parts.map(({ text }) => text).join("")).toEndWith(`${summary}\n\nApproved #1.`);
+  expect(parts.filter(({ reply_markup }) => reply_markup)).toEqual([]);
 });
 
 test("a card can be declined, confirmed by typing but not through another's text, or always allowed", async () => {
@@ -59,8 +60,9 @@ test("a card can be declined, confirmed by typing but not through another's text
     run: () => `run ${++runs}`,
   });
   const nextCard = async () => (act(), (await Promise.all([chat.next(), chat.next()]))[0]);
-  await chat.press(await nextCard(), "Decline");
-  expect((await chat.next()).text).toBe("Declined #1.");
+  const declined = await nextCard();
+  await chat.press(declined, "Decline");
+  expect([(await chat.next()).text, declined.text]).toEqual(["ok", "Approve this?\n\nAct\n\nDeclined #1."]);
 
   const [confirm] = /confirm #\d+ \w+/.exec((await nextCard()).text);
   chat.say(confirm, { forward_origin: { sender_user_name: "Ann" } });
@@ -70,10 +72,29 @@ test("a card can be declined, confirmed by typing but not through another's text
   expect(runs).toBe(1);
 
   await chat.press(await nextCard(), "Always allow");
-  await Promise.all([chat.next(), chat.next()]);
+  await chat.next();
   act();
-  expect((await chat.next()).text).toBe("asked");
+  expect((await chat.next()).text).toBe("ok");
   expect(runs).toBe(3);
+});
+
+test("a card that nobody answers says so after a day, and one that was deleted holds nothing up", async () => {
+  const { chat, act, store, telegram } = await botWith({ consent: () => ({ summary: "Act" }) });
+  const expire = async () => {
+    store.db.transaction((tx) => tx.run("UPDATE approvals SET expires_at = ?", Date.now()));
+    await store.sweeper.sweep();
+    await until(() => store.outbox.addresses("telegram").length === 0);
+  };
+  act();
+  const [card] = await Promise.all([chat.next(), chat.next()]);
+  await expire();
+  expect([card.text, card.reply_markup]).toEqual(["Approve this?\n\nAct\n\nExpired #1.", undefined]);
+  act();
+  const [deleted] = await Promise.all([chat.next(), chat.next()]);
+  deleted.message_id = 0;
+  await expire();
+  expect(telegram.callsTo("editMessageText")).toHaveLength(2);
+  expect(store.db.all("SELECT 1 FROM outbox UNION ALL SELECT 1 FROM chat_cards")).toEqual([]);
 });
 
 test("files arrive after the reply, and a photo that is refused arrives as a file", async () => {

@@ -118,17 +118,23 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
   test("an approval card runs its action once approved, and not when declined", async () => {
     const { page, model, write, press, sees, query } = await open();
     const task = (text) => call("reminder_create", { kind: "agent_task", text, repeat: "daily", time: "08:00" });
-    model.script(task("Spend it all"), "Waiting.", task("Brief me"), "Waiting again.", "Scheduled.");
+    model.script(task("Spend it all"), "Left alone.", task("Brief me"), "Scheduled.");
     await write("Schedule something");
     await press("Decline");
-    await sees("Declined");
+    await sees("Left alone.");
     await write("Another");
-    await sees("Waiting again.");
+    await sees("Your approval is needed");
     await page.reload();
+    await sees("Declined");
     expect(query("SELECT text FROM reminders")).toEqual([]);
     await press("Approve");
     await sees("Scheduled.");
     expect(query("SELECT text FROM reminders")).toEqual([{ text: "Brief me" }]);
+    model.script(task("Third"));
+    await write("A third");
+    await sees("Your approval is needed");
+    await write("/undo");
+    await sees("Withdrawn");
   });
 
   test("turns and reminders from another process appear live, in the open chat or as news", async () => {

@@ -139,7 +139,7 @@ test("however a reply was split and however much was streamed, it is sent exactl
 
 test("an approval is spelled out, and can be confirmed only where there is a session", async () => {
   const { url, model } = await startServer({ tools: TOOLS });
-  model.script(call("launch"), "Waiting.", call("launch"), "Waiting.");
+  model.script(call("launch"), call("launch"));
   expect(await answer(client(url), user("go"))).toMatch(/was not done:\nLaunch the boat\n.*X-Athena-Session/);
   const [confirmation] = /confirm #\d+ \w+$/.exec(await streamedAnswer(inSession(url, "boats"), user("go")));
   await answer(inSession(url, "boats"), user(confirmation));

@@ -51,7 +51,6 @@ export interface Press {
   kind: "press";
   data: string;
   acknowledge(text?: string): Promise<unknown>;
-  removeButtons(): Promise<unknown>;
 }
 
 export type Happening =

@@ -218,7 +218,6 @@ export class Intake {
     this.#orApologise(acknowledge, () => {
       chat.app.cards.answer(chat.userAt(address), answer, chat.originOf(address));
       acknowledge();
-      this.#call(tx, () => press.removeButtons());
     });
   }
 

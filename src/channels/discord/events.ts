@@ -100,14 +100,7 @@ export class Events {
   }
 
   #press(interaction: Interaction, data: string): Happening {
-    const { channel_id, message } = interaction;
-    const route = `/channels/${channel_id}/messages/${message?.id}` as const;
-    return {
-      kind: "press",
-      data,
-      acknowledge: (text) => this.#answer(interaction, text),
-      removeButtons: () => this.api.request("Patch", route, { body: { components: [] } }),
-    };
+    return { kind: "press", data, acknowledge: (text) => this.#answer(interaction, text) };
   }
 
   #answer({ id, token }: Interaction, text?: string): Promise<unknown> {

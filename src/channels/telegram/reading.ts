@@ -126,15 +126,10 @@ export function readMessage(message: Message): Neutral.Message {
 function happeningIn(update: Update, api: Api, bot?: string): Neutral.Happening | undefined {
   const { callback_query: press, my_chat_member: membership, stopped_message_generation: stopped } = update;
   if (press) {
-    const { chat, message_id } = press.message ?? {};
     return {
       kind: "press",
       data: press.data,
       acknowledge: (text) => api.answerCallbackQuery({ callback_query_id: press.id, text }),
-      removeButtons: async () =>
-        chat !== undefined &&
-        chat.id === placeOf(update)?.chat.id &&
-        api.editMessageReplyMarkup({ chat_id: chat.id, message_id, reply_markup: { inline_keyboard: [] } }),
     };
   }
   if (stopped) return { kind: "stop", isFor: (runId) => draftId(runId) === stopped.draft_id };
