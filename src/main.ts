@@ -75,7 +75,7 @@ export async function wire(config: Config, role: Role, substitutes: Substitutes 
   const features = await featuresOf(parts, substitutes);
   engine.install(features);
   const commands = [
-    ...(await import("./channels/slash/index.ts")).sharedCommands(parts),
+    ...(await import("./channels/slash/index.ts")).sharedCommands(parts, features),
     (await import("./channels/web/link.ts")).webCommand(parts),
     ...features.flatMap((feature) => feature.commands ?? []),
   ];

@@ -10,10 +10,18 @@ export type Finding = { name: string; detail: string } & (
   | { status: "failed"; fix: string }
 );
 
+/** Something that the user has allowed, which `/approvals` lists and can take back by its name. */
+export interface Allowance {
+  name: string;
+  text: string;
+  revoke(): void;
+}
+
 /** What a feature gives its users to do by hand. The channels read this part. */
 export interface Controls {
   commands?: readonly SlashCommand[];
   routes?: readonly Route[];
+  allowances?(user: User): Allowance[];
   /** What the REPL warns this user of as it opens. */
   warning?(user: User): string | undefined;
   /** A user's data as JSON, for `athena export`. */

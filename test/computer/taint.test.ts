@@ -20,7 +20,9 @@ test("a download taints and is fenced; the command finishes, and the next finds 
   const [athena, site] = [await start(), localSite()];
   await says(athena, `curl -s ${site.url}/1; curl -s ${site.url}/2`);
   expect(athena.model.last.last.content).toMatch(/^<untrusted-.*hello from outside/s);
-  expect(await says(athena, `curl -s ${site.url}/closed`)).toContain("repeat it with network: true");
+  expect(await says(athena, `curl -s ${site.url}/closed`)).toContain(
+    `repeat it with sites: ["site.test:${site.port}"]`,
+  );
   expect(await says(athena, "echo offline work")).toBe("offline work");
   const { status, outputs } = await athena.use("shell", { command: `curl -s ${site.url}/3`, network: true });
   expect([status, site.seen]).toEqual(["waiting", ["/1", "/2"]]);

@@ -171,8 +171,8 @@ describe("web_fetch", () => {
     expect(site.seen).toEqual(["/typed", "/linked"]);
     const [{ id }] = athena.cards.openFor(athena.user);
     await athena.turns.follow(athena.cards.answer(athena.user, { id, decision: "approve" }, ORIGIN).follow);
-    await fetch("/any");
-    expect(site.seen.slice(2)).toEqual(["/echoed", "/any"]);
+    expect((await fetch("/any")).status).toBe("waiting");
+    expect(site.seen.slice(2)).toEqual(["/echoed"]);
   });
 
   test("the model's own address stays its own when a reply quotes it or a search repeats it, until the user types it", async () => {

@@ -85,13 +85,13 @@ test("a task may stay silent, and old runs do not pile up", async () => {
   expect(children(app)).toHaveLength(7);
 });
 
-test("approval opens the internet for the task alone, and it keeps the taint of the chat that wrote it", async () => {
+test("approval opens the internet for neither a task nor its chat, and the task keeps the taint of the chat that wrote it", async () => {
   const app = await startScheduler();
   const reader = app.as(app.user, "reader");
   app.store.sessions.taint(reader.session.id);
   await app.schedule(DAILY, reader);
   await app.runAt(day(10));
-  expect(app.trust(children(app)[0].id)).toEqual({ tainted: true, online: true });
+  expect(app.trust(children(app)[0].id)).toEqual({ tainted: true, online: false });
   expect(app.trust(reader.session.id)).toEqual({ tainted: true, online: false });
 });
 

@@ -79,6 +79,6 @@ export async function startApp({
     };
   };
   const guest = (name = "guest") => as(store.users.findOrCreate({ transport: "http", externalId: name }));
-  const trust = (sessionId) => trustOf(store.sessions.find(sessionId), config, clock.now());
+  const trust = (sessionId) => trustOf(store.sessions.find(sessionId), config, app.clock.now());
   return { ...app, engine: app, trust, close, home, model, as, guest, ...as(OWNER) };
 }

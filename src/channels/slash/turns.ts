@@ -4,8 +4,9 @@ import { tally } from "../../engine/run/progress.ts";
 import type { App } from "../../features/app.ts";
 import type { SlashCommand } from "../../features/slash.ts";
 import { answerIn } from "../chat/buttons.ts";
+import type { Allowances } from "./allowances.ts";
 
-export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards" | "store">): SlashCommand[] {
+export function turnCommands({ turns, cards }: Pick<App, "turns" | "cards">, allowances: Allowances): SlashCommand[] {
   return [
     {
       name: "stop",
@@ -30,7 +31,7 @@ export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards
     {
       name: "approvals",
       usage: "[approve|always|deny ID | revoke NAME]",
-      summary: "Answer what waits for you, or take back an Always allow",
+      summary: "Answer what waits for you, or take back what you allowed",
       run({ user, args, origin }) {
         const [, verb = "", target = ""] = /^(\S*)\s*#?(.*)$/s.exec(args) ?? [];
         const answer = answerIn(`${verb} ${target}`);
@@ -40,15 +41,15 @@ export function turnCommands({ turns, cards, store }: Pick<App, "turns" | "cards
         }
         if (verb === "revoke")
           return {
-            text: store.users.revokeGrant(user, target) ? `Revoked ${target}.` : `You have no grant named ${target}.`,
+            text: allowances.revoke(user, target) ? `Revoked ${target}.` : `You have no grant named ${target}.`,
           };
         if (verb !== "") throw invalid("use /approvals approve ID, always ID, deny ID or revoke NAME");
         const open = cards.openFor(user);
-        const grants = store.users.grants(user);
+        const allowed = allowances.describe(user);
         const parts = open.map(({ id, tool, summary }) => `#${id}, ${tool}:\n${summary.replace(/^/gm, "│ ")}`);
         if (open.length === 0) parts.push("Nothing waits for your approval.");
         else parts.push("Answer with /approvals approve ID or /approvals deny ID.");
-        if (grants.length > 0) parts.push(`Always allowed: ${grants.join(", ")}`);
+        if (allowed) parts.push(allowed);
         const buttons = open.flatMap(({ id, always }) => [
           { label: `Approve #${id}`, command: `/approvals approve ${id}` },
           ...(always ? [{ label: `Always allow #${id}`, command: `/approvals always ${id}` }] : []),

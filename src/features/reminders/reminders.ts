@@ -1,12 +1,16 @@
 // What a user can do to their reminders, whether by tool, button or route. Each action is one transaction.
+
 import { invalid } from "../../base/errors.ts";
+import { isEmpty, NO_REACH, reachLines } from "../../base/reach.ts";
+import { excerpt } from "../../base/text.ts";
 import type { Tx } from "../../store/db.ts";
 import { BACKGROUND } from "../../store/processes.ts";
 import { type User, userWithId } from "../../store/users.ts";
 import type { App } from "../app.ts";
+import type { Allowance } from "../feature.ts";
 import { Firing, type FiringNeeds } from "./firing.ts";
 import { nextRun } from "./recurrence.ts";
-import { type Changes, type Reminder, ReminderTable, recurrenceOf, type Statuses } from "./table.ts";
+import { type Changes, type Reminder, ReminderTable, reachOfTask, recurrenceOf, type Statuses } from "./table.ts";
 import { type ReminderView, reminderView } from "./views.ts";
 
 export const LIVE = ["active", "paused"] as const;
@@ -33,6 +37,22 @@ export class Reminders {
   get unattended(): string | undefined {
     if (this.needs.store.processes.firstWith(BACKGROUND)) return undefined;
     return "Nothing is running to fire reminders. Keep `athena start` running, or have `athena install` set it up as a service.";
+  }
+
+  /** Revoking leaves a task its schedule and search, and holds for a run in progress too. */
+  allowances(user: User): Allowance[] {
+    const { db, sessions } = this.needs.store;
+    return this.table.listed(user).flatMap((reminder) => {
+      const reach = reachOfTask(reminder);
+      if (reminder.kind !== "agent_task" || (reach && isEmpty(reach))) return [];
+      const revoke = (): void =>
+        db.transaction((tx) => {
+          this.table.change(tx, reminder, { reach: JSON.stringify(NO_REACH) });
+          if (reminder.last_session) sessions.confine(reminder.last_session, NO_REACH);
+        });
+      const uses = reach ? reachLines(reach).join(". ") : "The whole internet";
+      return [{ name: `reminder:${reminder.id}`, text: `"${excerpt(reminder.text, 60)}". ${uses}`, revoke }];
+    });
   }
 
   #edit(user: User, id: number, statuses: Statuses, changesTo: (reminder: Reminder) => Changes): Reminder {

@@ -1,11 +1,13 @@
 // How a reminder reads to the model, the API and the user.
+
 import * as v from "valibot";
+import { isEmpty } from "../../base/reach.ts";
 import { excerpt } from "../../base/text.ts";
 import { formatLocal } from "../../base/time.ts";
 import { ToolResult } from "../../engine/tools/tool.ts";
 import type { Button } from "../../store/entries.ts";
 import { inWords } from "./recurrence.ts";
-import { Kind, type Reminder, recurrenceOf, Status } from "./table.ts";
+import { Kind, type Reminder, reachOfTask, recurrenceOf, Status } from "./table.ts";
 
 /** How a reminder's text is labelled if a tainted chat wrote it. Any chat that reads such a text is tainted too. */
 export const OUTSIDE_TEXT = "a reminder from a chat that read outside text";
@@ -33,6 +35,8 @@ export const ReminderView = v.object({
   status: Status,
   last_error: v.nullable(v.string()),
   repeat: v.string(),
+  sites: v.optional(v.array(v.string())),
+  secrets: v.optional(v.array(v.string())),
   next_run: v.nullable(v.object({ datetime: v.string(), weekday: v.string(), timezone: v.string() })),
 });
 export type ReminderView = v.InferOutput<typeof ReminderView>;
@@ -42,7 +46,9 @@ export function reminderView(reminder: Reminder, timezone: string): ReminderView
   const at = nextAt(reminder);
   const local = (pattern: string): string => formatLocal(at ?? 0, timezone, pattern);
   const next_run = at ? { datetime: local("yyyy-MM-dd'T'HH:mmxxx"), weekday: local("EEEE"), timezone } : null;
-  return { id, kind, text, status, last_error, repeat: inWords(recurrenceOf(reminder)), next_run };
+  const reach = reachOfTask(reminder);
+  const uses = reach && !isEmpty(reach) ? reach : {};
+  return { id, kind, text, status, last_error, repeat: inWords(recurrenceOf(reminder)), next_run, ...uses };
 }
 
 export function reminderLine(reminder: Reminder, zone: string): string {

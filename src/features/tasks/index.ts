@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
 import { described } from "../../base/fields.ts";
-import { isEmpty, ReachFields, reachLines, reachOf, storedReach } from "../../base/reach.ts";
+import { isEmpty, NO_REACH, ReachFields, reachLines, reachOf, storedReach } from "../../base/reach.ts";
 import { excerpt } from "../../base/text.ts";
 import { defineTool, ToolResult } from "../../engine/tools/tool.ts";
 import { trustOf } from "../../engine/tools/tool-context.ts";
@@ -13,7 +13,7 @@ import type { Session } from "../../store/sessions.ts";
 import { isUnfinished, MAX_RUNNING_TASKS, runningTasks, Task, taskIdOf, tasksOf } from "../../store/tasks.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
-import type { Feature } from "../feature.ts";
+import type { Allowance, Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import type { SlashCommand } from "../slash.ts";
 import { cue } from "./cue.ts";
@@ -33,8 +33,12 @@ const IN_WORDS: Record<Task["status"], string> = {
 const BRIEFING = `You are running as a background task. You cannot see the chat and nobody will answer a question, \
 so decide for yourself and finish the work. Your last reply is posted to the user: make it the whole result.`;
 
-function briefing({ reach }: Session): string {
-  const listed = reach === null ? [] : reachLines(storedReach(reach));
+function listedFor(session: Session | undefined): string[] {
+  return session?.reach ? reachLines(storedReach(session.reach)) : [];
+}
+
+function briefing(session: Session): string {
+  const listed = listedFor(session);
   return [BRIEFING, ...(listed.length > 0 ? ["The user allowed it these.", ...listed] : [])].join("\n");
 }
 
@@ -62,6 +66,12 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
       return isUnfinished(task);
     });
 
+  const allowanceOf = ({ id, session_id, title }: Task): Allowance[] => {
+    const listed = listedFor(store.sessions.find(session_id));
+    const revoke = (): void => store.sessions.confine(session_id, NO_REACH);
+    return listed.length > 0 ? [{ name: `task:${id}`, text: [`"${title}"`, ...listed].join(". "), revoke }] : [];
+  };
+
   const command: SlashCommand = {
     name: "tasks",
     usage: "[stop ID]",
@@ -88,6 +98,7 @@ export function tasksFeature(app: Pick<App, "store" | "turns" | "tasks" | "clock
     cue,
     prompt: (_user, session) => (session.parentId === null ? "" : briefing(session)),
     commands: [command],
+    allowances: (user) => all(user).filter(isUnfinished).flatMap(allowanceOf),
     tools: [
       defineTool({
         name: "task_start",
