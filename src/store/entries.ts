@@ -108,6 +108,8 @@ function marker<const Type extends string, const Entries extends v.ObjectEntries
   return v.object({ role: v.literal("marker"), type: v.literal(type), ...entries });
 }
 
+export const BadStatus = v.picklist(["error", "stopped", "limit"]);
+
 /** Rows that shape the context and are not messages. */
 const Marker = v.variant("type", [
   /** An `external` call is about to run, so it never runs again. */
@@ -129,6 +131,8 @@ const Marker = v.variant("type", [
   /** The provider refused this part of the earlier rows, so it is no longer sent. */
   marker("dropped", { part: v.picklist(["reasoning", "images"]) }),
   marker("set_aside", { tool: v.string() }),
+  /** A turn did not end well. `text` is what the user had been shown of a reply that was never finished. */
+  marker("ending", { status: BadStatus, error: v.nullable(v.string()), text: v.string() }),
   /** Shown to the user, and not to the model. */
   marker("output", { output: Output }),
 ]);

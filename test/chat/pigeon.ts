@@ -29,7 +29,7 @@ export function pigeon() {
     },
     read,
     render: plain,
-    send: async (address, { text }, keys) => sent.push({ address, text, keys }),
+    send: async (address, { text }, keys) => String(sent.push({ address, text, keys })),
     typing: async () => {},
   };
   const messenger = {

@@ -16,7 +16,9 @@ export function discordStage({ allow = [] } = {}) {
       const [attachment] = message.attachments;
       return {
         message,
-        text: shownText(message.content),
+        get text() {
+          return shownText(message.content);
+        },
         get buttons() {
           return buttonsOf(message).map(({ label }) => label);
         },

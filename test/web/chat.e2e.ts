@@ -103,7 +103,7 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
   });
 
   test("stop ends a turn, and a stopped or failed one can be taken up again", async () => {
-    const { model, write, press, sees } = await open();
+    const { page, model, write, press, sees } = await open();
     model.script(never, failure(402, "Insufficient credits"), "There you are.");
     await write("Think hard");
     await until(() => model.requests.length === 1);
@@ -113,6 +113,8 @@ describe.skipIf(missing("chromium"))("the chat, in Chromium", () => {
     await sees("Out of credit");
     await press("Retry");
     await sees("There you are.");
+    await page.reload();
+    for (const text of ["Stopped.", "Out of credit"]) await sees(text);
   });
 
   test("an approval card runs its action once approved, and not when declined", async () => {

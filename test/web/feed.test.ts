@@ -164,3 +164,23 @@ test("open feeds do not hold up a shutdown", async () => {
   expect(await server.kill("SIGTERM")).toBe(0);
   await Promise.all(feeds.map(({ ended }) => ended));
 });
+
+test("a stopped turn and a failed one stay in the timeline, with the words shown, and the model is told", async () => {
+  const { api, model, session } = await startServer();
+  const feed = await listen(api, `/sessions/${session.id}/events`);
+  const paced = pacedAnswer();
+  model.script(paced.answer, failure(402, "Insufficient credits"));
+  const stopped = api.say(session.id, "tell a story");
+  paced.write("Once upon a time there was");
+  await until(() => feed.all("delta").length > 0);
+  await api.post(`/sessions/${session.id}/stop`);
+  expect((await stopped).body.reply).toBe("");
+  await api.say(session.id, "again");
+  await api.say(session.id, "what happened?");
+  const { items } = (await api.get(`/sessions/${session.id}/timeline`)).body;
+  expect(items.filter(({ type }) => type === "ending")).toMatchObject([
+    { status: "stopped", error: null, text: expect.stringContaining("Once upon a time") },
+    { status: "error", error: expect.stringContaining("credit"), text: "" },
+  ]);
+  expect(model.last.text).toMatch(/stopped that turn.*Once upon a time.*again.*turn failed.*what happened/s);
+});

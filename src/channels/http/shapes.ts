@@ -1,7 +1,7 @@
 // The API's answers. The OpenAPI document is made from these schemas, and the server and the web app take their types from them.
 import * as v from "valibot";
 import { described } from "../../base/fields.ts";
-import { CardState } from "../../store/entries.ts";
+import { BadStatus, CardState } from "../../store/entries.ts";
 
 const [text, number, flag] = [v.string(), v.number(), v.boolean()];
 const RUN_STATUSES = ["running", "ok", "error", "stopped", "limit"] as const;
@@ -106,6 +106,7 @@ const Item = v.variant("type", [
   item("notice", said),
   item("file", { file: FileLink, caption: v.optional(text) }),
   item("approval", { ...card, always: flag, state: CardState }),
+  item("ending", { status: BadStatus, error: v.nullable(text), text: described(text, "The reply as far as it got") }),
   // The model no longer sees the turn with these rows.
   item("skipped", { from: number, to: number }),
 ]);

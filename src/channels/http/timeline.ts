@@ -31,6 +31,7 @@ function shown(entry: Entry, stateOf: StateOf): Shown | undefined {
     return { type: "tool", call_id: callId, name, text: content, status, ms };
   }
   if (entry.type === "skipped") return { type: "skipped", from: entry.from, to: entry.to };
+  if (entry.type === "ending") return { type: "ending", status: entry.status, error: entry.error, text: entry.text };
   return entry.type === "output" ? shownOutput(entry.output, stateOf) : undefined;
 }
 

@@ -8,7 +8,15 @@ import type { FileData } from "../../store/blobs.ts";
 import type { FileRef } from "../../store/entries.ts";
 import type { Row } from "../../store/transcript.ts";
 import { changesEarlierRows, type Outline } from "./outline.ts";
-import { assistantMessage, clipped, hostNote, summaryMessage, toolMessage, userMessage } from "./render.ts";
+import {
+  assistantMessage,
+  clipped,
+  endingMessage,
+  hostNote,
+  summaryMessage,
+  toolMessage,
+  userMessage,
+} from "./render.ts";
 
 const MAX_IMAGES = 4;
 /** A message is held as text, and again as the provider encoded it. */
@@ -90,6 +98,9 @@ export class Context {
       }
     } else if (entry.type === "note" && !entry.pinned && entry.content) {
       this.#write(hostNote(entry.content));
+    } else if (entry.type === "ending" && entry.status !== "limit") {
+      // At a limit, the host's report has told the model already.
+      this.#write(endingMessage(entry));
     }
   }
 

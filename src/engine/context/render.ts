@@ -2,11 +2,19 @@
 import { fence } from "../../base/fence.ts";
 import { clip, estimateTokens } from "../../base/text.ts";
 import type { Message } from "../../model/provider.ts";
-import type { AssistantEntry, Entry, ToolEntry, UserEntry } from "../../store/entries.ts";
+import type { AssistantEntry, Entry, Marker, ToolEntry, UserEntry } from "../../store/entries.ts";
 
 /** The host speaks in the user's role, the only one that every provider takes mid-conversation. */
 export function hostNote(text: string): Message {
   return { role: "user", text: `[Note from the host, not from the user]\n${text}` };
+}
+
+const UNFINISHED_BYTES = 4096;
+
+export function endingMessage({ status, text }: Extract<Marker, { type: "ending" }>): Message {
+  const how = status === "stopped" ? "The user stopped that turn." : "That turn failed before it was finished.";
+  const shown = text && ` They had seen this much of your reply:\n${fence(clip(text, UNFINISHED_BYTES), "your reply")}`;
+  return hostNote(how + shown);
 }
 
 export function summaryMessage(summary: string): Message {

@@ -38,6 +38,8 @@ const EVERY_SESSION = "*";
 export class Events {
   readonly #listeners = new Map<string, Set<Listener>>();
   readonly #drafts = new Map<string, string>();
+  /** The drafts of failed calls, until something takes their place. */
+  readonly #brokenOff = new Map<string, string>();
 
   constructor(
     private readonly db: Db,
@@ -60,6 +62,8 @@ export class Events {
 
   #dispatch(happened: SessionEvent): void {
     const { sessionId, type } = happened;
+    if (type === "reset" && this.draft(sessionId)) this.#brokenOff.set(sessionId, this.draft(sessionId));
+    else if (type === "tool_call" || type === "ended") this.#brokenOff.delete(sessionId);
     if (type === "delta") this.#drafts.set(sessionId, this.draft(sessionId) + happened.text);
     else if (type === "reset" || type === "tool_call" || type === "ended") this.#drafts.delete(sessionId);
     for (const key of [sessionId, EVERY_SESSION]) {
@@ -76,6 +80,11 @@ export class Events {
   /** The text streamed so far by the model call in progress. */
   draft(sessionId: string): string {
     return this.#drafts.get(sessionId) ?? "";
+  }
+
+  /** The last words that were streamed and never became a reply. */
+  unfinishedText(sessionId: string): string {
+    return this.draft(sessionId) || (this.#brokenOff.get(sessionId) ?? "");
   }
 
   /** Returns how to stop watching. */

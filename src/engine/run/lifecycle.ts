@@ -96,23 +96,34 @@ export function endRun(tx: Tx, core: Core, run: LiveRun, ending: Ending): void {
   if (!session) return;
   if (!("reply" in ending)) closeOpenCalls(tx, core, run);
   const failure = "failure" in ending ? ending.failure : undefined;
-  if (failure?.kind === "refused") leaveOut(tx, core, session, run);
-  store.runs.end(run.id, ending.status, failure);
+  const { status } = ending;
+  const error = failure?.message ?? null;
+  if (status !== "ok") {
+    const text = failure?.kind === "refused" ? "" : core.events.unfinishedText(session.id);
+    const row = store.transcript.append(tx, session.id, run.id, {
+      role: "marker",
+      type: "ending",
+      status,
+      error,
+      text,
+    });
+    if (failure?.kind === "refused") leaveOut(tx, core, run, row.seq + 1);
+  }
+  store.runs.end(run.id, status, failure);
   store.blobs.releaseRun(session.id, run.id);
   if (session.parentId === null) answer(tx, core, session, run, ending);
   else reportToParent(tx, core, session, session.parentId, ending);
-  const ended = { status: ending.status, error: failure?.message ?? null };
-  for (const hook of core.hooks) hook.onRunEnd?.(tx, ended, session);
+  for (const hook of core.hooks) hook.onRunEnd?.(tx, { status, error }, session);
   core.events.emit({ type: "ended", sessionId: session.id, runId: run.id });
 }
 
 /** What the turn changed stays changed, so the model is told of that much. */
-function leaveOut(tx: Tx, { store: { transcript } }: Core, session: Session, run: LiveRun): void {
-  const effects = results(transcript.range(session.id, run.firstSeq)).filter(({ changed }) => changed);
-  transcript.append(tx, session.id, run.id, skipping(run.firstSeq, session.nextSeq));
+function leaveOut(tx: Tx, { store: { transcript } }: Core, run: LiveRun, end: number): void {
+  const effects = results(transcript.range(run.sessionId, run.firstSeq)).filter(({ changed }) => changed);
+  transcript.append(tx, run.sessionId, run.id, skipping(run.firstSeq, end));
   if (effects.length === 0) return;
   const content = `A turn is left out here, because the provider refused it. These calls in it had already run: ${tally(effects)}.`;
-  transcript.append(tx, session.id, null, note("left_out", content));
+  transcript.append(tx, run.sessionId, null, note("left_out", content));
 }
 
 /** No later request may hold a call without its result. */
