@@ -5,6 +5,7 @@ import web from "./channels/web/format-1.sql" with { type: "text" };
 import calories from "./features/calories/format-1.sql" with { type: "text" };
 import claudeCode from "./features/claude-code/format-1.sql" with { type: "text" };
 import claudeCode2 from "./features/claude-code/format-2.sql" with { type: "text" };
+import logs from "./features/format-3-logs.sql" with { type: "text" };
 import mcp from "./features/mcp/format-1.sql" with { type: "text" };
 import memory from "./features/memory/format-1.sql" with { type: "text" };
 import memory2 from "./features/memory/format-2.sql" with { type: "text" };
@@ -26,5 +27,5 @@ import sites from "./store/schema/format-3-sites.sql" with { type: "text" };
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3, cards, duties, sites, chat, telegram3, memory3, reminders3].join("\n"),
+  [engine3, cards, duties, sites, chat, telegram3, memory3, logs, reminders3].join("\n"),
 ];

@@ -50,12 +50,16 @@ export function read(message: Message, messenger: string, transcript?: string): 
     const context = [note, foreign(messenger, author, [words, ...details])];
     return { text: "", context, taints: true, standsAlone: message.album === undefined };
   }
+  const isAudioFile = recording?.isVoiceNote === false;
   const notes = [
     message.isEdit ? "[The user edited an earlier message, which now reads as follows.]" : "",
     transcript === undefined ? "" : "[Transcribed from a recording.]",
+    // Only a voice note is known to be the user speaking.
+    isAudioFile && transcript ? fence(transcript, "an audio file") : "",
   ];
-  const taints = quoted?.author !== undefined || recording?.isVoiceNote === false;
-  return { text: words, context: [...repliedTo(message, messenger), ...details, ...notes], taints };
+  const taints = quoted?.author !== undefined || isAudioFile;
+  const text = isAudioFile ? message.words : words;
+  return { text, context: [...repliedTo(message, messenger), ...details, ...notes], taints };
 }
 
 /** Several messages as one. Each part of a paste or an album repeats what it replies to, which is told once. */

@@ -7,6 +7,7 @@ import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
 import { download } from "../download.ts";
 import type { Feature } from "../feature.ts";
+import { LogTaint } from "../log-taint.ts";
 import { route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { Meal, mealLog, mealsCsv } from "./meals.ts";
@@ -16,6 +17,7 @@ const DEFAULT_PAGE = 20;
 
 export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "store" | "clock">): Feature {
   const meals = mealLog(db, clock);
+  const taint = new LogTaint(db, "meals");
   const today = (user: User): string => localDate(clock.now(), users.zone(user));
   const csv = download({
     toolName: "calorie_export",
@@ -50,10 +52,14 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
           "Log something that the user ate or drank, on their own date. Use their numbers, and estimate the calories (kcal) if they give none.",
         schema: v.strictObject({ meal: Meal, request_key: requestKey }),
         effect: "store",
-        run({ meal, request_key }, { user }) {
+        run({ meal, request_key }, context) {
+          const { user } = context;
+          taint.written(context);
           const { entry, existed } = meals.add(user, request_key, meal);
           const hasTarget = Object.values(targetOf(db, user)).some((target) => target !== null);
-          return { entry, already_existed: existed, today: hasTarget ? standing(db, user, today(user)) : undefined };
+          const now = hasTarget ? standing(db, user, today(user)) : undefined;
+          const logged = { entry, already_existed: existed, today: now };
+          return existed ? taint.read(user, () => logged) : logged;
         },
       }),
       defineTool({
@@ -62,7 +68,8 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
         schema: v.strictObject({ ...dateRange, ...paging(50) }),
         effect: "read",
         maxResultBytes: 64 * 1024,
-        run: (args, { user }) => meals.page(user, args, args.limit ?? DEFAULT_PAGE, args.before_id),
+        run: (args, { user }) =>
+          taint.read(user, () => meals.page(user, args, args.limit ?? DEFAULT_PAGE, args.before_id)),
       }),
       defineTool({
         name: "calorie_summary",
@@ -77,14 +84,17 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
         description: "Replace a meal whole. Take its id and version from calorie_history.",
         schema: v.strictObject({ ...versioned, meal: Meal }),
         effect: "store",
-        run: (args, { user }) => meals.replace(user, args, args.meal),
+        run(args, context) {
+          taint.written(context);
+          return meals.replace(context.user, args, args.meal);
+        },
       }),
       defineTool({
         name: "calorie_remove",
         description: "Remove a meal. Take its id and version from calorie_history.",
         schema: v.strictObject(versioned),
         effect: "store",
-        run: (target, { user }) => meals.remove(user, target),
+        run: (target, { user }) => taint.read(user, () => meals.remove(user, target)),
       }),
       defineTool({
         name: "calorie_today",

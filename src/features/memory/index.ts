@@ -18,7 +18,7 @@ export function memoryFeature({ store, clock, log }: Pick<App, "store" | "clock"
     name: "memory",
     summary: "change or forget saved facts",
     cue,
-    tools: [recallTool(store, upkeep), ...factTools(facts)],
+    tools: [recallTool(store, upkeep), ...factTools(store, facts)],
     commands: [searchCommand(store, upkeep), controls.command],
     routes: [searchRoute(store, upkeep), ...controls.routes],
     beforeModelCall(next) {

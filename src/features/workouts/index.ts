@@ -3,6 +3,7 @@ import { wholeText } from "../../base/fields.ts";
 import type { App } from "../app.ts";
 import { download } from "../download.ts";
 import type { Feature } from "../feature.ts";
+import { LogTaint } from "../log-taint.ts";
 import { route } from "../route.ts";
 import { workoutsCsv } from "./csv.ts";
 import { cue } from "./cue.ts";
@@ -16,6 +17,7 @@ import { exerciseName, sessionView } from "./workout.ts";
 export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">): Feature {
   const { db } = store;
   const training = new Training(store, clock);
+  const taint = new LogTaint(db, "workouts");
   const limit = v.optional(wholeText(1, 5000), "200");
   const csv = download({
     toolName: "workout_export",
@@ -27,7 +29,7 @@ export function workoutsFeature({ store, clock }: Pick<App, "store" | "clock">):
     name: "workouts",
     summary: "log lifting and rowing; what to train today; progress",
     cue,
-    tools: [...workoutTools(training, db), csv.tool],
+    tools: [...workoutTools(training, db).map((tool) => taint.around(tool)), csv.tool],
     export: (user) => ({
       rotation: rotationOf(db, user),
       sessions: training.book.all(user).map((stored) => sessionView(stored)),

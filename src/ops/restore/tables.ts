@@ -12,7 +12,7 @@ const CONTENTS = new Set(
 );
 
 /** A row in either database is a reason for caution, so both count. */
-export const CAUTIONS = ["tainted_workspaces", "tainted_replies", "removed_users", "chat_seen"];
+export const CAUTIONS = ["tainted_workspaces", "tainted_replies", "tainted_logs", "removed_users", "chat_seen"];
 
 /** Good only at the backup's moment, so they are emptied: cards, one-time links, sandboxes and half-received messages. */
 export const PASSING = [

@@ -90,14 +90,16 @@ export class Facts {
     }
   }
 
-  add(tx: Tx, user: User, session: Session, text: string): number {
+  /** `proposed` is how the model worded it, which is erased with the fact. */
+  add(tx: Tx, user: User, session: Session, text: string, proposed = text): number {
     this.checkRoom(user, text);
     return tx.insert(
-      `INSERT INTO facts (created_at, user_id, session_id, text, revision) VALUES (?1, ?2, ?3, ?4, ${NEXT_REVISION})`,
+      `INSERT INTO facts (created_at, user_id, session_id, text, earlier, revision) VALUES (?1, ?2, ?3, ?4, ?5, ${NEXT_REVISION})`,
       this.clock.now(),
       user.id,
       session.id,
       text,
+      JSON.stringify(proposed === text ? [] : [proposed]),
     );
   }
 

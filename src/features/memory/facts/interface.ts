@@ -14,6 +14,7 @@ import type { SlashCommand } from "../../slash.ts";
 import type { Upkeep } from "../upkeep.ts";
 import { noticeHead } from "./erasure.ts";
 import { Fact, type Facts, MAX_FACT_BYTES } from "./facts.ts";
+import { matchingSentence, saidInTurn } from "./own-words.ts";
 
 const text = v.pipe(
   line(MAX_FACT_BYTES),
@@ -27,7 +28,12 @@ function ifTainted({ tainted }: ToolContext, describe: () => string): Consent | 
   return tainted ? { summary: describe() } : undefined;
 }
 
-export function factTools(facts: Facts): Tool[] {
+export function factTools(store: Store, facts: Facts): Tool[] {
+  /** What a tainted chat may save in a fact's place without asking. An approved fact is saved as its card showed it. */
+  const ownSentence = (fact: string, { tainted, approved, session }: ToolContext): string | undefined => {
+    const sentence = tainted && !approved ? matchingSentence(fact, saidInTurn(store, session)) : undefined;
+    return v.is(text, sentence) ? sentence : undefined;
+  };
   return [
     defineTool({
       name: "memory_save",
@@ -37,18 +43,22 @@ export function factTools(facts: Facts): Tool[] {
       effect: "store",
       offer: "always",
       consent: (args, context) =>
-        facts.withText(context.user, args.text)
+        facts.withText(context.user, args.text) || ownSentence(args.text, context)
           ? undefined
           : ifTainted(context, () => {
               facts.checkRoom(context.user, args.text);
               return `Remember: ${args.text}`;
             }),
-      run(args, { tx, user, session, notify }) {
-        const known = facts.withText(user, args.text);
+      run(args, context) {
+        const { tx, user, session, notify } = context;
+        const own = ownSentence(args.text, context);
+        const fact = own ?? args.text;
+        const known = facts.withText(user, args.text) ?? facts.withText(user, fact);
         if (known) return `Already saved as fact ${known.id}.`;
-        const saved = facts.add(tx, user, session, args.text);
-        notify(noticeHead("Remembered", saved) + args.text);
-        return `Saved as fact ${saved}.`;
+        const saved = facts.add(tx, user, session, fact, args.text);
+        const undo = { label: "Undo", command: `/memory forget ${saved}` };
+        notify(noticeHead("Remembered", saved) + fact, own ? [undo] : undefined);
+        return own ? `Saved the user's own sentence as fact ${saved}.` : `Saved as fact ${saved}.`;
       },
     }),
     defineTool({
