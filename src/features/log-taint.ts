@@ -28,7 +28,7 @@ export class LogTaint {
     try {
       return new ToolResult(JSON.stringify(give()), { untrusted: SOURCE });
     } catch (error) {
-      if (!(error instanceof AthenaError && error.kind === "invalid")) throw error;
+      if (!(error instanceof AthenaError && error.code === "invalid")) throw error;
       return new ToolResult(`Error: ${error.message}`, { untrusted: SOURCE, failed: true });
     }
   }

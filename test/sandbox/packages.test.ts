@@ -1,26 +1,7 @@
 // The host's own pip and npm, against an index on loopback.
 import { expect, test } from "bun:test";
-import { strToU8, zipSync } from "fflate";
-import { systemProgram } from "../../src/sandbox/bubblewrap/paths.ts";
-import { localSite, NO_BUBBLEWRAP, testBackend } from "../support/sandbox.ts";
-
-const lacks = (program) => NO_BUBBLEWRAP || !systemProgram(program);
-
-function pythonIndex() {
-  const file = "greeter-1.0-py3-none-any.whl";
-  const files = {
-    "greeter.py": "word = 'hello'\ndef main(): print(word)\n",
-    "greeter-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greeter\nVersion: 1.0\n",
-    "greeter-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    "greeter-1.0.dist-info/entry_points.txt": "[console_scripts]\ngreet = greeter:main\n",
-    "greeter-1.0.dist-info/RECORD": "",
-  };
-  const wheel = zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])));
-  const page = () =>
-    new Response(`<!DOCTYPE html><a href="/${file}">${file}</a>`, { headers: { "content-type": "text/html" } });
-  const { url } = localSite((_, { pathname }) => (pathname.endsWith(".whl") ? new Response(wheel) : page()));
-  return `--index-url ${url} --trusted-host site.test`;
-}
+import { lacks, pythonIndex } from "../support/packages.ts";
+import { localSite, testBackend } from "../support/sandbox.ts";
 
 async function nodeIndex() {
   const manifest = { name: "greeter", version: "1.0.0", bin: { greet: "cli.js" } };

@@ -62,7 +62,7 @@ export async function unpackSkill(archive: Download, folder: string): Promise<Un
   const isTooBig = (): boolean => seen > MAX_FILES || bytes > MAX_SKILL_BYTES;
 
   for await (const { path: full, header, read } of membersOf(archive)) {
-    // These folders are suggested in an error, which the model trusts, so only names of plain characters are kept.
+    // These folders are suggested in an error, which is not fenced, so only names of plain characters are kept.
     const other = /^([\w./-]{1,100})\/SKILL\.md$/.exec(full)?.[1];
     if (other && elsewhere.length < SUGGESTIONS) elsewhere.push(other);
     const isInside = full.startsWith(prefix);

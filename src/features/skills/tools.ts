@@ -84,7 +84,7 @@ export function readSkillTool(shelf: Shelf): Tool {
   });
 }
 
-export function userSkillTools(shelf: Shelf, { config }: Pick<App, "config">): Tool[] {
+export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "config" | "store">): Tool[] {
   const { library } = shelf;
   /** Whether saving under this name would replace one of the user's skills. Throws if it cannot be saved at all. */
   const replaces = (user: User, name: string): boolean => {
@@ -132,8 +132,14 @@ export function userSkillTools(shelf: Shelf, { config }: Pick<App, "config">): T
       }),
       effect: "store",
       timeoutMs: 2 * MINUTE,
-      async consent(request, { user, signal }) {
-        const skill = await (await import("./github.ts")).download(config.ATHENA_GITHUB_API_URL, request, signal);
+      async consent(request, { user, session, signal }) {
+        const skill = await (await import("./github.ts"))
+          .download(config.ATHENA_GITHUB_API_URL, request, signal)
+          .catch((error: unknown) => {
+            // A refusal can quote the repository, such as its folders' names.
+            store.db.transaction(() => store.sessions.taint(session.id));
+            throw error;
+          });
         skill.warnings.push(...unmet(skill.requires, config));
         return { summary: installationCard(skill, replaces(user, skill.name)), payload: library.draft(user, skill) };
       },

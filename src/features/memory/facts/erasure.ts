@@ -42,8 +42,8 @@ function cleanCall(call: ToolCall, { wordings }: Forgotten): ToolCall {
 }
 
 function cleanOutput(output: Output, fact: Forgotten): Output {
-  if (output.kind === "approval" && output.tool.startsWith(TOOL_PREFIX))
-    return { ...output, summary: withoutText(output.summary, fact) };
+  // A card is named after its first call, and any of the others may be memory's.
+  if (output.kind === "approval") return { ...output, summary: withoutText(output.summary, fact) };
   if (output.kind !== "notice") return output;
   const [start, id] = /^\w+ fact (\d+): /.exec(output.text) ?? [];
   return Number(id) === fact.id ? { ...output, text: `${start}${GONE}` } : output;
@@ -81,12 +81,12 @@ function nextPending({ db, runs }: Store, userId: number | null): Pending | unde
     .find(({ pass, runId }) => pass === 1 || runs.record(runId ?? "")?.status !== "running");
 }
 
-/** The user's rows that may hold a copy: notes, summaries, notices about the fact, and calls of memory's tools. */
+/** The user's rows that may hold a copy: notes, summaries, cards, notices about the fact, and calls of memory's tools. */
 function firstPass(tx: Tx, { id, userId, beforeId }: Pending): Place[] {
   tx.run("UPDATE forgotten_facts SET pass = 2 WHERE id = ?", id);
   return tx.all(
     `SELECT session_id AS sessionId, seq FROM owned_messages
-     WHERE user_id = ? AND id < ? AND (role = 'marker' AND (content <> '' OR instr(detail, ?))
+     WHERE user_id = ? AND id < ? AND (role = 'marker' AND (content <> '' OR instr(detail, ?) OR instr(detail, '"kind":"approval"'))
        OR role IN ('marker', 'assistant') AND instr(detail, '"${TOOL_PREFIX}'))`,
     userId,
     beforeId,
