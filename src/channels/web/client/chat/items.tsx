@@ -9,7 +9,6 @@ import { attempt } from "../ui/toasts.tsx";
 import { Approval } from "./approval.tsx";
 import { CopyButton } from "./code.tsx";
 import { Buttons, type RunCommand } from "./commands.tsx";
-import { Ending } from "./ending.tsx";
 import { Markdown } from "./markdown.tsx";
 import { ToolCall } from "./tool-call.tsx";
 
@@ -21,8 +20,6 @@ interface ItemsProps {
   /** The ids of those that can still be answered. */
   approvals: readonly number[];
   isRunning: boolean;
-  /** The ending of the newest turn, which can be taken up again. */
-  retryable: Item | undefined;
   at: number | undefined;
   run: RunCommand;
 }
@@ -53,7 +50,7 @@ function Attachment({ file, caption }: { file: FileLink; caption?: string }): VN
   );
 }
 
-export function Items({ items, approvals, isRunning, retryable, at, run }: ItemsProps): VNode {
+export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNode {
   const results = new Map(items.flatMap((item) => (item.type === "tool" ? [[item.call_id, item]] : [])));
   const called = new Set(
     items.flatMap((item) => (item.type === "assistant" ? (item.calls ?? []) : [])).map(({ id }) => id),
@@ -106,7 +103,7 @@ export function Items({ items, approvals, isRunning, retryable, at, run }: Items
       case "approval":
         return <Approval card={item} isOpen={approvals.includes(item.id)} />;
       case "ending":
-        return <Ending ending={item} retry={item === retryable ? () => run("/retry") : undefined} />;
+        return null;
       case "skipped":
         return <p class="divider muted">The turn above is left out of the conversation</p>;
     }
