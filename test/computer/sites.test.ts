@@ -2,6 +2,8 @@ import { test as anyTest, describe, expect } from "bun:test";
 import * as fc from "fast-check";
 import { HOUR } from "../../src/base/clock.ts";
 import { includesAddress, reachOf, trySite } from "../../src/base/reach.ts";
+import { browsingConsent } from "../../src/features/browser/browsing.ts";
+import { openComputers } from "../../src/sandbox/computers.ts";
 import { manualClock, ORIGIN, startApp } from "../support/app.ts";
 import { call } from "../support/fake-model.ts";
 import { localSite, NO_BUBBLEWRAP, SANDBOX_ENV } from "../support/sandbox.ts";
@@ -209,6 +211,21 @@ describe("a task", () => {
     await athena.answer();
     await runTask(athena, site, "/2");
     expect(site.seen).toEqual(["/1", "/2-other"]);
+  });
+
+  test("browses its own sites unasked, and asks to go elsewhere", async () => {
+    const athena = await start();
+    athena.store.sessions.confine(athena.session.id, { sites: ["site.test"], secrets: [] });
+    const { store, config, peers, log } = athena;
+    const needs = { computers: openComputers({ store, config, log, peers: { ...peers, offer() {}, on() {} } }) };
+    const asks = (line) =>
+      browsingConsent(needs, line.split(" "), { session: store.sessions.find(athena.session.id) })?.opensNetwork;
+    expect(["open site.test/a", "click @e1", "open other.test", "reload"].map(asks)).toEqual([
+      undefined,
+      undefined,
+      true,
+      true,
+    ]);
   });
 
   anyTest("lists the sites of the addresses in its text, and keeps them through a change of time", async () => {

@@ -40,6 +40,29 @@ test("a table is taken to give access unless it is named as contents", async () 
   ]);
 });
 
+test("a restore revives no site, no opening and nothing that a task has lost", async () => {
+  const { athena, app, backUp } = await household();
+  for (const site of ["kept.test", "revoked.test"]) app.store.users.grant(app.user, `site:${site}`);
+  app.store.sessions.openNetwork(app.session.id);
+  await app.use("reminder_create", {
+    kind: "agent_task",
+    text: "Look.",
+    in_minutes: 60,
+    sites: ["a.test"],
+    secrets: ["KEY"],
+  });
+  await app.turns.follow((await app.slash("/approvals approve 1")).follow);
+  await backUp();
+  for (const name of ["revoked.test", "internet", "reminder:1"])
+    expect((await app.slash(`/approvals revoke ${name}`)).text).toBe(`Revoked ${name}.`);
+  await app.close();
+
+  await restore(athena);
+  expect(column(athena, "SELECT name FROM grants")).toEqual(["site:kept.test"]);
+  expect(column(athena, "SELECT max(open_until) FROM sessions")).toEqual([0]);
+  expect(column(athena, "SELECT reach FROM reminders")).toEqual(['{"sites":[],"secrets":[]}']);
+});
+
 test("a restore revives nothing that was revoked, and forgets no taint and no spend", async () => {
   const { athena, app, backUp } = await household();
   const { db, tokens, users, sessions, spend } = app.store;

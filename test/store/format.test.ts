@@ -67,6 +67,10 @@ const MOVED = {
   ],
   forgotten_facts: (rows) => ["forgotten_facts", rows.map(({ session_id: _session, next_seq: _seq, ...row }) => row)],
   passages: (rows) => ["passages", rows.map(({ terms: _terms, ...row }) => row)],
+  sessions: (rows) => [
+    "sessions",
+    rows.map(({ network_open, ...row }) => ({ ...row, open_until: network_open && row.updated_at + 3_600_000 })),
+  ],
   telegram_accounts: (rows) => [ofTelegram("accounts"), rows.map((row) => ({ ...row, id: String(row.id) }))],
   telegram_seen: (rows) => [ofTelegram("seen"), rows],
   telegram_held: (rows) => [ofTelegram("held"), rows],
@@ -93,6 +97,21 @@ test.each(FORMATS)("every row of every table of format %d survives opening", (fo
   }
   expect(opened.all("PRAGMA foreign_key_check")).toEqual([]);
   opened.close();
+});
+
+test("a chat that was opened for good has an hour from its last use, and a task keeps the internet", async () => {
+  const { home, path } = thawed(2);
+  {
+    using frozen = new Database(path);
+    frozen.run("UPDATE sessions SET network_open = 1, tainted = 1, updated_at = 1804669200000 WHERE name IS NOT NULL");
+    frozen.run("UPDATE reminders SET kind = 'agent_task', status = 'active'");
+  }
+  const clock = manualClock(new Date(1804669200000).toISOString());
+  const app = await startApp({ home, clock });
+  expect(app.trust(app.session.id).online).toBe(true);
+  clock.advance(3_600_000);
+  expect(app.trust(app.session.id).online).toBe(false);
+  expect((await app.slash("/approvals")).text).toMatch(/^reminder:\d+: .*The whole internet$/m);
 });
 
 test("a file that was kept in parts is whole, and what was spent still counts", async () => {

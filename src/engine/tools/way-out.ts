@@ -1,7 +1,9 @@
 // The cards that let a session out: to named sites, or for a while to the whole internet.
+
 import * as v from "valibot";
-import { NO_REACH, Reach, reachLines } from "../../base/reach.ts";
+import { includesAddress, NO_REACH, Reach, reachLines, siteOf, storedReach } from "../../base/reach.ts";
 import type { Consent } from "../../store/approvals.ts";
+import type { Session } from "../../store/sessions.ts";
 import { siteGrant } from "../../store/sites.ts";
 import type { ToolContext } from "./tool.ts";
 
@@ -19,6 +21,12 @@ export function reachConsent(action: string, reach: Reach, { mayLast }: { mayLas
     grants: mayLast && reach.secrets.length === 0 ? reach.sites.map(siteGrant) : undefined,
     payload: reach,
   };
+}
+
+/** Asks for the site of an address, unless the session is a task that has it. */
+export function addressConsent(action: string, address: URL, { reach }: Session): Consent | undefined {
+  if (reach !== null && includesAddress(storedReach(reach).sites, address)) return undefined;
+  return reachConsent(action, { sites: [siteOf(address)], secrets: [] }, { mayLast: reach === null });
 }
 
 /** Asks to open the whole internet, starting with `action`, which may use these secrets. */

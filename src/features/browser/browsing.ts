@@ -1,6 +1,8 @@
 // What the two tools do.
+
 import { invalid } from "../../base/errors.ts";
-import { webAddress } from "../../base/web-address.ts";
+import { includesAddress } from "../../base/reach.ts";
+import { tryWebAddress, webAddress } from "../../base/web-address.ts";
 import { type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Consent } from "../../store/approvals.ts";
@@ -30,14 +32,23 @@ const LOOKING = new Set([
 const LOST = "The browser had ended, so its pages and cookies are gone.";
 const REFUSED = "The network is closed, so parts of the page may not have loaded. Reloading asks the user to open it.";
 
+/** Nobody is there to answer a task, so it browses its own sites unasked, and the proxy holds it to them. */
+function staysWithin(sites: readonly string[], [command, target = ""]: readonly string[]): boolean {
+  if (command !== "open") return command !== "reload" && sites.length > 0;
+  const address = tryWebAddress(target);
+  return address !== undefined && includesAddress(sites, address);
+}
+
 export function browsingConsent(
   { computers }: BrowserNeeds,
   args: readonly string[],
   { session }: ToolContext,
 ): Consent | undefined {
   const [command = ""] = args;
-  const isLocal = computers.backend.guardsNetwork && (GUIDES.has(command) || LOOKING.has(command));
-  return isLocal || computers.taint.online(session.id)
+  const { online, sites } = computers.scopeOf(session.id);
+  const needsNoMore =
+    GUIDES.has(command) || LOOKING.has(command) || (session.reach !== null && staysWithin(sites, args));
+  return online || (needsNoMore && computers.backend.guardsNetwork)
     ? undefined
     : openingConsent(`Run in the browser: ${JSON.stringify(args)}`);
 }

@@ -6,7 +6,7 @@ import { isRecord } from "../../base/parse.ts";
 import { excerpt } from "../../base/text.ts";
 import { UNKNOWN_OUTCOME } from "../../engine/run/lifecycle.ts";
 import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
-import { openingConsent } from "../../engine/tools/way-out.ts";
+import { addressConsent } from "../../engine/tools/way-out.ts";
 import type { Consent } from "../../store/approvals.ts";
 import type { Answer } from "./connection.ts";
 import type { Entry } from "./entry.ts";
@@ -97,10 +97,14 @@ export function resourceTool(server: Server, name: string): Tool {
     effect: "read",
     ...limitsOf(server.entry),
     // A server may fetch such a resource from wherever it says.
-    consent: ({ uri }, { online }) =>
-      !online && /^https?:$/.test(URL.parse(uri ?? "")?.protocol ?? "")
-        ? openingConsent(`Have the MCP server ${server.entry.name} read ${uri}`)
-        : undefined,
+    consent({ uri }, { online, session }) {
+      const address = URL.parse(uri ?? "");
+      if (online || !address || !/^https?:$/.test(address.protocol)) return undefined;
+      // The server is given the text, and might read an odd spelling as another host than an allowed one.
+      if (![uri, `${uri}/`].includes(address.href) || address.username || address.password)
+        throw invalid(`write the address in its plain form, such as ${address.origin}${address.pathname}`);
+      return addressConsent(`Have the MCP server ${server.entry.name} read ${uri}`, address, session);
+    },
     async run({ uri, cursor }, { signal }) {
       const request = uri
         ? { method: "resources/read", params: { uri } }

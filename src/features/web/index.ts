@@ -1,12 +1,12 @@
 import * as v from "valibot";
 import { AthenaError, messageOf } from "../../base/errors.ts";
 import { id, line, whole } from "../../base/fields.ts";
-import { includesAddress, siteOf } from "../../base/reach.ts";
+import { includesAddress } from "../../base/reach.ts";
 import { webAddress } from "../../base/web-address.ts";
 import { attachmentsSince } from "../../engine/context/attachments.ts";
 import type { NextCall } from "../../engine/hooks.ts";
 import { defineTool, type Tool, type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
-import { approvedReach, reachConsent } from "../../engine/tools/way-out.ts";
+import { addressConsent, approvedReach } from "../../engine/tools/way-out.ts";
 import type { Marker } from "../../store/entries.ts";
 import { standingReach } from "../../store/sites.ts";
 import type { App } from "../app.ts";
@@ -44,8 +44,7 @@ function fetchTool(services: Needs): Tool {
       if (context.online || url.startsWith("attachment:")) return undefined;
       const address = webAddress(url);
       if ((await limitsOn(services, address, context))(address)) return undefined;
-      const reach = { sites: [siteOf(address)], secrets: [] };
-      return reachConsent(`Fetch ${address.href}`, reach, { mayLast: context.session.reach === null });
+      return addressConsent(`Fetch ${address.href}`, address, context.session);
     },
     async run({ url, page }, context) {
       reader ??= import("./reader.ts").then((module) => new module.Reader(services));
