@@ -3,6 +3,7 @@ import telegram from "./channels/telegram/format-1.sql" with { type: "text" };
 import telegram3 from "./channels/telegram/format-3.sql" with { type: "text" };
 import web from "./channels/web/format-1.sql" with { type: "text" };
 import calories from "./features/calories/format-1.sql" with { type: "text" };
+import calories3 from "./features/calories/format-3.sql" with { type: "text" };
 import claudeCode from "./features/claude-code/format-1.sql" with { type: "text" };
 import claudeCode2 from "./features/claude-code/format-2.sql" with { type: "text" };
 import mcp from "./features/mcp/format-1.sql" with { type: "text" };
@@ -24,5 +25,5 @@ import duties from "./store/schema/format-3-duties.sql" with { type: "text" };
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3, duties, chat, telegram3, memory3, reminders3].join("\n"),
+  [engine3, duties, chat, telegram3, memory3, calories3, reminders3].join("\n"),
 ];

@@ -10,7 +10,7 @@ import type { Feature } from "../feature.ts";
 import { route } from "../route.ts";
 import { cue } from "./cue.ts";
 import { Meal, mealLog, mealsCsv } from "./meals.ts";
-import { changeTarget, Days, dailyTotals, standing, summarise, TargetChange, targetOf } from "./totals.ts";
+import { changeTarget, Days, dailyTotals, standing, summarise, TargetChange, targetOf, targetsOf } from "./totals.ts";
 
 const DEFAULT_PAGE = 20;
 
@@ -27,7 +27,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
     name: "calories",
     summary: "log meals; calorie and protein totals and targets",
     cue,
-    export: (user) => ({ target: targetOf(db, user), meals: meals.all(user) }),
+    export: (user) => ({ target: targetOf(db, user), targets: targetsOf(db, user), meals: meals.all(user) }),
     routes: [
       csv.route,
       route({
@@ -39,7 +39,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
         handle({ user, query }) {
           const end_date = today(user);
           const days = dailyTotals(db, user, { start_date: addDays(end_date, 1 - query.days), end_date });
-          return { today: end_date, target: targetOf(db, user), days };
+          return { today: end_date, target: targetOf(db, user), targets: targetsOf(db, user), days };
         },
       }),
     ],
@@ -99,7 +99,7 @@ export function caloriesFeature({ store: { db, users }, clock }: Pick<App, "stor
         schema: TargetChange,
         effect: "store",
         run(change, { user }) {
-          changeTarget(db, user, change);
+          changeTarget(db, user, change, today(user));
           return standing(db, user, today(user));
         },
       }),

@@ -1,6 +1,6 @@
 // Sums of meals, and the daily target that they are measured against.
 import * as v from "valibot";
-import { amount } from "../../base/fields.ts";
+import { amount, described } from "../../base/fields.ts";
 import type { Db } from "../../store/db.ts";
 import { checkRange, type DateRange, orNull } from "../../store/logbook.ts";
 import type { User } from "../../store/users.ts";
@@ -36,18 +36,33 @@ export function summarise(db: Db, user: User, range: DateRange): Summary {
 }
 
 const known = v.nullable(v.number());
-const Day = v.object({ date: v.string(), meals: v.number(), ...v.entriesFromList(NUTRIENTS, known) });
+const target = { calories: known, protein_g: known };
+const sums = { date: v.string(), meals: v.number(), ...v.entriesFromList(NUTRIENTS, known) };
+const missing = described(v.object({ calories: v.number(), protein_g: v.number() }), "How many meals lack each value");
+const Day = v.object({ ...sums, missing });
+type Day = v.InferOutput<typeof Day>;
 
 export const Days = v.object({
   today: v.string(),
-  target: v.object({ calories: known, protein_g: known }),
+  target: v.object(target),
+  targets: described(v.array(v.object({ since: v.string(), ...target })), "Each holds from its day until the next"),
   days: v.array(Day),
 });
 
 /** Oldest first. A day with no meals has no row. */
-export function dailyTotals(db: Db, user: User, { start_date, end_date }: DateRange): Array<v.InferOutput<typeof Day>> {
-  const sql = `SELECT consumed_date AS date, count(*) AS meals, ${SUMS} ${IN_RANGE} GROUP BY consumed_date ORDER BY consumed_date`;
-  return db.all(sql, user.id, start_date, end_date);
+export function dailyTotals(db: Db, user: User, { start_date, end_date }: DateRange): Day[] {
+  const rows = db.all<Omit<Day, "missing"> & Record<"no_calories" | "no_protein", number>>(
+    `SELECT consumed_date AS date, count(*) AS meals, ${SUMS},
+       sum(calories IS NULL) AS no_calories, sum(protein_g IS NULL) AS no_protein
+     ${IN_RANGE} GROUP BY consumed_date ORDER BY consumed_date`,
+    user.id,
+    start_date,
+    end_date,
+  );
+  return rows.map(({ no_calories, no_protein, ...day }) => ({
+    ...day,
+    missing: { calories: no_calories, protein_g: no_protein },
+  }));
 }
 
 export const TargetChange = v.pipe(
@@ -55,19 +70,30 @@ export const TargetChange = v.pipe(
   v.check(({ calories, protein_g }) => calories !== null || protein_g !== null, "give calories, protein_g or both"),
 );
 
-export function targetOf(db: Db, user: User): Target {
-  const stored = db.get<Target>("SELECT calories, protein_g FROM calorie_targets WHERE user_id = ?", user.id);
-  return stored ?? { calories: null, protein_g: null };
+/** Oldest first. */
+export function targetsOf(db: Db, user: User): Array<Target & { since: string }> {
+  return db.all("SELECT since, calories, protein_g FROM calorie_targets WHERE user_id = ? ORDER BY since", user.id);
 }
 
-export function changeTarget(db: Db, user: User, change: Target): void {
-  const before = targetOf(db, user);
-  db.run(
-    "REPLACE INTO calorie_targets (user_id, calories, protein_g) VALUES (?, nullif(?, 0), nullif(?, 0))",
-    user.id,
-    change.calories ?? before.calories,
-    change.protein_g ?? before.protein_g,
-  );
+export function targetOf(db: Db, user: User): Target {
+  const { calories = null, protein_g = null } = targetsOf(db, user).at(-1) ?? {};
+  return { calories, protein_g };
+}
+
+/** Earlier days keep the target that they had. */
+export function changeTarget(db: Db, user: User, change: Target, today: string): void {
+  db.transaction((tx) => {
+    const before = targetOf(db, user);
+    // After a move west, the last change can be dated tomorrow.
+    tx.run("DELETE FROM calorie_targets WHERE user_id = ? AND since >= ?", user.id, today);
+    tx.run(
+      "INSERT INTO calorie_targets (user_id, since, calories, protein_g) VALUES (?, ?, nullif(?, 0), nullif(?, 0))",
+      user.id,
+      today,
+      change.calories ?? before.calories,
+      change.protein_g ?? before.protein_g,
+    );
+  });
 }
 
 /** A day against the target. `left` is negative once the target is passed. */
