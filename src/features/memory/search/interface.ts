@@ -14,7 +14,7 @@ import type { SlashCommand } from "../../slash.ts";
 import type { Upkeep } from "../upkeep.ts";
 import { RECALL } from "./quotes.ts";
 import type { Wanted } from "./recall.ts";
-import { Hit } from "./said.ts";
+import { type Hit, MarkedHit } from "./said.ts";
 
 export const DEFAULT_HITS = 10;
 export const hitLimit = wholeText(1, 100);
@@ -64,16 +64,18 @@ export function searchRoute(store: Store, upkeep: Upkeep): Route {
     method: "GET",
     path: "/search",
     summary: "Search the messages of all your sessions",
-    answer: v.object({ results: v.array(Hit) }),
+    answer: v.object({ results: v.array(MarkedHit) }),
     query: v.object({
       q: v.string(),
       limit: v.optional(hitLimit),
+      width: v.optional(wholeText(50, API_WIDTH)),
       start_date: v.optional(date),
       end_date: v.optional(date),
     }),
-    handle: async ({ user, query: { q, limit = DEFAULT_HITS, ...days } }) => ({
-      results: await searchFor(store, upkeep, user, { ...days, query: q, limit, width: API_WIDTH }),
-    }),
+    async handle({ user, query: { q, limit = DEFAULT_HITS, width = API_WIDTH, ...days } }) {
+      const hits = await searchFor(store, upkeep, user, { ...days, query: q, limit, width });
+      return { results: (await import("./excerpt.ts")).marked(hits, q) };
+    },
   });
 }
 

@@ -35,3 +35,7 @@ const FENCE = /^<untrusted-\w{24} .*>\n|\n<\/untrusted-\w{24}>\n.*/gm;
 export function textOf({ content, context }: Pick<Said, "content" | "context">): string {
   return context ? `${content}\n${context.replace(FENCE, "")}`.trim() : content;
 }
+
+/** `matches` are the query's words as `text` spells them. */
+export const MarkedHit = v.object({ ...Hit.entries, matches: v.array(v.string()) });
+export type MarkedHit = v.InferOutput<typeof MarkedHit>;
