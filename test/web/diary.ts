@@ -13,6 +13,7 @@ export async function keepDiary({ use, store }) {
     store.db.run(SPEND, "vendor/small", around(30, 40) / 100, at);
   }
   await use("calorie_target_set", { calories: 2400, protein_g: 150 });
+  store.db.run("UPDATE calorie_targets SET since = date(since, '-27 days')");
   for (const { ago, at } of month) {
     const date = new Date(at).toISOString().slice(0, 10);
     const [calories, protein_g] = ago === 0 ? [1640, 112] : [around(2300, 700), around(140, 60)];

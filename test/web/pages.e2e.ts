@@ -16,6 +16,14 @@ function colouredPixels(canvas) {
   return count;
 }
 
+const TARGETS = "button, select, summary, [role=option], a:not(.markdown a)";
+
+function tooSmall(targets) {
+  return targets
+    .filter((one) => one.checkVisibility() && Math.min(one.offsetWidth, one.offsetHeight) < 44)
+    .map(({ outerHTML }) => outerHTML);
+}
+
 describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => {
   let browser;
   beforeAll(async () => void (browser = await launchChromium()));
@@ -38,7 +46,7 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
       Protein: ["112 g", "150 g"],
       Lifts: ["85 kg", "107.7 kg"],
       Rowing: ["1:47.5"],
-      Cost: [expect.stringMatching(/^\$\d\.\d\d$/), expect.any(String), expect.any(String), "$5.00"],
+      Cost: [expect.stringMatching(/^~\$\d\.\d\d$/), expect.any(String), expect.any(String), "$5.00"],
     };
     for (const [name, cells] of Object.entries(newestRows)) {
       const panel = page.getByRole("region", { name, exact: true });
@@ -138,6 +146,7 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
       expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${landmark}: ${id}: ${html}`))).toEqual([]);
       const overflows = (boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth);
       expect([landmark, await page.locator("html, .scroller").evaluateAll(overflows)]).toEqual([landmark, false]);
+      if (device === PHONE) expect(await page.locator(TARGETS).evaluateAll(tooSmall)).toEqual([]);
     };
     await page.getByLabel("Message", { exact: true }).fill("/");
     await check("/usage");

@@ -16,6 +16,17 @@ export interface Refusal {
 /** Dispatched on the window when the server no longer knows this browser. */
 export const SIGNED_OUT = "athena-signed-out";
 
+/** Dispatched on the window when what was fetched may be out of date. */
+export const OUTDATED = "athena-outdated";
+
+export function outdate(): void {
+  dispatchEvent(new Event(OUTDATED));
+}
+
+/** The browser's tabs share one cookie, so each tells the others when it has changed something. */
+const otherTabs = new BroadcastChannel(OUTDATED);
+otherTabs.addEventListener("message", outdate);
+
 export function errorFrom({ error }: Refusal): ApiError {
   if (error.code === "unauthorized") dispatchEvent(new Event(SIGNED_OUT));
   return new ApiError(error.code, error.message);
@@ -29,11 +40,24 @@ function unreachable(): never {
   throw new ApiError("unreachable", "Athena cannot be reached right now");
 }
 
+function proxyError(status: number): ApiError {
+  if (status === 413)
+    return new ApiError(
+      "too_large",
+      "this is too large for the proxy in front of Athena. In nginx, raise client_max_body_size",
+    );
+  const cause = status >= 502 ? "is down or does not answer its proxy" : "is behind a proxy that refused this";
+  return new ApiError("unreachable", `Athena ${cause} (HTTP ${status})`);
+}
+
 export async function send(method: string, path: string, body?: object, headers?: HeadersInit): Promise<Response> {
   const response = await fetch(`.${path}`, { method, headers, body: body && JSON.stringify(body) }).catch(unreachable);
-  if (response.ok) return response;
-  // An answer that is not JSON is a proxy's.
-  throw errorFrom(await response.json().catch(unreachable));
+  if (!response.ok) {
+    const answer: Partial<Refusal> | null = await response.json().catch(() => null);
+    throw answer?.error?.message ? errorFrom({ error: answer.error }) : proxyError(response.status);
+  }
+  if (method !== "GET") otherTabs.postMessage(null);
+  return response;
 }
 
 export async function get<Answer>(path: string): Promise<Answer> {

@@ -1,15 +1,18 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Me } from "../../http/shapes.ts";
 import { hasCode, SIGNED_OUT, send } from "./api.ts";
 import { explain } from "./format.ts";
 import { usePlace, useResource, useWindowEvent } from "./hooks.ts";
 import { Shell } from "./shell.tsx";
+import { claimTab } from "./tab.ts";
 import { Logo } from "./ui/icon.tsx";
+import { useTitle } from "./ui/page.tsx";
 import { Failure } from "./ui/states.tsx";
 import { Toasts, toast } from "./ui/toasts.tsx";
 
 function SignIn(): VNode {
+  useTitle("Sign in");
   return (
     <main class="sign-in">
       <div class="card">
@@ -45,9 +48,10 @@ function Gate({ place }: { place: string[] }): VNode | null {
   const me = useResource<Me>("/me");
   const [isSignedOut, setSignedOut] = useState(false);
   useWindowEvent(SIGNED_OUT, () => setSignedOut(true));
+  const isOwnTab = useMemo(() => me.data && claimTab(me.data), [me.data]);
   // Behind a proxy that named nobody, the API says `invalid`.
   if (isSignedOut || hasCode(me.error, "invalid")) return <SignIn />;
-  if (me.data) return <Shell me={me.data} place={place} />;
+  if (me.data) return isOwnTab ? <Shell me={me.data} place={place} /> : null;
   return me.error ? (
     <main class="sign-in">
       <Failure error={me.error} retry={me.reload} />

@@ -1,5 +1,5 @@
 import { useCallback, useLayoutEffect, useState } from "preact/hooks";
-import { get } from "./api.ts";
+import { get, OUTDATED } from "./api.ts";
 
 export function useWindowEvent<Name extends string>(name: Name, listener: (event: Event) => void): void {
   useLayoutEffect(() => {
@@ -40,5 +40,7 @@ export function useResource<Data>(path: string): Resource<Data> {
       wanted = false;
     };
   }, [path, version]);
-  return { ...result, reload: useCallback(() => setVersion((last) => last + 1), []) };
+  const reload = useCallback(() => setVersion((last) => last + 1), []);
+  useWindowEvent(OUTDATED, () => result.data !== undefined && reload());
+  return { ...result, reload };
 }

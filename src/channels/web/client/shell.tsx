@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Activity, Me, SessionSummary } from "../../http/shapes.ts";
+import type { Me, SessionSummary } from "../../http/shapes.ts";
 import { Chat } from "./chat/chat.tsx";
 import { NewChat } from "./chat/new-chat.tsx";
+import { explain } from "./format.ts";
 import { useResource } from "./hooks.ts";
+import { TaskResult } from "./lists/task-result.tsx";
+import { followNews } from "./news.ts";
 import { PAGES } from "./pages.ts";
 import { Search } from "./search.tsx";
 import { Sidebar } from "./sidebar.tsx";
-import { subscribe } from "./stream.ts";
-import { toast } from "./ui/toasts.tsx";
 
 /** The chats that have grown since the app opened, or since the user last had them open. */
 function useUnread(sessions: readonly SessionSummary[] | undefined, openId: string | undefined): string[] {
@@ -20,26 +21,17 @@ function useUnread(sessions: readonly SessionSummary[] | undefined, openId: stri
   return sessions.filter(({ id, messages }) => messages > (counts.get(id) ?? 0)).map(({ id }) => id);
 }
 
-/** A reminder goes to one chat, and the user may be looking at another. */
-function followActivity(onChange: () => void): () => void {
-  const activity = ({ session_id, name, text }: Activity): void => {
-    const href = `#/chat/${session_id}`;
-    onChange();
-    if (text && location.hash !== href) toast({ text, link: { label: `Open “${name}”`, href } });
-  };
-  return subscribe({ path: () => "/events", on: { activity }, onConnection: onChange });
-}
-
 export function Shell({ me, place }: { me: Me; place: string[] }): VNode {
   const [view = "", id, seq] = place;
   const chatId = view === "chat" ? id : undefined;
   const sessions = useResource<{ sessions: SessionSummary[] }>("/sessions?order=recent");
   const unread = useUnread(sessions.data?.sessions, chatId);
-  useEffect(() => followActivity(sessions.reload), []);
+  useEffect(() => followNews(sessions.reload), []);
   const content = (): VNode => {
     const page = PAGES.find(({ place: own }) => own === view);
     if (page) return <page.View />;
     if (view === "search") return <Search sessions={sessions.data?.sessions ?? []} />;
+    if (view === "task" && id) return <TaskResult key={id} id={id} chatId={place[2] ?? ""} />;
     if (!chatId) return <NewChat onChange={sessions.reload} />;
     const listed = sessions.data?.sessions.find((session) => session.id === chatId);
     return (
@@ -58,7 +50,14 @@ export function Shell({ me, place }: { me: Me; place: string[] }): VNode {
         Skip to the content
       </button>
       <Sidebar me={me} current={chatId ? `chat/${chatId}` : view} sessions={sessions} unread={unread} />
-      <main tabIndex={-1}>{content()}</main>
+      <main tabIndex={-1}>
+        {sessions.data && sessions.error !== undefined && (
+          <p class="stale" role="status">
+            {explain(sessions.error)} What you see may be out of date.
+          </p>
+        )}
+        {content()}
+      </main>
     </div>
   );
 }

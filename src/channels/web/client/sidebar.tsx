@@ -4,6 +4,7 @@ import type { Me, SessionSummary } from "../../http/shapes.ts";
 import { send } from "./api.ts";
 import { go, type Resource, useWindowEvent } from "./hooks.ts";
 import { PAGES } from "./pages.ts";
+import { wipeTab } from "./tab.ts";
 import { Icon, IconButton, Logo } from "./ui/icon.tsx";
 import { SIDEBAR_ID } from "./ui/page.tsx";
 import { Loaded } from "./ui/states.tsx";
@@ -21,8 +22,7 @@ interface SidebarProps {
 function signOut(): void {
   attempt(async () => {
     await send("POST", "/logout");
-    sessionStorage.clear();
-    location.reload();
+    wipeTab();
   });
 }
 
@@ -46,7 +46,9 @@ export function Sidebar({ me, current, sessions, unread }: SidebarProps): VNode 
   );
   const chatLink = ({ id, name }: SessionSummary): VNode =>
     link(`chat/${id}`, [
-      <span title={name}>{name}</span>,
+      <span title={name} dir="auto">
+        {name}
+      </span>,
       unread.includes(id) && <i class="unread" role="img" aria-label="Unread" />,
     ]);
   return (

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { dayLabel, draw, type Figure } from "./plot.ts";
+import { dayLabel, draw, type Figure, type Series } from "./plot.ts";
 
 export function Panel({
   title,
@@ -41,13 +41,19 @@ export function Choice({ label, options, value, onChange }: ChoiceProps): VNode 
   );
 }
 
-function Numbers({ dates, series, format }: Figure): VNode {
+function reading({ format }: Figure, { values, wordings }: Series, index: number): string | undefined {
+  const value = values[index] ?? null;
+  return wordings?.[index] ?? (value === null ? undefined : format(value));
+}
+
+function Numbers(figure: Figure): VNode {
+  const { dates, series } = figure;
   const [isOpen, setOpen] = useState(false);
   const row = (date: string, index: number): VNode => (
     <tr key={index}>
       <th scope="row">{dayLabel(Date.parse(date), "numeric")}</th>
-      {series.map(({ values: { [index]: value = null } }) => (
-        <td class="right">{value === null ? "–" : format(value)}</td>
+      {series.map((one) => (
+        <td class="right">{reading(figure, one, index) ?? "–"}</td>
       ))}
     </tr>
   );
@@ -96,10 +102,10 @@ function Plot({ figure, label }: { figure: Figure; label: string }): VNode {
     <>
       <div ref={host} class="plot" role="img" aria-label={label} />
       <ul class="legend muted">
-        {figure.series.map(({ label: name, kind, colour, values: { [cursor ?? -1]: value = null } }) => (
-          <li key={name}>
-            <i class={`${kind} ${colour}`} />
-            {name} {value !== null && <b>{figure.format(value)}</b>}
+        {figure.series.map((one) => (
+          <li key={one.label}>
+            <i class={`${one.kind} ${one.colour}`} />
+            {one.label} <b>{reading(figure, one, cursor ?? -1)}</b>
           </li>
         ))}
         {date && <li class="day">{dayLabel(Date.parse(date))}</li>}

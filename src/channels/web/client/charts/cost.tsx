@@ -15,6 +15,10 @@ function total(charges: ReadonlyArray<{ usd: number }>): number {
   return charges.reduce((sum, { usd }) => sum + usd, 0);
 }
 
+function hasEstimates(charges: ReadonlyArray<{ estimated_usd: number }>): boolean {
+  return charges.some(({ estimated_usd }) => estimated_usd > 0);
+}
+
 function chart({ days, budget_usd, last_24h_usd, last_24h_estimated }: Spending): VNode {
   const charges = days.flatMap(({ models }) => models);
   if (charges.length === 0) return <Empty icon="chart" title="Nothing spent" hint="Each model call will show here." />;
@@ -22,17 +26,19 @@ function chart({ days, budget_usd, last_24h_usd, last_24h_estimated }: Spending)
     .sort(([, a], [, b]) => total(b) - total(a))
     .map(([model]) => model);
   const groups = Map.groupBy(dearest, (model, rank) => (rank < NAMED_MODELS ? model : "Others"));
-  const series = [...groups].map(
-    ([label, names], index): Series => ({
+  const series = [...groups].map(([label, names], index): Series => {
+    const own = days.map(({ models }) => models.filter(({ model }) => names.includes(model)));
+    return {
       label,
       kind: "bars",
       colour: `hue-${index}`,
-      values: days.map(({ models }) => total(models.filter(({ model }) => names.includes(model))) || null),
-    }),
-  );
+      values: own.map((day) => total(day) || null),
+      wordings: own.map((day) => (hasEstimates(day) ? `~${dollars(total(day))}` : undefined)),
+    };
+  });
   if (days.some(({ models }) => total(models) * BUDGET_DRAWN_WITHIN >= budget_usd))
     series.push({ label: "Daily budget", kind: "target", colour: "muted", values: days.map(() => budget_usd) });
-  const mark = charges.some(({ estimated_usd }) => estimated_usd > 0) ? "~" : "";
+  const mark = hasEstimates(charges) ? "~" : "";
   return (
     <Chart
       headline={`${last_24h_estimated ? "~" : ""}${dollars(last_24h_usd)}`}
@@ -52,6 +58,9 @@ export function Cost({ days }: { days: number }): VNode {
   );
   return (
     <Panel title="Cost" control={meter}>
+      {spent !== undefined && spent >= budget && (
+        <p class="error">Your budget is used up. Athena answers again as charges become 24 hours old.</p>
+      )}
       <Loaded from={spending}>{chart}</Loaded>
     </Panel>
   );

@@ -13,29 +13,46 @@ const NUTRIENTS = [
 type Nutrient = (typeof NUTRIENTS)[number];
 type Amounts = Record<Nutrient["key"], number | null>;
 
+type Day = Amounts & { date: string; meals: number; missing: Record<Nutrient["key"], number> };
+
 interface Diary {
   today: string;
-  target: Amounts;
+  /** Oldest first. */
+  targets: Array<Amounts & { since: string }>;
   /** Only the days with a meal. */
-  days: Array<Amounts & { date: string }>;
+  days: Day[];
 }
 
-function chart({ today, target, days }: Diary, dayCount: number, { key, title, unit, colour }: Nutrient): VNode {
+function wording(day: Day | undefined, { key, unit }: Nutrient): string | undefined {
+  if (!day?.missing[key]) return undefined;
+  const known = day[key];
+  return known === null ? "Unknown" : `At least ${number(known)} ${unit}`;
+}
+
+function chart({ today, targets, days }: Diary, dayCount: number, nutrient: Nutrient): VNode {
+  const { key, title, unit, colour } = nutrient;
   const dates = Array.from({ length: dayCount }, (_, index) =>
     new Date(Date.parse(today) - (dayCount - 1 - index) * DAY_MS).toISOString().slice(0, 10),
   );
-  const amounts = new Map(days.map((day) => [day.date, day[key]]));
-  const values = dates.map((date) => amounts.get(date) ?? null);
-  if (values.every((value) => value === null))
-    return <Empty icon="chart" title={`No ${title.toLowerCase()} logged`} hint="Say what you ate in any chat." />;
-  const goal = target[key];
+  const byDate = new Map(days.map((day) => [day.date, day]));
+  const values = dates.map((date) => byDate.get(date)?.[key] ?? null);
+  const wordings = dates.map((date) => wording(byDate.get(date), nutrient));
+  if (values.every((value) => value === null)) {
+    const hint = days.length === 0 ? "Say what you ate in any chat." : "The meals of these days have no figure for it.";
+    return <Empty icon="chart" title={`No ${title.toLowerCase()} logged`} hint={hint} />;
+  }
+  const goals = dates.map((date) => targets.findLast(({ since }) => since <= date)?.[key] ?? null);
+  const goal = goals.at(-1) ?? null;
+  const { meals = 0, missing } = byDate.get(today) ?? {};
+  const lacking = missing?.[key] ? ` · meals with no figure: ${missing[key]} of ${meals}` : "";
   const format = (value: number): string => `${number(value)} ${unit}`;
-  const series: Series[] = [{ label: title, kind: "bars", colour, values }];
-  if (goal !== null) series.push({ label: "Target", kind: "target", colour: "muted", values: dates.map(() => goal) });
+  const series: Series[] = [{ label: title, kind: "bars", colour, values, wordings }];
+  if (goals.some((one) => one !== null))
+    series.push({ label: "Target", kind: "target", colour: "muted", values: goals });
   return (
     <Chart
-      headline={format(values.at(-1) ?? 0)}
-      caption={goal === null ? "today" : `today, of ${number(goal)}`}
+      headline={wordings.at(-1) ?? format(values.at(-1) ?? 0)}
+      caption={`today${goal === null ? "" : `, of ${number(goal)}`}${lacking}`}
       {...{ dates, series, format }}
       formatTick={(value) => number(value)}
     />

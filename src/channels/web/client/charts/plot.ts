@@ -7,11 +7,13 @@ const DAY_STEPS = [1, 2, 3, 7, 14, 30, 60, 120, 365, 730, 1825];
 
 export interface Series {
   label: string;
-  /** Bars stack on the bars before them. A target is a dashed line across the whole chart. */
+  /** Bars stack on the bars before them. A target is a dashed line across each day that has it. */
   kind: "bars" | "line" | "target";
   /** A class in pages.css. */
   colour: string;
   values: ReadonlyArray<number | null>;
+  /** Words for the values that a bare number would misstate. */
+  wordings?: ReadonlyArray<string | undefined>;
 }
 
 export interface Figure {
@@ -40,6 +42,19 @@ function layered(series: readonly Series[]): Series[] {
   return [...bars.reverse(), ...series.filter(({ kind }) => kind !== "bars")];
 }
 
+const levels: uPlot.Series.PathBuilder = (plot, index) => {
+  const stroke = new Path2D();
+  const values = plot.data[index] ?? [];
+  for (const [at, day] of Array.from(plot.data[0]).entries()) {
+    const value = values[at] ?? null;
+    if (value === null) continue;
+    const y = plot.valToPos(value, "y", true);
+    if (value !== values[at - 1]) stroke.moveTo(plot.valToPos(day - 0.5, "x", true), y);
+    stroke.lineTo(plot.valToPos(day + 0.5, "x", true), y);
+  }
+  return { stroke };
+};
+
 /** `host` is styled by the page, so the colours follow its theme whenever the plot is redrawn. */
 export function draw(host: HTMLElement, figure: Figure, onCursor: (index: number | null) => void): uPlot {
   const probe = host.appendChild(document.createElement("i"));
@@ -50,10 +65,11 @@ export function draw(host: HTMLElement, figure: Figure, onCursor: (index: number
   const days = figure.dates.map((date) => Date.parse(date) / DAY_MS);
   const layers = layered(figure.series);
   const hasBars = layers.some(({ kind }) => kind === "bars");
-  const margin = Math.max(0.6, ((days.at(-1) ?? 0) - (days[0] ?? 0)) * (hasBars ? 0 : 0.04));
+  const [first, last] = [days[0] ?? 0, days.at(-1) ?? 0];
+  const margin = Math.max(0.6, (last - first) * (hasBars ? 0 : 0.04));
   const style = ({ kind, colour: name }: Series): uPlot.Series => {
     const paint = colour(name);
-    if (kind === "target") return { stroke: paint, width: 1.5, dash: [6, 5], points: { show: false } };
+    if (kind === "target") return { stroke: paint, width: 1.5, dash: [6, 5], paths: levels, points: { show: false } };
     if (kind === "line") return { stroke: paint, width: 2, spanGaps: true, points: { size: 6, fill: paint, space: 4 } };
     return { fill: paint, width: 0, points: { show: false }, paths: uPlot.paths.bars?.({ size: [0.7, 28] }) };
   };
@@ -67,7 +83,7 @@ export function draw(host: HTMLElement, figure: Figure, onCursor: (index: number
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     hooks: { setCursor: [({ cursor }) => onCursor(cursor.idx ?? null)], destroy: [() => probe.remove()] },
     scales: {
-      x: { time: false, range: (_plot, first, last) => [first - margin, last + margin] },
+      x: { time: false, range: () => [first - margin, last + margin] },
       y: {
         dir: figure.inverted ? -1 : 1,
         range: (_plot, low, high) => (hasBars ? [0, high * 1.08 || 1] : uPlot.rangeNum(low, high, 0.15, true)),

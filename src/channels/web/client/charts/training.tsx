@@ -24,7 +24,11 @@ const NO_LIFTS = {
 } as const;
 
 function kilograms(value: number): string {
-  return `${number(value, 1)} kg`;
+  return `${number(value, 3)} kg`;
+}
+
+function reps(count: number): string {
+  return count === 1 ? "1 rep" : `${count} reps`;
 }
 
 function split(ms: number): string {
@@ -32,10 +36,26 @@ function split(ms: number): string {
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }
 
-function liftChart(newestFirst: readonly LiftSession[]): VNode {
-  const sessions = newestFirst.filter(({ top_set }) => top_set).reverse();
+/** With no weight added, progress is in the reps. */
+function repsChart(sessions: readonly LiftSession[]): VNode | undefined {
+  const values = sessions.map(({ top_set }) => top_set?.reps ?? null);
+  const last = values.at(-1);
+  if (!last) return undefined;
+  return (
+    <Chart
+      headline={reps(last)}
+      caption="last top set at body weight"
+      dates={sessions.map(({ session_date }) => session_date)}
+      series={[{ label: "Reps", kind: "line", colour: "hue-0", values }]}
+      format={reps}
+      formatTick={(value) => (Number.isInteger(value) ? number(value) : "")}
+    />
+  );
+}
+
+function weightChart(sessions: readonly LiftSession[]): VNode | undefined {
   const top = sessions.at(-1)?.top_set;
-  if (!top) return <Empty {...NO_LIFTS} />;
+  if (!top) return undefined;
   return (
     <Chart
       headline={`${kilograms(top.weight_kg)} × ${top.reps}`}
@@ -51,8 +71,19 @@ function liftChart(newestFirst: readonly LiftSession[]): VNode {
         { label: "Estimated 1RM", kind: "line", colour: "hue-2", values: sessions.map((one) => one.estimated_1rm_kg) },
       ]}
       format={kilograms}
-      formatTick={(value) => number(value, 1)}
+      formatTick={(value) => number(value, 2)}
     />
+  );
+}
+
+function liftChart(newestFirst: readonly LiftSession[]): VNode {
+  const sessions = newestFirst.filter(({ top_set }) => top_set).reverse();
+  if (sessions.length === 0) return <Empty {...NO_LIFTS} />;
+  return (
+    <>
+      {weightChart(sessions.filter(({ top_set }) => top_set?.weight_kg))}
+      {repsChart(sessions.filter(({ top_set }) => !top_set?.weight_kg))}
+    </>
   );
 }
 

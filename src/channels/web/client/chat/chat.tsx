@@ -9,7 +9,8 @@ import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import { Reply, useCommands } from "./commands.tsx";
 import { Composer } from "./composer.tsx";
-import { type Draft, isCommand, sendMessage } from "./sending.ts";
+import type { Draft } from "./drafts.ts";
+import { isCommand, isUnnamed, nameChat, sendMessage } from "./sending.ts";
 import { Thread } from "./thread.tsx";
 import { useSession } from "./use-session.ts";
 
@@ -57,7 +58,9 @@ export function Chat({ id, listedAs, at, onChange }: ChatProps): VNode {
       },
     });
   const submit = async (draft: Draft): Promise<void> => {
-    if (isCommand(draft)) return commands.run(draft.text);
+    if (await isCommand(draft)) return commands.run(draft.text);
+    if (timeline?.next === 0 && timeline.items.length === 0 && isUnnamed(name))
+      await nameChat(draft, id).then(onChange);
     await sendMessage(id, draft);
     commands.dismiss();
     setSentCount((count) => count + 1);
@@ -103,7 +106,7 @@ export function Chat({ id, listedAs, at, onChange }: ChatProps): VNode {
           </a>
         </div>
       ) : (
-        <Composer storageKey={id} onSend={submit} onStop={live.status === "running" ? stop : undefined}>
+        <Composer place={id} onSend={submit} onStop={live.status === "running" ? stop : undefined}>
           <Reply {...commands} />
         </Composer>
       )}

@@ -1,17 +1,18 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { explain } from "../format.ts";
 import { useWindowEvent } from "../hooks.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { MENU_ID, useCommandMenu } from "./command-menu.tsx";
-import type { Draft } from "./sending.ts";
+import { clearSent, type Draft, editDraft, useDraft } from "./drafts.ts";
 
-/** The server's limit, checked here too so that a huge file is refused before it is read. */
+/** The server's limits, checked here too so that a file is refused as it is attached. */
+const MAX_FILES = 10;
 const MAX_FILE_MB = 20;
 
 interface ComposerProps {
-  /** What is typed outlives a reload under this name. */
-  storageKey: string;
+  /** Whose draft it holds. */
+  place: string;
   suggestion?: { text: string };
   onSend(draft: Draft): Promise<void>;
   /** Given while a turn is running. */
@@ -24,19 +25,21 @@ function isTouch(): boolean {
   return matchMedia("(pointer: coarse)").matches;
 }
 
+/** An Escape that closes no menu or dialog. */
+function isSpareEscape(event: Event): boolean {
+  if (!(event instanceof KeyboardEvent) || event.key !== "Escape" || event.isComposing) return false;
+  return !event.defaultPrevented && !document.querySelector("dialog[open], :popover-open");
+}
+
 /** The draft is cleared only once the server has accepted it. */
-export function Composer({ storageKey, suggestion, onSend, onStop, children }: ComposerProps): VNode {
+export function Composer({ place, suggestion, onSend, onStop, children }: ComposerProps): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const [text, setText] = useState(() => sessionStorage.getItem(storageKey) ?? "");
-  const [files, setFiles] = useState<readonly File[]>([]);
+  const draft = useDraft(place);
+  const { text, files } = draft;
   const [problem, setProblem] = useState("");
   const [isSending, setSending] = useState(false);
-  const key = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join("-"), [text, files]);
-  const write = (next: string): void => {
-    setText(next);
-    sessionStorage.setItem(storageKey, next);
-  };
+  const write = (next: string): void => editDraft(place, { text: next });
   const menu = useCommandMenu(text, write);
   const isBlank = text.trim() === "" && files.length === 0;
 
@@ -53,9 +56,9 @@ export function Composer({ storageKey, suggestion, onSend, onStop, children }: C
     if (!picked?.length) return;
     event.preventDefault();
     const all = [...files, ...picked];
-    const fits = all.reduce((sum, { size }) => sum + size, 0) <= MAX_FILE_MB * 1024 * 1024;
-    setProblem(fits ? "" : `A message can carry ${MAX_FILE_MB} MB of files.`);
-    if (fits) setFiles(all);
+    const fits = all.length <= MAX_FILES && all.reduce((sum, { size }) => sum + size, 0) <= MAX_FILE_MB * 1024 * 1024;
+    setProblem(fits ? "" : `A message can carry ${MAX_FILES} files, of ${MAX_FILE_MB} MB together.`);
+    if (fits) editDraft(place, { files: all });
   };
   useWindowEvent(
     "dragover",
@@ -63,26 +66,24 @@ export function Composer({ storageKey, suggestion, onSend, onStop, children }: C
   );
   useWindowEvent("drop", (event) => event instanceof DragEvent && attach(event, event.dataTransfer?.files));
 
-  const sent = (): void => {
-    // Whatever was typed or attached while it was on its way stays.
-    const now = sessionStorage.getItem(storageKey) ?? "";
-    write(now.startsWith(text) ? now.slice(text.length) : now);
-    setFiles((all) => all.filter((file) => !files.includes(file)));
-  };
+  useWindowEvent("keydown", (event) => isSpareEscape(event) && onStop?.());
+
   const submit = (event: Event): void => {
     event.preventDefault();
     if (isBlank || isSending) return;
     setProblem("");
     setSending(true);
-    onSend({ text, files, key })
-      .then(sent, (error: unknown) => setProblem(explain(error)))
+    onSend(draft)
+      .then(
+        () => clearSent(place, draft),
+        (error: unknown) => setProblem(explain(error)),
+      )
       .finally(() => setSending(false));
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.isComposing || event.shiftKey) return;
     if (menu.onKey(event.key)) event.preventDefault();
     else if (event.key === "Enter" && !isTouch()) submit(event);
-    else if (event.key === "Escape") onStop?.();
   };
 
   return (
@@ -104,7 +105,7 @@ export function Composer({ storageKey, suggestion, onSend, onStop, children }: C
                 <IconButton
                   icon="close"
                   label={`Remove ${file.name}`}
-                  onClick={() => setFiles(files.filter((other) => other !== file))}
+                  onClick={() => editDraft(place, { files: files.filter((other) => other !== file) })}
                 />
               </span>
             ))}

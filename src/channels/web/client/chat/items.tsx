@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { unfenced } from "../../../../base/fence.ts";
 import { isPlainImage } from "../../../../base/mime.ts";
 import type { FileLink, Item } from "../../../http/shapes.ts";
 import { send } from "../api.ts";
@@ -50,6 +51,23 @@ function Attachment({ file, caption }: { file: FileLink; caption?: string }): VN
   );
 }
 
+/** The button leads to this Athena whatever host the text names, so a notice that a model wrote cannot lead elsewhere. */
+function Notice({ text }: { text: string }): VNode {
+  const [before, page, after] = text.split(/\n+https?:\/\/\S+(\/browser\/[\w-]{20,})\n+/);
+  if (!page || !before?.startsWith("Sign in to ")) return <p class="plain">{text}</p>;
+  return (
+    <>
+      <p class="plain">{before}</p>
+      <div class="buttons">
+        <a class="button primary" href={`.${page}`} target="_blank" rel="noopener noreferrer">
+          Open the sign-in page
+        </a>
+      </div>
+      <p class="plain">{after}</p>
+    </>
+  );
+}
+
 export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNode {
   const results = new Map(items.flatMap((item) => (item.type === "tool" ? [[item.call_id, item]] : [])));
   const called = new Set(
@@ -66,7 +84,7 @@ export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNo
             {item.context && (
               <details class="context muted">
                 <summary>Sent with this message</summary>
-                <p class="plain">{item.context}</p>
+                <p class="plain">{unfenced(item.context)}</p>
               </details>
             )}
             {item.text && (
@@ -94,7 +112,7 @@ export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNo
       case "notice":
         return (
           <div class="notice">
-            <p class="plain">{item.text}</p>
+            <Notice text={item.text} />
             <Buttons buttons={item.buttons} run={run} />
           </div>
         );

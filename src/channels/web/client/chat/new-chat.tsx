@@ -5,8 +5,10 @@ import { Logo } from "../ui/icon.tsx";
 import { TopBar } from "../ui/page.tsx";
 import { Reply, useCommands } from "./commands.tsx";
 import { Composer } from "./composer.tsx";
-import { type Draft, isCommand, nameChat, sendMessage, spareChat } from "./sending.ts";
+import { type Draft, moveDraft } from "./drafts.ts";
+import { chatFor, isCommand, sendMessage } from "./sending.ts";
 
+const PLACE = "new";
 const IDEAS = [
   "Remind me to stretch every weekday at 3pm",
   "I had porridge and a banana for breakfast",
@@ -17,17 +19,20 @@ const IDEAS = [
 /** No session exists until a message or a command needs one. */
 export function NewChat({ onChange }: { onChange(): void }): VNode {
   const created = useRef<string>(undefined);
-  /** Only a message claims its chat: after a command, another tab may take it. */
-  const isClaimed = useRef(false);
   const [idea, setIdea] = useState<{ text: string }>();
   const commands = useCommands(() => created.current ?? "", onChange);
   const submit = async (draft: Draft): Promise<void> => {
-    created.current = await nameChat(draft, isClaimed.current ? created.current : await spareChat());
-    isClaimed.current = !isCommand(draft);
+    const from = location.hash;
+    const message = (await isCommand(draft)) ? undefined : draft;
+    const id = await chatFor(message);
+    created.current = id;
     onChange();
-    if (isCommand(draft)) return commands.run(draft.text);
-    await sendMessage(created.current, draft);
-    go(`chat/${created.current}`);
+    if (!message) return commands.run(draft.text);
+    await sendMessage(id, message);
+    if (location.hash !== from) return;
+    // This box takes keys until the page changes.
+    addEventListener("hashchange", () => moveDraft(PLACE, id), { once: true });
+    go(`chat/${id}`);
   };
   return (
     <>
@@ -45,7 +50,7 @@ export function NewChat({ onChange }: { onChange(): void }): VNode {
           </div>
         </div>
       </div>
-      <Composer storageKey="new" suggestion={idea} onSend={submit}>
+      <Composer place={PLACE} suggestion={idea} onSend={submit}>
         <Reply {...commands} />
       </Composer>
     </>

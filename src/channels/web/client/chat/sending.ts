@@ -1,20 +1,19 @@
-import type { CommandReply, SessionSummary } from "../../../http/shapes.ts";
+import type { Command, CommandReply, SessionSummary } from "../../../http/shapes.ts";
 import { get, hasCode, post, send } from "../api.ts";
+import { keep, kept } from "../tab.ts";
+import type { Draft } from "./drafts.ts";
 
 const NAME_GRAPHEMES = 40;
 const MAX_NAME_BYTES = 180;
 const UNNAMED = "New chat";
+const LAST_BEGUN = "last-begun";
 
-export interface Draft {
-  text: string;
-  files: readonly File[];
-  /** Stays the same until the draft changes, so sending it again after a lost answer does no harm. */
-  key: string;
-}
-
-/** As on the server, `/usr/bin is a path` is a message. */
-export function isCommand({ text, files }: Draft): boolean {
-  return files.length === 0 && /^\/\w+(\s|$)/.test(text.trim());
+/** `/etc is which folder?` is a message. An unknown word alone is a mistyped command, which gets the list. */
+export async function isCommand({ text, files }: Draft): Promise<boolean> {
+  const [, word, more] = /^\/(\w+)(\s|$)/.exec(text.trim().toLowerCase()) ?? [];
+  if (files.length > 0 || !word) return false;
+  if (!more || word === "help") return true;
+  return (await get<{ commands: Command[] }>("/commands")).commands.some(({ name }) => name === word);
 }
 
 export function runCommand(sessionId: string, text: string): Promise<CommandReply> {
@@ -38,8 +37,8 @@ export async function sendMessage(sessionId: string, { text, files, key }: Draft
 }
 
 /** A chat is named after the first words of its first message. */
-function nameFor(draft: Draft): string {
-  const words = isCommand(draft) ? "" : draft.text.trim() || draft.files[0]?.name;
+function nameFor(draft: Draft | undefined): string {
+  const words = draft?.text.trim() || draft?.files[0]?.name;
   const line =
     words
       ?.slice(0, 1000)
@@ -51,14 +50,31 @@ function nameFor(draft: Draft): string {
   return start === line ? line : `${start.replace(/(?<=.{20}) \S*$/, "")}…`;
 }
 
-/** A command needs a chat to run in and leaves it empty, so that one is used again. */
-export async function spareChat(): Promise<string | undefined> {
+/** `/new` calls a chat `chat-7`. */
+export function isUnnamed(name: string): boolean {
+  return isSpareName(name) || /^chat-\d+$/.test(name);
+}
+
+function isSpareName(name: string): boolean {
+  return name.replace(/ \(\d+\)$/, "") === UNNAMED;
+}
+
+/**
+ * The chat for a first message, or with none, for a command. A message that is sent again goes where it went before,
+ * since its key counts only there. A chat that a command or a failed message left empty is used again.
+ */
+export async function chatFor(message: Draft | undefined): Promise<string> {
   const { sessions } = await get<{ sessions: SessionSummary[] }>("/sessions");
-  return sessions.find(({ name, messages }) => messages === 0 && name.replace(/ \(\d+\)$/, "") === UNNAMED)?.id;
+  const last = kept(LAST_BEGUN, { id: "", key: "" });
+  if (last.key === message?.key && sessions.some(({ id }) => id === last.id)) return last.id;
+  const spare = sessions.find(({ id, name, messages }) => messages === 0 && (id === last.id || isSpareName(name)));
+  const id = await nameChat(message, spare?.id);
+  keep(LAST_BEGUN, { id, key: message?.key ?? "" });
+  return id;
 }
 
 /** Gives the draft's name to the chat `id`, or to a new one. Resolves to the chat's id. */
-export async function nameChat(draft: Draft, id: string | undefined, number = 1): Promise<string> {
+export async function nameChat(draft: Draft | undefined, id: string | undefined, number = 1): Promise<string> {
   const body = { name: nameFor(draft) + (number > 1 ? ` (${number})` : "") };
   try {
     if (id === undefined) return (await post<SessionSummary>("/sessions", body)).id;

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { sentence } from "../../../../base/sentence.ts";
 import type { LiveState, Timeline } from "../../../http/shapes.ts";
+import { showMatches } from "../matches.tsx";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { Empty } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";
@@ -21,6 +22,7 @@ interface ThreadProps {
   sentCount: number;
   run: RunCommand;
   loadOlder(): Promise<void>;
+  loadNewer(): Promise<void>;
 }
 
 function Ending({ live: { status, error }, run }: Pick<ThreadProps, "live" | "run">): VNode | null {
@@ -36,7 +38,7 @@ function Ending({ live: { status, error }, run }: Pick<ThreadProps, "live" | "ru
   );
 }
 
-export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder }: ThreadProps): VNode {
+export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder, loadNewer }: ThreadProps): VNode {
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const position = useRef({ follows: at === undefined, top: 0, fromEnd: 0 });
@@ -55,10 +57,15 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
   const holdIfUnfolding = ({ target }: Event): void => {
     if (target instanceof Element && target.closest("summary")) position.current.follows = false;
   };
+  const readOn = (): Promise<void> => {
+    position.current.follows = false;
+    return loadNewer();
+  };
   useLayoutEffect(() => {
     const observer = new ResizeObserver(() => position.current.follows && toEnd());
     for (const box of [scroller.current, content.current]) if (box) observer.observe(box);
-    content.current?.querySelector(".hit")?.scrollIntoView({ block: "center" });
+    const hit = content.current?.querySelector(".hit");
+    if (hit) showMatches(hit);
     return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
@@ -99,6 +106,11 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
             {rows}
             <Ending live={live} run={run} />
           </div>
+          {timeline.next === null && (
+            <button type="button" class="older" onClick={() => attempt(readOn)}>
+              Show later messages
+            </button>
+          )}
           {live.draft && <Markdown text={live.draft} />}
           {(isRunning || live.jobs.length > 0) && (
             <p class="working muted" role="status">

@@ -1,14 +1,17 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Item, LiveState, Timeline } from "../../../http/shapes.ts";
 import { get, hasCode, send } from "../api.ts";
 import { subscribe } from "../stream.ts";
 
 /** How many rows follow a search hit on its page. */
 const ROWS_AFTER_HIT = 30;
+const ROWS_AT_ONCE = 60;
 const AT_REST: LiveState = { status: "idle", error: null, draft: "", waiting: [], approvals: [], jobs: [] };
 
 export interface SessionView {
   timeline?: Timeline;
+  /** The row before which a page that is not the newest stops. */
+  end?: number;
   live: LiveState;
   /** A passing line from the tool that is running. */
   progress: string;
@@ -18,6 +21,8 @@ export interface SessionView {
 
 interface Controls {
   loadOlder(): Promise<void>;
+  /** For a page that is not the newest. Once it has caught up, it is kept up to date. */
+  loadNewer(): Promise<void>;
   reload(): void;
 }
 
@@ -57,31 +62,42 @@ function follow(id: string, from: number, update: (change: Change) => void): () 
 export function useSession(id: string, at: number | undefined): SessionView & Controls {
   const [view, setView] = useState(UNLOADED);
   const [version, setVersion] = useState(0);
-  const unfollow = useRef<() => void>(undefined);
   const update = (change: Change): void => setView((last) => ({ ...last, ...change(last) }));
   const page = (before: number | undefined): Promise<Timeline> =>
-    get(`/sessions/${id}/timeline${before === undefined ? "" : `?before=${before}`}`);
+    get(`/sessions/${id}/timeline?limit=${ROWS_AT_ONCE}${before === undefined ? "" : `&before=${before}`}`);
 
   useLayoutEffect(() => {
     let wanted = true;
     setView(UNLOADED);
-    page(at === undefined ? undefined : at + ROWS_AFTER_HIT).then(
-      (timeline) => {
-        if (!wanted) return;
-        update(() => ({ timeline }));
-        if (timeline.next !== null) unfollow.current = follow(id, timeline.next, update);
-      },
+    const end = at === undefined ? undefined : at + ROWS_AFTER_HIT;
+    page(end).then(
+      (timeline) => wanted && update(() => ({ timeline, end })),
       (error: unknown) => update(() => ({ error })),
     );
     return () => {
       wanted = false;
-      unfollow.current?.();
     };
   }, [id, at, version]);
+  const next = view.timeline?.next ?? null;
+  useLayoutEffect(() => (next === null ? undefined : follow(id, next, update)), [id, next]);
 
   return {
     ...view,
     reload: () => setVersion(version + 1),
+    async loadNewer() {
+      const from = view.end;
+      if (from === undefined) return;
+      const later = await page(from + ROWS_AT_ONCE);
+      const items = later.items.filter(({ seq }) => seq >= from);
+      update(({ timeline, end }) =>
+        timeline && end === from
+          ? {
+              timeline: { ...timeline, next: later.next, items: [...timeline.items, ...items] },
+              end: from + ROWS_AT_ONCE,
+            }
+          : {},
+      );
+    },
     async loadOlder() {
       const before = view.timeline?.older;
       if (!before) return;

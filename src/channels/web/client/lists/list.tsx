@@ -21,6 +21,7 @@ export interface Entry {
   title: string;
   badge?: { text: string; tone?: "warning" | "danger" | "active" };
   body?: string | null;
+  link?: { label: string; href: string };
   facts: Array<string | null | false | undefined>;
   actions: Array<Action | false>;
 }
@@ -35,7 +36,13 @@ interface ListProps<Data> {
   refreshMs?: number;
 }
 
-function Row({ entry: { title, badge, body, facts, actions }, onChange }: { entry: Entry; onChange(): void }): VNode {
+function Row({
+  entry: { title, badge, body, link, facts, actions },
+  onChange,
+}: {
+  entry: Entry;
+  onChange(): void;
+}): VNode {
   const perform = ({ verb, method, path, warning }: Action): void => {
     const run = (): Promise<unknown> => send(method, path).finally(onChange);
     if (warning) ask({ title: `${verb} “${title}”?`, verb, warning, run });
@@ -49,6 +56,7 @@ function Row({ entry: { title, badge, body, facts, actions }, onChange }: { entr
         </p>
         {body && <p class="body">{body}</p>}
         <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
+        {link && <a href={link.href}>{link.label}</a>}
       </div>
       {actions.map(
         (action) =>

@@ -1,3 +1,4 @@
+import cronstrue from "cronstrue";
 import type { VNode } from "preact";
 import type { ReminderView } from "../../../../features/reminders/views.ts";
 import { moment } from "../format.ts";
@@ -19,11 +20,22 @@ const BADGES: Record<string, Entry["badge"]> = {
 };
 
 interface Task {
-  id: number | string;
+  id: string;
+  session_id: string;
+  parent_id: string;
   kind: keyof typeof TASK_KINDS;
   title: string;
   status: string;
   started_at: number;
+}
+
+function inWords(repeat: string): string {
+  const [, cron] = /^cron (.+)/.exec(repeat) ?? [];
+  try {
+    return cron ? cronstrue.toString(cron, { use24HourTimeFormat: true }) : repeat;
+  } catch {
+    return repeat;
+  }
 }
 
 function reminderEntry({ id, kind, text, status, last_error, repeat, next_run }: ReminderView): Entry {
@@ -34,7 +46,7 @@ function reminderEntry({ id, kind, text, status, last_error, repeat, next_run }:
     title: text,
     badge: BADGES[status],
     body: last_error,
-    facts: [kind === "notify" ? "Reminder" : TASK_KINDS.scheduled, repeat, status === "active" && next],
+    facts: [kind === "notify" ? "Reminder" : TASK_KINDS.scheduled, inWords(repeat), status === "active" && next],
     actions: [
       kind === "agent_task" && { icon: "retry", verb: "Run now", method: "POST", path: `${path}/run` },
       status === "active"
@@ -45,12 +57,15 @@ function reminderEntry({ id, kind, text, status, last_error, repeat, next_run }:
   };
 }
 
-function taskEntry({ id, kind, title, status, started_at }: Task): Entry {
+function taskEntry({ id, session_id, parent_id, kind, title, status, started_at }: Task): Entry {
   const isUnfinished = status === "running" || status === "waiting";
   return {
     key: id,
     title,
     badge: BADGES[status],
+    link: isUnfinished
+      ? { label: "Go to its chat", href: `#/chat/${parent_id}` }
+      : { label: "See the result", href: `#/task/${session_id}/${parent_id}` },
     facts: [TASK_KINDS[kind], `started ${moment(started_at)}`],
     actions: [isUnfinished && { icon: "stop", verb: "Stop", method: "POST", path: `/tasks/${id}/stop` }],
   };

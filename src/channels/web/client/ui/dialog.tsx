@@ -31,7 +31,7 @@ function Dialog({ title, verb, warning, field, run, onClose }: Question & { onCl
       <form onSubmit={submit}>
         <h2>{title}</h2>
         {warning && <p class="muted">{warning}</p>}
-        {field && <input ref={input} aria-label={field.label} defaultValue={field.value} required />}
+        {field && <input ref={input} dir="auto" aria-label={field.label} defaultValue={field.value} required />}
         {problem && (
           <p class="error" role="alert">
             {problem}

@@ -4,17 +4,21 @@ import { Icon } from "./icon.tsx";
 
 export const SIDEBAR_ID = "sidebar";
 
-/** The bar at the top of every view. On a phone it holds the button that opens the sidebar. */
-export function TopBar({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+export function useTitle(title: string): void {
   useEffect(() => {
     document.title = `${title} · Athena`;
   }, [title]);
+}
+
+/** The bar at the top of every view. On a phone it holds the button that opens the sidebar. */
+export function TopBar({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+  useTitle(title);
   return (
     <header class="top-bar">
       <button type="button" class="square quiet menu" aria-label="Menu" popovertarget={SIDEBAR_ID}>
         <Icon name="menu" />
       </button>
-      <h1>{title}</h1>
+      <h1 dir="auto">{title}</h1>
       {children}
     </header>
   );

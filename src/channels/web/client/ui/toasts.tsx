@@ -1,16 +1,17 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { SIGNED_OUT } from "../api.ts";
 import { explain } from "../format.ts";
 import { useWindowEvent } from "../hooks.ts";
 import { IconButton } from "./icon.tsx";
 
 const TOAST = "athena-toast";
 const SHOWN_MS = 8000;
-const MOST_AT_ONCE = 3;
+const MOST_AT_ONCE = 2;
 
 interface Toast {
   text: string;
-  /** One that leads somewhere is news, and stays until it is read. */
+  /** One that leads somewhere is news, and replaces earlier news from the same place. */
   link?: { label: string; href: string };
 }
 
@@ -29,21 +30,23 @@ export function Toasts(): VNode {
   useWindowEvent(TOAST, (event) => {
     if (!(event instanceof CustomEvent)) return;
     const added: Toast = event.detail;
-    setToasts((all) => [...all, added].slice(-MOST_AT_ONCE));
-    if (!added.link) setTimeout(() => dismiss(added), SHOWN_MS);
+    const isKept = ({ link }: Toast): boolean => !link || link.href !== added.link?.href;
+    setToasts((all) => [...all.filter(isKept), added].slice(-MOST_AT_ONCE));
+    setTimeout(() => dismiss(added), SHOWN_MS);
   });
+  useWindowEvent(SIGNED_OUT, () => setToasts((all) => all.filter(({ link }) => !link)));
   return (
     <div class="toasts" role="status">
       {toasts.map((one) => (
         <div class="toast" key={one}>
-          <p>
-            {one.text}
-            {one.link && (
-              <a href={one.link.href} onClick={() => dismiss(one)}>
-                {one.link.label}
-              </a>
-            )}
-          </p>
+          {one.link ? (
+            <a href={one.link.href} onClick={() => dismiss(one)}>
+              <span dir="auto">{one.text}</span>
+              <span>{one.link.label}</span>
+            </a>
+          ) : (
+            <p>{one.text}</p>
+          )}
           <IconButton icon="close" label="Dismiss" onClick={() => dismiss(one)} />
         </div>
       ))}
