@@ -3,6 +3,7 @@ import { messageOf } from "./base/errors.ts";
 import { homeAddress } from "./channels/chat/address.ts";
 import type { Messenger } from "./channels/chat/messenger.ts";
 import { discord } from "./channels/discord/index.ts";
+import { slack } from "./channels/slack/index.ts";
 import { telegram } from "./channels/telegram/index.ts";
 import type { Loop, Substitutes, Wiring } from "./cli/host.ts";
 import { runCli } from "./cli/index.ts";
@@ -15,7 +16,7 @@ import type { Role } from "./telemetry/index.ts";
 type Parts = Omit<App, "features" | "commands" | "close">;
 
 /** Each is a few lines of description until its bot runs. */
-const MESSENGERS: readonly Messenger[] = [telegram, discord];
+const MESSENGERS: readonly Messenger[] = [telegram, discord, slack];
 
 /** Features meet only here. */
 async function featuresOf(parts: Parts, { tools = [], compaction = true }: Substitutes): Promise<Feature[]> {

@@ -1,0 +1,4 @@
+import { contract } from "../chat/contract.ts";
+import { slackStage } from "./stage.ts";
+
+contract("slack", slackStage);
