@@ -33,13 +33,11 @@ test("both logs reach their own user as charts' data, as downloads and as files 
   });
   const exercises = [{ name: "=Squat", sets: [{ weight_kg: 100, reps: 5, notes: "easy" }] }];
   athena.model.script(
-    {
-      calls: [
-        meal("=1+1", date),
-        meal("tea", date),
-        ...Array.from({ length: 250 }, (_, n) => meal(`old ${n}`, "2020-01-01")),
-      ],
-    },
+    { calls: [meal("=1+1", date), meal("tea", date)] },
+    // One answer may hold 128 calls.
+    ...[0, 125].map((from) => ({
+      calls: Array.from({ length: 125 }, (_, n) => meal(`old ${from + n}`, "2020-01-01")),
+    })),
     call("calorie_target_set", { calories: 2000 }),
     call("workout_log", { workout: { session_date: date, day_type: "legs", exercises, rowing: { time: "7:05.3" } } }),
     call("workout_export"),
