@@ -3,6 +3,7 @@ import telegram from "./channels/telegram/format-1.sql" with { type: "text" };
 import telegram3 from "./channels/telegram/format-3.sql" with { type: "text" };
 import web from "./channels/web/format-1.sql" with { type: "text" };
 import calories from "./features/calories/format-1.sql" with { type: "text" };
+import calories3 from "./features/calories/format-3.sql" with { type: "text" };
 import claudeCode from "./features/claude-code/format-1.sql" with { type: "text" };
 import claudeCode2 from "./features/claude-code/format-2.sql" with { type: "text" };
 import logs from "./features/format-3-logs.sql" with { type: "text" };
@@ -29,5 +30,5 @@ const duties = [dutiesAlone, cards, sites, logs].join("\n");
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3, duties, chat, telegram3, memory3, reminders3].join("\n"),
+  [engine3, duties, chat, telegram3, memory3, calories3, reminders3].join("\n"),
 ];
