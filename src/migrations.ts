@@ -21,14 +21,12 @@ import engine from "./store/schema/format-1.sql" with { type: "text" };
 import format2 from "./store/schema/format-2.sql" with { type: "text" };
 import engine3 from "./store/schema/format-3.sql" with { type: "text" };
 import cards from "./store/schema/format-3-cards.sql" with { type: "text" };
-import dutiesAlone from "./store/schema/format-3-duties.sql" with { type: "text" };
+import duties from "./store/schema/format-3-duties.sql" with { type: "text" };
 import sites from "./store/schema/format-3-sites.sql" with { type: "text" };
-
-const duties = [dutiesAlone, cards, sites, logs].join("\n");
 
 /** Entry N takes a database from version N to N + 1. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3, duties, chat, telegram3, memory3, calories3, reminders3].join("\n"),
+  [engine3, duties, cards, sites, logs, chat, telegram3, memory3, calories3, reminders3].join("\n"),
 ];

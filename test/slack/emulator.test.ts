@@ -69,6 +69,8 @@ test.each([
   const preview = await adapter.editable.post(thread, plain("Hel"), keys);
   await adapter.editable.edit(thread, preview, plain("Hello"), keys);
   expect((await history(oldest.ts)).map(ownWords)).toEqual(["a <!channel>", "below", "Hello"]);
+  await adapter.rewrite(user, await adapter.send(user, plain("b"), keys, again("b")), plain("Approved"));
+  expect(ownWords((await history())[0])).toBe("Approved");
   await adapter.editable.remove(thread, preview);
   expect((await history(oldest.ts)).map(ownWords)).toEqual(["a <!channel>", "below"]);
 

@@ -35,11 +35,11 @@ export function slackAdapter(app: Pick<App, "config" | "clock" | "log">): Adapte
     });
 
   /** Slack takes the same post twice, so only its history can tell. Where that is closed, twice is better than never. */
-  const hasArrived = async (target: Target, since: number, isIt: (message: Message) => boolean): Promise<boolean> => {
+  const arrived = async (target: Target, since: number, isIt: (message: Message) => boolean) => {
     const messages = await recent(api, target, tsAt(since)).catch((error: unknown) =>
       isRefusal(error) ? [] : Promise.reject(error),
     );
-    return messages.some((message) => timeOf(message.ts) >= since && isIt(message));
+    return messages.find((message) => timeOf(message.ts) >= since && isIt(message));
   };
 
   return {
@@ -50,15 +50,19 @@ export function slackAdapter(app: Pick<App, "config" | "clock" | "log">): Adapte
     async send(address, text, keys, sending) {
       const target = await directory.targetOf(address);
       const isIt = ({ metadata }: Message): boolean => metadata?.event_payload.key === sending?.key;
-      if (sending?.isRepeat && (await hasArrived(target, sending.since - SKEW_MS, isIt))) return;
-      await post(target, body(text, keys), sending?.key);
+      const earlier = sending?.isRepeat ? await arrived(target, sending.since - SKEW_MS, isIt) : undefined;
+      return (earlier ?? answerOf(Posted, await post(target, body(text, keys), sending?.key))).ts;
+    },
+    async rewrite(address, ts, text) {
+      const { channel } = await directory.targetOf(address);
+      return api.chat.update({ channel, ts, ...linklessBody(text, "No longer waiting") });
     },
     async sendFile(address, file, { sending }) {
       const target = await directory.targetOf(address);
       // An upload takes no metadata, so it is known by its name, its size and its time.
       const isIt = ({ files }: Message): boolean =>
         files.some(({ title, size }) => title === file.name && size === file.bytes.length);
-      if (sending?.isRepeat && (await hasArrived(target, sending.since, isIt))) return;
+      if (sending?.isRepeat && (await arrived(target, sending.since, isIt))) return;
       await upload(api, target, file);
     },
     download: (fileId, stop) => download(app.config, fileId, stop),

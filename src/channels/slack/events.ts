@@ -6,10 +6,10 @@ import type { ChatEvent, Happening } from "../chat/events.ts";
 import type { Listener } from "../chat/messenger.ts";
 import { plain } from "../chat/split.ts";
 import type { Api } from "./api.ts";
-import { body, linklessBody } from "./blocks.ts";
+import { body } from "./blocks.ts";
 import { addressOf, type Directory, isDirect, type Target } from "./directory.ts";
 import { rootOf } from "./history.ts";
-import { isForBot, mentionsIn, ownWords, readMessage, type Wire, wordsOf } from "./reading.ts";
+import { isForBot, mentionsIn, readMessage, type Wire, wordsOf } from "./reading.ts";
 import { type Command, compareTs, Message, type Press, tsAt } from "./shapes.ts";
 
 /** The other kinds tell of something that happened, such as a person joining. */
@@ -77,8 +77,6 @@ export class Events {
       kind: "press",
       data: action.value,
       acknowledge: async (text) => text && chat.postEphemeral({ ...target, user, ...body(plain(text)) }),
-      removeButtons: () =>
-        chat.update({ channel, ts: message.ts, ...linklessBody(plain(ownWords(message)), "Answered") }),
       ...(await this.#place(target, user, true)),
       key: `${channel} ${user} ${action.action_ts}`,
     };

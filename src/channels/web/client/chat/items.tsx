@@ -10,6 +10,7 @@ import { attempt } from "../ui/toasts.tsx";
 import { Approval } from "./approval.tsx";
 import { CopyButton } from "./code.tsx";
 import { Buttons, type RunCommand } from "./commands.tsx";
+import { Ending } from "./ending.tsx";
 import { Markdown } from "./markdown.tsx";
 import { ToolCall } from "./tool-call.tsx";
 
@@ -21,6 +22,8 @@ interface ItemsProps {
   /** The ids of those that can still be answered. */
   approvals: readonly number[];
   isRunning: boolean;
+  /** The ending of the newest turn, which can be taken up again. */
+  retryable: Item | undefined;
   at: number | undefined;
   run: RunCommand;
 }
@@ -68,7 +71,7 @@ function Notice({ text }: { text: string }): VNode {
   );
 }
 
-export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNode {
+export function Items({ items, approvals, isRunning, retryable, at, run }: ItemsProps): VNode {
   const results = new Map(items.flatMap((item) => (item.type === "tool" ? [[item.call_id, item]] : [])));
   const called = new Set(
     items.flatMap((item) => (item.type === "assistant" ? (item.calls ?? []) : [])).map(({ id }) => id),
@@ -121,7 +124,7 @@ export function Items({ items, approvals, isRunning, at, run }: ItemsProps): VNo
       case "approval":
         return <Approval card={item} isOpen={approvals.includes(item.id)} />;
       case "ending":
-        return null;
+        return <Ending ending={item} retry={item === retryable ? () => run("/retry") : undefined} />;
       case "skipped":
         return <p class="divider muted">The turn above is left out of the conversation</p>;
     }

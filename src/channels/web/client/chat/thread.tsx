@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { sentence } from "../../../../base/sentence.ts";
 import type { LiveState, Timeline } from "../../../http/shapes.ts";
 import { showMatches } from "../matches.tsx";
-import { Icon, IconButton } from "../ui/icon.tsx";
+import { IconButton } from "../ui/icon.tsx";
 import { Empty } from "../ui/states.tsx";
 import { attempt } from "../ui/toasts.tsx";
 import type { RunCommand } from "./commands.tsx";
@@ -23,19 +22,6 @@ interface ThreadProps {
   run: RunCommand;
   loadOlder(): Promise<void>;
   loadNewer(): Promise<void>;
-}
-
-function Ending({ live: { status, error }, run }: Pick<ThreadProps, "live" | "run">): VNode | null {
-  if (status !== "error" && status !== "stopped" && status !== "limit") return null;
-  const text = status === "stopped" ? "Stopped." : sentence(error ?? "This turn ended at a limit");
-  return (
-    <div class={status === "error" ? "ending error" : "ending"}>
-      <p>{text}</p>
-      <button type="button" onClick={() => attempt(() => run("/retry"))}>
-        <Icon name="retry" /> {status === "error" ? "Retry" : "Carry on"}
-      </button>
-    </div>
-  );
 }
 
 export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder, loadNewer }: ThreadProps): VNode {
@@ -79,9 +65,13 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
 
   const isRunning = live.status === "running";
   const { items } = timeline;
+  const isUnfinished = !isRunning && live.status !== "ok" && timeline.next !== null;
+  const retryable = isUnfinished ? items.findLast(({ type }) => type === "ending") : undefined;
   const rows = useMemo(
-    () => <Items items={items} approvals={live.approvals} isRunning={isRunning} at={at} run={run} />,
-    [items, live.approvals, isRunning],
+    () => (
+      <Items items={items} approvals={live.approvals} isRunning={isRunning} retryable={retryable} at={at} run={run} />
+    ),
+    [items, live.approvals, isRunning, retryable],
   );
   return (
     <div class="thread-frame">
@@ -104,7 +94,6 @@ export function Thread({ timeline, live, progress, at, sentCount, run, loadOlder
           )}
           <div class="items" role="log" onClick={holdIfUnfolding}>
             {rows}
-            <Ending live={live} run={run} />
           </div>
           {timeline.next === null && (
             <button type="button" class="older" onClick={() => attempt(readOn)}>
