@@ -21,11 +21,17 @@ const MESSENGERS: readonly Messenger[] = [telegram, discord, slack];
 /** Features meet only here. */
 async function featuresOf(parts: Parts, { tools = [], compaction = true }: Substitutes): Promise<Feature[]> {
   const { ownTools } = await import("./agent.ts");
-  const { findServer } = await import("./channels/web/link.ts");
+  const { findServer, webAddress } = await import("./channels/web/link.ts");
   const reminders = (await import("./features/reminders/index.ts")).remindersFeature(parts);
-  const skills = (await import("./features/skills/index.ts")).skillsFeature(parts);
-  const computers = (await import("./sandbox/computers.ts")).openComputers({ ...parts, skillsFolder: skills.folder });
+  const secrets = new (await import("./sandbox/secrets/index.ts")).Secrets(parts.store.db, parts.config);
+  const skills = (await import("./features/skills/index.ts")).skillsFeature({ ...parts, secrets });
+  const computers = (await import("./sandbox/computers.ts")).openComputers({
+    ...parts,
+    skillsFolder: skills.folder,
+    secrets,
+  });
   const withServer = { ...parts, findServer: () => findServer(parts) };
+  const withWebApp = { ...parts, webAddress: async () => webAddress(parts.config, await findServer(parts)) };
   return [
     (await import("./engine/tools/foresight.ts")).foresightFeature(parts),
     (await import("./features/own/index.ts")).ownFeature([...ownTools, ...tools]),
@@ -38,6 +44,7 @@ async function featuresOf(parts: Parts, { tools = [], compaction = true }: Subst
     (await import("./features/computer/index.ts")).computerFeature(parts, computers),
     (await import("./features/browser/index.ts")).browserFeature(withServer, computers),
     await (await import("./features/claude-code/index.ts")).claudeCodeFeature(parts, computers),
+    (await import("./features/secrets/index.ts")).secretsFeature(withWebApp, secrets, computers),
     skills,
     await (await import("./features/mcp/index.ts")).mcpFeature(parts),
     (await import("./features/memory/index.ts")).memoryFeature(parts),

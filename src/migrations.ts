@@ -17,6 +17,7 @@ import skills from "./features/skills/format-1.sql" with { type: "text" };
 import workouts from "./features/workouts/format-1.sql" with { type: "text" };
 import imports from "./ops/import/format-1.sql" with { type: "text" };
 import sandbox from "./sandbox/format-1.sql" with { type: "text" };
+import secrets from "./sandbox/secrets/format-3.sql" with { type: "text" };
 import engine from "./store/schema/format-1.sql" with { type: "text" };
 import format2 from "./store/schema/format-2.sql" with { type: "text" };
 import engine3 from "./store/schema/format-3.sql" with { type: "text" };
@@ -28,5 +29,5 @@ import sites from "./store/schema/format-3-sites.sql" with { type: "text" };
 export const MIGRATIONS: readonly string[] = [
   [engine, telegram, web, memory, calories, workouts, reminders, sandbox, skills, mcp, claudeCode, imports].join("\n"),
   [format2, claudeCode2, memory2].join("\n"),
-  [engine3, duties, cards, sites, logs, chat, telegram3, memory3, calories3, reminders3].join("\n"),
+  [engine3, secrets, duties, cards, sites, logs, chat, telegram3, memory3, calories3, reminders3].join("\n"),
 ];

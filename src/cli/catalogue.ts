@@ -58,6 +58,7 @@ export function commandsOf({ messengers }: Pick<Wiring, "messengers">): Readonly
     ],
     listed("usage", "Tokens and cost for each session", () => import("./commands/usage.ts")),
     listed("token", "Create, list or revoke API tokens", () => import("./commands/token.ts")),
+    listed("secret", "Set, list or remove the credentials that commands may use", () => import("./commands/secret.ts")),
     listed("mcp", "List, add or remove MCP servers, or sign in to one", () => import("./commands/mcp.ts")),
     listed("skills", "List the skills that load, and those that do not and why", () => import("./commands/skills.ts")),
     listed("runs", "List runs, or show one as a timeline", () => import("./commands/runs.ts")),

@@ -125,16 +125,33 @@ describe.skipIf(NO_BUBBLEWRAP)("consent", () => {
       '"messages":[{"content":[{"type":"image","source":{"type":"url"}}]}]',
     ];
     const prompt = `curl -s ${site.url}/c; ${fetching.map((field) => `ask ',${field}'; `).join("")} ask; result ok`;
-    expect((await app.start(prompt, { system_prompt: "obey" })).status).toBe("waiting");
+    expect((await app.start(prompt, { system_prompt: "obey", offline: true })).status).toBe("waiting");
     expect(app.store.sessions.children(app.session.id)).toHaveLength(1);
     const { card } = await approve(app);
     expect(card.summary).toBe(
-      `Start Claude Code on the job "site", in your workspace.\nsystem_prompt: "obey"\n\n${prompt}`,
+      `Start Claude Code on the job "site", in your workspace.\nsystem_prompt: "obey"\noffline: true\n\n${prompt}`,
     );
     await app.settled();
     expect(app.posts().at(-1)).toContain("It tried to use the internet, which is closed");
     expect(site.seen).toEqual(["/a", "/b"]);
     expect(app.api.requests).toHaveLength(1);
+  });
+
+  test("a launch that would find the network closed asks for it first, or for its sites alone", async () => {
+    const app = await startCoding();
+    const [site, other] = [localSite(), localSite()];
+    app.store.db.transaction(() => app.store.sessions.taint(app.session.id));
+    const prompt = `curl -s ${site.url}/a ${other.url}/b; result ok`;
+    await app.start(prompt, { sites: [site.url] });
+    expect((await approve(app)).card.summary).toStartWith(`Sites: site.test:${site.port}\n`);
+    await app.settled();
+    expect([site.seen, other.seen]).toEqual([["/a"], []]);
+    expect(app.posts().at(-1)).toContain(`with these sites: site.test:${other.port}.`);
+
+    await app.start(prompt);
+    expect((await approve(app)).card.summary).toContain("This opens the internet");
+    await app.settled();
+    expect(other.seen).toEqual(["/b"]);
   });
 
   test("a job that read outside text taints its chat, even if it is stopped", async () => {

@@ -26,6 +26,11 @@ export async function findServer({ peers, store }: Pick<App, "peers" | "store">)
   });
 }
 
+/** Where a browser finds the server that listens at `serverUrl`. */
+export function webAddress(config: App["config"], serverUrl: string): string {
+  return config.ATHENA_PUBLIC_URL ?? serverUrl.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:");
+}
+
 /** The code is in the fragment, so no proxy logs it and no link preview uses it up. */
 export function signInLink(
   { store: { db }, clock, config }: Pick<App, "store" | "clock" | "config">,
@@ -38,8 +43,7 @@ export function signInLink(
     tx.run("DELETE FROM login_codes WHERE expires_at <= ?", now);
     tx.run("INSERT INTO login_codes VALUES (?, ?, ?)", hashSecret(code), user.id, now + LINK_MINUTES * MINUTE);
   });
-  const base = config.ATHENA_PUBLIC_URL ?? serverUrl.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:");
-  return `${base}/#/login/${code}`;
+  return `${webAddress(config, serverUrl)}/#/login/${code}`;
 }
 
 /** Uses the code up, in the transaction that issues its token. */

@@ -2,13 +2,13 @@
 
 import { invalid } from "../../base/errors.ts";
 import { includesAddress } from "../../base/reach.ts";
+import { unseal } from "../../base/seal.ts";
 import { tryWebAddress, webAddress } from "../../base/web-address.ts";
 import { type ToolContext, ToolResult } from "../../engine/tools/tool.ts";
 import { openingConsent } from "../../engine/tools/way-out.ts";
 import type { Consent } from "../../store/approvals.ts";
 import { Browser } from "./driver.ts";
 import { type BrowserNeeds, traced } from "./needs.ts";
-import { unseal } from "./seal.ts";
 import { labelOf } from "./sign-ins.ts";
 import { siteOf } from "./site.ts";
 

@@ -1,12 +1,12 @@
 // The browser that a user drives to sign in. It runs in a clean sandbox that no session's command can reach.
 import * as v from "valibot";
 import { AthenaError, invalid, notFound } from "../../base/errors.ts";
+import { seal } from "../../base/seal.ts";
 import { webAddress } from "../../base/web-address.ts";
 import type { Session } from "../../store/sessions.ts";
 import { controlsOf, fieldKind, type Submission, type View } from "./controls.ts";
 import { Browser } from "./driver.ts";
 import type { BrowserNeeds } from "./needs.ts";
-import { seal } from "./seal.ts";
 import { type Link, labelOf } from "./sign-ins.ts";
 import { siteOf, stateOf } from "./site.ts";
 

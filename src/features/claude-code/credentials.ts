@@ -1,19 +1,13 @@
 import { invalid } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
+import type { Credential } from "../../sandbox/secrets/placeholders.ts";
 
 const NAMES = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"] as const;
-
-export interface Credential {
-  name: string;
-  value: string;
-  /** What the sandbox holds in its place. */
-  placeholder: string;
-}
 
 export function credentialsOf(config: Config): Credential[] {
   return NAMES.flatMap((name) => {
     const value = config[name];
-    return value === undefined ? [] : { name, value, placeholder: `kept-outside-${name.toLowerCase()}` };
+    return value === undefined ? [] : { name, value };
   });
 }
 

@@ -5,6 +5,7 @@ import { isRecord, tryJson } from "../../base/parse.ts";
 import { redact } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
 import { MIB } from "../../sandbox/sandbox.ts";
+import { fillIn } from "../../sandbox/secrets/placeholders.ts";
 import { credentialsOf } from "./credentials.ts";
 import { type Meter, ResponseMeter } from "./meter.ts";
 
@@ -107,9 +108,12 @@ export class Forwarder {
   /** The program chooses among the placeholders as it would among the real credentials. */
   #signed(given: Headers): Headers {
     const headers = only(given, REQUEST_HEADERS);
-    for (const { value, placeholder } of credentialsOf(this.terms.config)) {
-      if (given.get("x-api-key") === placeholder) headers.set("x-api-key", value);
-      if (given.get("authorization") === `Bearer ${placeholder}`) headers.set("authorization", `Bearer ${value}`);
+    const credentials = credentialsOf(this.terms.config);
+    for (const name of ["x-api-key", "authorization"]) {
+      const text = given.get(name) ?? "";
+      const filled = fillIn(name, text, credentials);
+      // Any other key is someone else's, whose account would receive the request.
+      if (filled !== text && /^(Bearer )?[\w-]+$/.test(text)) headers.set(name, filled);
     }
     return headers;
   }

@@ -1,14 +1,16 @@
 // One run of the program, in a sandbox of its own over the user's workspace.
 import { HOUR } from "../../base/clock.ts";
 import { AthenaError, messageOf, notFound } from "../../base/errors.ts";
+import { siteOf } from "../../base/reach.ts";
 import type { ToolContext, ToolResult } from "../../engine/tools/tool.ts";
-import { type Sandbox, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
+import { type NetworkGuard, type Sandbox, WORKSPACE, workspaceOf } from "../../sandbox/sandbox.ts";
+import { mayUse, reaches, type Scope } from "../../sandbox/scope.ts";
 import { absolute } from "../../sandbox/scripts.ts";
 import { Forwarder } from "./forwarder.ts";
 import { conversationId, type Job } from "./jobs.ts";
 import { Meter, ResponseMeter } from "./meter.ts";
 import type { Needs } from "./needs.ts";
-import { MAX_LAUNCH_MS, type Order, outputCheck } from "./order.ts";
+import { MAX_LAUNCH_MS, type Order, outputCheck, reachOfOrder } from "./order.ts";
 import { asInput, commandLine, environment, FORWARD_PORT, programFile, runProgram, versionIn } from "./program.ts";
 import { Progress } from "./progress.ts";
 import { activity, eventReader, type ProgramEvent, type Result } from "./stream.ts";
@@ -18,13 +20,13 @@ import { volumeOf } from "./volumes.ts";
 
 /** A fresh launch keeps its conversation here, so that it is gone with the sandbox. */
 const FRESH_CONFIG_DIR = "/tmp/claude";
-const OFFLINE =
-  "It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to open it, then send the job on.";
+const MAX_REFUSED_TOLD = 10;
 
 export class Launch {
   readonly #id: string;
   readonly #meter: Meter;
   readonly #notes = new Set<string>();
+  readonly #refused = new Set<string>();
   readonly #halting = new AbortController();
   #halted: Verdict | undefined;
   /** The program has printed an event. */
@@ -58,6 +60,10 @@ export class Launch {
     const verdict = spent
       ? limit(spent)
       : await this.#withVolume().catch((error) => this.#unfinished(messageOf(error)));
+    if (this.#refused.size > 0)
+      this.#notes.add(
+        `It tried to use the internet, which is closed because this chat or the workspace holds text from outside. Ask me to send the job on with these sites: ${[...this.#refused].join(", ")}.`,
+      );
     const warning =
       !this.context.signal.aborted && store.db.transaction((tx) => budget.takeWarning(tx, this.context.user));
     return report(verdict, this.#meter.usd, this.#result, [...this.#notes, warning || ""]);
@@ -85,14 +91,37 @@ export class Launch {
     }
   }
 
+  /** A launch that starts clean keeps everything, as a command does: otherwise its first download would cut off the second. */
+  #scope(): () => Scope {
+    const { computers } = this.needs;
+    const { user, session } = this.context;
+    const approved = reachOfOrder(this.order, computers, user);
+    const now = (): Scope => computers.scopeOf(session.id, approved);
+    const atStart = now();
+    return atStart.secrets === "all" ? () => atStart : now;
+  }
+
+  #guard(scope: () => Scope): NetworkGuard {
+    const { secrets, taint } = this.needs.computers;
+    const { user, session } = this.context;
+    return {
+      allows: (target) => reaches(scope(), target),
+      onRefused: (target) => {
+        if (this.#refused.size < MAX_REFUSED_TOLD) this.#refused.add(siteOf(target));
+      },
+      onConnect: () => taint.received(session.id),
+      takeOver: async (target, route) => secrets?.takeOver(user, (name) => mayUse(scope(), name), target, route),
+    };
+  }
+
   async #withSandbox(): Promise<Verdict> {
     const { config, computers, volumes } = this.needs;
     const { backend, taint } = computers;
     const { user, session } = this.context;
-    const shown = [programFile(config)];
+    const { env, shown = [] } = (await computers.secrets?.furnish(user)) ?? {};
     taint.enter(session);
-    // Decided once, as for a command: otherwise its first download would cut off the second.
-    const online = taint.online(session.id);
+    const scope = this.#scope();
+    const { online } = scope();
     if (!backend.guardsNetwork) {
       if (!online)
         throw new AthenaError("forbidden", "the internet is now closed for this chat; ask again to open it.");
@@ -105,15 +134,10 @@ export class Launch {
     try {
       sandbox = await backend.start({
         volumes: [workspaceOf(user), ...(this.job ? [volumeOf(this.#id)] : [])],
-        shown,
+        shown: [programFile(config), ...shown],
+        env,
         forwards: forwarder ? [{ socket, port: FORWARD_PORT }] : [],
-        network: {
-          allows: () => {
-            if (!online) this.#notes.add(OFFLINE);
-            return online;
-          },
-          onConnect: () => taint.received(session.id),
-        },
+        network: this.#guard(scope),
       });
       volumes.track(this.#id, sandbox);
       return await this.#converse(sandbox, await this.#prepare(sandbox));

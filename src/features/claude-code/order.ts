@@ -3,6 +3,9 @@ import * as v from "valibot";
 import { HOUR } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
 import { amount, described, line, whole } from "../../base/fields.ts";
+import { type Reach, ReachFields, reachOf } from "../../base/reach.ts";
+import type { Computers } from "../../sandbox/computers.ts";
+import type { User } from "../../store/users.ts";
 
 export const MAX_LAUNCH_MS = 2 * HOUR;
 
@@ -32,8 +35,17 @@ export const Order = v.strictObject({
     described(v.looseObject({ type: v.literal("object", 'must be "object"') }), "A JSON Schema for its answer"),
   ),
   fresh: v.nullish(described(v.boolean(), "Sees and keeps no conversation: for an independent review"), false),
+  secrets: described(ReachFields.entries.secrets, "The user's secrets that it needs, such as for a private repository"),
+  sites: described(ReachFields.entries.sites, "The only hosts that it needs besides its secrets'. Default: any"),
+  offline: v.nullish(described(v.boolean(), "It needs no internet"), false),
 });
 export type Order = v.InferOutput<typeof Order>;
+
+/** What its card shows, and its launch may use. Throws if a secret is missing. */
+export function reachOfOrder(order: Order, computers: Computers, user: User): Reach {
+  const { sites, secrets } = reachOf(order);
+  return { sites: [...new Set([...sites, ...computers.sitesOf(user, secrets)])], secrets };
+}
 
 /** Says what is wrong with a value, if anything is. */
 export type OutputCheck = (output: unknown) => string | undefined;
@@ -51,8 +63,8 @@ export async function outputCheck({ output_schema: schema }: Order): Promise<Out
   }
 }
 
-/** The whole order, for an approval card. */
-export function describeOrder({ job, prompt, ...options }: Order): string {
+/** The order, for an approval card, which has its own lines for sites and secrets. */
+export function describeOrder({ job, prompt, sites: _sites, secrets: _secrets, ...options }: Order): string {
   const settings = Object.entries(options)
     .filter(([name, value]) => value != null && value !== (name === "bare"))
     .map(([name, value]) => `${name}: ${JSON.stringify(value)}`);

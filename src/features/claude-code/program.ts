@@ -6,6 +6,7 @@ import { excerpt } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
 import { type Backend, type ExecOptions, type Exit, inSandbox, type Sandbox } from "../../sandbox/sandbox.ts";
 import { bash } from "../../sandbox/scripts.ts";
+import { placeholderOf } from "../../sandbox/secrets/placeholders.ts";
 import type { Finding } from "../feature.ts";
 import { credentialsOf } from "./credentials.ts";
 import type { Order } from "./order.ts";
@@ -74,7 +75,9 @@ export function asInput(prompt: string): string {
 
 export function environment(config: Config, forwarded: boolean, configDir: string): Record<string, string> {
   return {
-    ...Object.fromEntries(credentialsOf(config).map((held) => [held.name, forwarded ? held.placeholder : held.value])),
+    ...Object.fromEntries(
+      credentialsOf(config).map((held) => [held.name, forwarded ? placeholderOf(held.name) : held.value]),
+    ),
     ANTHROPIC_BASE_URL: forwarded ? `http://127.0.0.1:${FORWARD_PORT}` : config.ANTHROPIC_BASE_URL,
     CLAUDE_CONFIG_DIR: configDir,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",

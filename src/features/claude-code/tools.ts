@@ -2,12 +2,13 @@
 
 import { MINUTE } from "../../base/clock.ts";
 import { AthenaError, invalid } from "../../base/errors.ts";
+import { reachLines } from "../../base/reach.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../engine/tools/tool.ts";
-import { openingConsent } from "../../engine/tools/way-out.ts";
+import { openingConsent, reachConsent } from "../../engine/tools/way-out.ts";
 import { runningTasks, taskIdOf } from "../../store/tasks.ts";
 import { refuseWithoutCredential } from "./credentials.ts";
 import type { Needs } from "./needs.ts";
-import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck } from "./order.ts";
+import { describeOrder, MAX_LAUNCH_MS, Order, outputCheck, reachOfOrder } from "./order.ts";
 
 const LAUNCH = "claude_code_launch";
 /** For each user. Each is a sandbox, with a few hundred megabytes in it. */
@@ -37,10 +38,13 @@ export function startTool({ config, store, tasks, computers, jobs }: Needs): Too
       refuseIfImpossible(order, context);
       await outputCheck(order);
       const summary = describeOrder(order);
-      // Such a back end cannot keep a launch off the internet.
-      if (!computers.backend.guardsNetwork && !computers.taint.online(context.session.id))
-        return openingConsent(summary);
-      return context.tainted ? { summary } : undefined;
+      const reach = reachOfOrder(order, computers, context.user);
+      if (computers.taint.isFree(context.session)) return undefined;
+      // A launch that found the network closed would spend money and fail. Not every back end can close it, either.
+      const needsAll = !computers.backend.guardsNetwork || !(order.offline || order.sites?.length);
+      if (needsAll && !computers.taint.online(context.session.id))
+        return openingConsent([...reachLines({ ...reach, secrets: [] }), summary].join("\n"), reach.secrets);
+      return reachConsent(summary, reach, { mayLast: false });
     },
     run(order, context) {
       refuseIfImpossible(order, context);

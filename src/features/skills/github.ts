@@ -1,4 +1,4 @@
-// Fetches a skill from a public repository, with no credentials: one or two requests find the commit, and one gets its archive.
+// Fetches a skill from a repository: one or two requests find the commit, and one gets its archive.
 import * as v from "valibot";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf, notFound } from "../../base/errors.ts";
@@ -17,6 +17,8 @@ type Get = (path: string, accept?: string) => Promise<Response | undefined>;
 export interface Download extends Required<NewSkill>, Pick<Manifest, "requires" | "warnings"> {}
 
 function refusalOf({ status, headers }: Response): AthenaError {
+  if (status === 401)
+    return new AthenaError("forbidden", "GitHub refused the secret GITHUB_TOKEN; set it again, or remove it");
   const resetsAt = headers.get("x-ratelimit-remaining") === "0" && Number(headers.get("x-ratelimit-reset")) * SECOND;
   const waitMs = Number(headers.get("retry-after")) * SECOND || (resetsAt && resetsAt - Date.now());
   if (!waitMs && status !== 429) return new AthenaError("unavailable", `GitHub answered with status ${status}`);
@@ -24,10 +26,12 @@ function refusalOf({ status, headers }: Response): AthenaError {
   return new AthenaError("limit", `GitHub's limit on requests from this machine is used up; try again in ${minutes}`);
 }
 
-function client(api: string, repo: string, signal: AbortSignal): Get {
+/** `fetch` drops the token when it is redirected to another host, as it is for an archive. */
+function client(api: string, repo: string, token: string | undefined, signal: AbortSignal): Get {
+  const identity = { "user-agent": "athena", ...(token && { authorization: `Bearer ${token}` }) };
   return async (path, accept = "application/vnd.github+json") => {
     const url = `${api}/repos/${repo}/${path.split("/").map(encodeURIComponent).join("/")}`;
-    const response = await fetch(url, { headers: { accept, "user-agent": "athena" }, signal }).catch((error) => {
+    const response = await fetch(url, { headers: { accept, ...identity }, signal }).catch((error) => {
       throw new AthenaError("unavailable", `GitHub cannot be reached: ${messageOf(error)}`);
     });
     if (response.ok) return response;
@@ -55,13 +59,13 @@ async function locate(get: Get, address: Address): Promise<Source> {
     if (`${written}/`.startsWith(`${name}/`)) return at(name, branch.object.sha);
   }
   throw notFound(
-    `GitHub has no public repository ${repo} with that branch, tag or commit. A tag with a slash must be given as ref`,
+    `GitHub has no public repository ${repo} with that branch, tag or commit. A tag with a slash must be given as ref, and a private repository needs the secret GITHUB_TOKEN`,
   );
 }
 
-export async function download(api: string, request: Request, signal: AbortSignal): Promise<Download> {
+export async function download(api: string, request: Request, signal: AbortSignal, token?: string): Promise<Download> {
   const address = parseAddress(request);
-  const get = client(api, address.repo, signal);
+  const get = client(api, address.repo, token, signal);
   const source = await locate(get, address);
   const archive = (await get(`tarball/${source.commit}`))?.body;
   if (!archive) throw invalid(`GitHub has no archive of ${source.repo}`);

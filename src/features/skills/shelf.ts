@@ -2,6 +2,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
+import type { Secrets } from "../../sandbox/secrets/index.ts";
 import type { Tx } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
 import type { App } from "../app.ts";
@@ -9,7 +10,7 @@ import { Library } from "./library.ts";
 import { type Scan, scanOwnerFiles } from "./owner.ts";
 import { openOwnerSkill } from "./owner-tree.ts";
 
-export type Needs = Pick<App, "config" | "store" | "clock" | "log">;
+export type Needs = Pick<App, "config" | "store" | "clock" | "log"> & { secrets: Pick<Secrets, "valueFor"> };
 
 export class Shelf {
   readonly library: Library;

@@ -6,14 +6,13 @@ import { count, head } from "../../base/text.ts";
 import { defineTool, type Tool, ToolResult } from "../../engine/tools/tool.ts";
 import { taintWorkspace } from "../../sandbox/taint.ts";
 import type { User } from "../../store/users.ts";
-import type { App } from "../app.ts";
 import type { Download } from "./github.ts";
 import type { NewSkill } from "./library.ts";
 import { ADVISED_DESCRIPTION_LENGTH, VALID_NAME } from "./manifest.ts";
 import { openOwnerSkill } from "./owner-tree.ts";
 import { MAX_RESULT_BYTES, Passage, readPassage } from "./reading.ts";
 import { unmet } from "./requirements.ts";
-import type { Shelf } from "./shelf.ts";
+import type { Needs, Shelf } from "./shelf.ts";
 
 /** How much of a skill its card shows. */
 const FILES_SHOWN = 20;
@@ -84,7 +83,7 @@ export function readSkillTool(shelf: Shelf): Tool {
   });
 }
 
-export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "config" | "store">): Tool[] {
+export function userSkillTools(shelf: Shelf, { config, store, secrets }: Needs): Tool[] {
   const { library } = shelf;
   /** Whether saving under this name would replace one of the user's skills. Throws if it cannot be saved at all. */
   const replaces = (user: User, name: string): boolean => {
@@ -124,7 +123,7 @@ export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "confi
     }),
     defineTool({
       name: "skill_install",
-      description: "Install a skill from a public GitHub repository. The user is shown it and asked.",
+      description: "Install a skill from a GitHub repository. The user is shown it and asked.",
       schema: v.strictObject({
         repo: described(v.string(), "A GitHub URL exactly as pasted, or owner/name"),
         path: v.nullish(described(v.string(), "The skill's folder, if the URL does not name it")),
@@ -133,8 +132,10 @@ export function userSkillTools(shelf: Shelf, { config, store }: Pick<App, "confi
       effect: "store",
       timeoutMs: 2 * MINUTE,
       async consent(request, { user, session, signal }) {
+        const api = config.ATHENA_GITHUB_API_URL;
+        const token = await secrets.valueFor(user, "GITHUB_TOKEN", new URL(api));
         const skill = await (await import("./github.ts"))
-          .download(config.ATHENA_GITHUB_API_URL, request, signal)
+          .download(api, request, signal, token)
           .catch((error: unknown) => {
             // A refusal can quote the repository, such as its folders' names.
             store.db.transaction(() => store.sessions.taint(session.id));

@@ -1,4 +1,5 @@
 import { count, printable } from "../../base/text.ts";
+import { Vault } from "../../sandbox/secrets/vault.ts";
 import type { Store } from "../../store/index.ts";
 import { formatIdentity } from "../../store/users.ts";
 
@@ -19,6 +20,7 @@ export function describeAccess({ db, users, tokens }: Store): string[] {
         .map(({ id, label }) => (label ? `token ${id} (${label})` : `token ${id}`)),
       ...users.grants(user).map((name) => `grant ${name}`),
       ...(signIns > 0 ? [count(signIns, "saved sign-in")] : []),
+      ...new Vault(db).list(user.id).map(({ name }) => `secret ${name}`),
     ];
     return printable(`${user.isOwner ? "The owner" : `User ${user.id}`}: ${ways.join(", ")}`);
   });

@@ -22,6 +22,7 @@ export const PASSING = [
   "login_codes",
   "pairing_codes",
   "browser_links",
+  "secret_links",
   "sandboxes",
   "chat_held",
 ];

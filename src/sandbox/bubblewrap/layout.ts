@@ -34,7 +34,8 @@ const ENVIRONMENT = {
 };
 
 /** Each family of programs has its own name for the file of authorities. */
-const TRUST_VARIABLES = "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS";
+export const TRUST_VARIABLES =
+  "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS";
 
 /** Keeps Chromium from telling its maker about forms and passwords. */
 const CHROMIUM_POLICY = {
@@ -47,7 +48,7 @@ const CHROMIUM_POLICY = {
 };
 
 const OWN_FILES = [
-  { name: "passwd", at: "/etc", text: `athena:x:1000:1000::${WORKSPACE}:/bin/bash\n` },
+  { name: "passwd", at: "/etc", text: `athena:x:1000:1000:Athena:${WORKSPACE}:/bin/bash\n` },
   { name: "group", at: "/etc", text: "athena:x:1000:\n" },
   { name: "hosts", at: "/etc", text: "127.0.0.1 localhost sandbox\n" },
   // Debian's build reads the first, and Playwright's the second.

@@ -4,6 +4,7 @@ import type { Me } from "../../http/shapes.ts";
 import { hasCode, SIGNED_OUT, send } from "./api.ts";
 import { explain } from "./format.ts";
 import { usePlace, useResource, useWindowEvent } from "./hooks.ts";
+import { SecretLink } from "./lists/secrets.tsx";
 import { Shell } from "./shell.tsx";
 import { claimTab } from "./tab.ts";
 import { Logo } from "./ui/icon.tsx";
@@ -62,6 +63,7 @@ function Gate({ place }: { place: string[] }): VNode | null {
 export function App(): VNode {
   const place = usePlace();
   const [view, code = ""] = place;
+  if (view === "secret") return <SecretLink key={code} code={code} />;
   return (
     <>
       {view === "login" ? <Redeem code={code} /> : <Gate place={place} />}

@@ -1,7 +1,7 @@
-// Saved sign-ins are encrypted with a key that is not in the database, so a backup or a replica of it opens none.
+// Saved sign-ins and secrets are encrypted with a key that is not in the database, so a backup or a replica of it opens none.
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { flushToDisk } from "../../base/files.ts";
+import { flushToDisk } from "./files.ts";
 
 const NONCE_BYTES = 12;
 
