@@ -100,3 +100,11 @@ test("a cookie goes to no other site and no later fetch, and a refresh is checke
   for (const _ of [1, 2]) expect(await fetch(site.url)).toContain("is a private address");
   expect([cookies, hidden.seen]).toEqual([[null, null, null, null], []]);
 });
+
+test("a page's drawings and embedded pages are said to be missing, but not its icons and trackers", () => {
+  expect(markdown('Sales<svg><text>5</text></svg><iframe src="/map"></iframe><iframe srcdoc="a"></iframe>')).toBe(
+    "[Missing from this text: drawings, the embedded page <http://a.test/map>, embedded pages.]\n\nSales",
+  );
+  const trackers = '<noscript><iframe src="/t"></iframe></noscript><iframe width="0" src="/t"></iframe>';
+  expect(markdown(`Sales<button><svg></svg></button><svg aria-hidden="true"></svg>${trackers}`)).toBe("Sales");
+});

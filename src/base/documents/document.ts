@@ -25,3 +25,8 @@ export function kindOf(bytes: Uint8Array): "pdf" | "office" | "compound" | "text
   if (start.startsWith("PK\x03\x04")) return OFFICE_PARTS.some((name) => buffer.includes(name)) ? "office" : undefined;
   return UTF_16_MARK.test(start) || !start.includes("\0") ? "text" : undefined;
 }
+
+/** Names what a reader would see and the text leaves out. Empty if there is nothing. */
+export function missingNote(things: readonly string[]): string {
+  return things.length > 0 ? `[Missing from this text: ${[...new Set(things)].join(", ")}.]` : "";
+}

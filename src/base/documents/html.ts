@@ -2,6 +2,7 @@
 import { Readability } from "@mozilla/readability";
 import { parseHTML } from "linkedom";
 import Turndown from "turndown";
+import { missingNote } from "./document.ts";
 import { spellFormulas } from "./formulas.ts";
 import { fillSpans } from "./spans.ts";
 
@@ -9,7 +10,12 @@ import { fillSpans } from "./spans.ts";
 const MIN_ARTICLE_SHARE = 0.25;
 /** Looking for an article in a larger page takes too long. */
 const MAX_ARTICLE_ELEMENTS = 30_000;
-const UNREAD = "head, title, script, style, noscript, template, svg, iframe, pre button, [hidden]";
+const UNREAD = "head, title, script, style, noscript, template, pre button, [hidden]";
+const UNSHOWN = "svg, canvas, iframe, embed, video, audio";
+/** Icons and trackers are not missed. */
+const TRIMMING = 'a, button, nav, [aria-hidden="true"], [width="0"], [width="1"]';
+const MAX_NAMED_EMBEDS = 5;
+const MAX_ADDRESS_LENGTH = 300;
 const GROUP_SIZE = 100;
 const BLOCK = /^(P|H\d|TR|TABLE|UL|OL)$/;
 
@@ -82,6 +88,27 @@ export function documentMarkdown(html: string): string {
   return toMarkdown(document.body.innerHTML);
 }
 
+interface Unshown {
+  localName: string;
+  closest(selector: string): unknown;
+  getAttribute(name: string): string | null;
+}
+
+/** An embedded page comes with its address, so that it can be fetched. */
+function namesOf(elements: readonly Unshown[], base: string): string[] {
+  const embeds = new Set<string>();
+  return elements.flatMap((element) => {
+    if (element.closest(TRIMMING)) return [];
+    if (/^(svg|canvas)$/.test(element.localName)) return "drawings";
+    if (/^(video|audio)$/.test(element.localName)) return "recordings";
+    const address = URL.parse(element.getAttribute("src") || "about:", base)?.href ?? "";
+    const isNamed = /^https?:/.test(address) && address.length <= MAX_ADDRESS_LENGTH;
+    return isNamed && embeds.add(address).size <= MAX_NAMED_EMBEDS
+      ? `the embedded page <${address}>`
+      : "embedded pages";
+  });
+}
+
 export function pageMarkdown(html: string, url: string): string {
   // linkedom supplies no element that a page leaves out, and pages may leave out <html> and <body>.
   const { document } = parseHTML(
@@ -91,6 +118,8 @@ export function pageMarkdown(html: string, url: string): string {
   const base = URL.parse(document.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
   spellFormulas(document.body);
   for (const element of document.querySelectorAll(UNREAD)) element.remove();
+  const missing = missingNote(namesOf([...document.querySelectorAll(UNSHOWN)], base));
+  for (const element of document.querySelectorAll(UNSHOWN)) element.remove();
   for (const frame of document.querySelectorAll("frame[src]")) {
     const link = document.createElement("a");
     link.setAttribute("href", frame.getAttribute("src"));
@@ -119,7 +148,7 @@ export function pageMarkdown(html: string, url: string): string {
     document.querySelectorAll("*").length <= MAX_ARTICLE_ELEMENTS ? new Readability(document).parse() : null;
   const share = (article?.textContent?.replace(/\s+/g, "").length ?? 0) / length;
   const markdown = toMarkdown(article?.content && share >= MIN_ARTICLE_SHARE ? article.content : whole);
-  return [title && `# ${title}`, markdown || "(The page has no text without its scripts.)"]
+  return [title && `# ${title}`, missing, markdown || "(The page has no text without its scripts.)"]
     .filter(Boolean)
     .join("\n\n");
 }

@@ -4,12 +4,13 @@ import * as v from "valibot";
 import { invalid, messageOf } from "../errors.ts";
 import { excerpt } from "../text.ts";
 import { characterMaps } from "./character-maps.ts";
+import { missingNote } from "./document.ts";
+import { hasDrawing, type Page } from "./drawings.ts";
 import { layOut, type Piece } from "./layout.ts";
 
-type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
-type Page = Awaited<ReturnType<Pdf["getPage"]>>;
-
 const MAX_PAGES = 2000;
+/** Looking for drawings reads a page a second time. */
+const MAX_PAGES_SEARCHED = 100;
 const MAX_LABEL_BYTES = 80;
 
 const Annotations = v.array(
@@ -64,15 +65,17 @@ async function pageText(page: Page): Promise<string[]> {
     const isComment = subtype !== "Popup" && subtype !== "Link" && contentsObj?.str;
     return isComment ? `[Comment${at()}: ${contentsObj.str}]` : [];
   });
-  page.cleanup();
   return [layOut(pieces), ...notes];
 }
 
-async function pagesOf(bytes: Uint8Array): Promise<string[]> {
+async function pagesOf(bytes: Uint8Array): Promise<{ pages: string[]; isDrawn: boolean }> {
   const pdf = await getDocumentProxy(new Uint8Array(bytes), {
     verbosity: 0,
     cMapUrl: `${characterMaps()}/`,
     cMapPacked: true,
+    // No picture is decoded, and no letter is outlined.
+    maxImageSize: 0,
+    disableFontFace: false,
     // Or else unpdf looks for fonts in pdfjs-dist, which the binary lacks and text does not need.
     useSystemFonts: true,
     standardFontDataUrl: undefined,
@@ -81,15 +84,19 @@ async function pagesOf(bytes: Uint8Array): Promise<string[]> {
   const filled = (await extractFormFields(pdf)).filter(({ value }) => value);
   const byPage = Map.groupBy(filled, ({ pageNumber }) => pageNumber ?? 1);
   const pages: string[] = [];
+  let isDrawn = false;
   for (let number = 1; number <= pdf.numPages; number++) {
     const fields = (byPage.get(number) ?? []).map(({ name, value }) => `[Form field ${name}: ${value}]`);
-    pages.push([...(await pageText(await pdf.getPage(number))), ...fields].join("\n"));
+    const page = await pdf.getPage(number);
+    pages.push([...(await pageText(page)), ...fields].join("\n"));
+    isDrawn ||= number <= MAX_PAGES_SEARCHED && (await hasDrawing(page));
+    page.cleanup();
   }
-  return pages;
+  return { pages, isDrawn };
 }
 
 export async function pdfText(bytes: Uint8Array): Promise<string> {
-  const pages = await pagesOf(bytes).catch((error: unknown) => {
+  const { pages, isDrawn } = await pagesOf(bytes).catch((error: unknown) => {
     if (error instanceof Error && error.name === "PasswordException")
       throw invalid("this PDF is encrypted with a password. A copy without one can be read.");
     throw invalid(`this PDF cannot be read: ${messageOf(error)}`);
@@ -97,10 +104,13 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
   if (pages.every((page) => page === "")) throw invalid("this PDF holds no text; it may be a scan.");
   // A picture is a stream, and a stream's description is never compressed.
   const hasPictures = /\/Subtype\s*\/Image\b/.test(Buffer.from(bytes).toString("latin1"));
+  const missing = [...(hasPictures ? ["pictures"] : []), ...(isDrawn ? ["drawings, such as charts or logos"] : [])];
   return [
-    ...(hasPictures ? ["[Missing from this text: pictures.]"] : []),
+    missingNote(missing),
     ...pages.map(
       (page, index) => `--- PDF page ${index + 1} ---\n${page || "[This page has no text; it may be a scan.]"}`,
     ),
-  ].join("\n\n");
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

@@ -18,8 +18,3 @@ export function missingFrom(archive: Archive, path: string): string[] {
   const drawn = links.flatMap(({ kind, target }) => (kind === "drawing" ? archive.links(target) : []));
   return [...links, ...drawn].flatMap(({ kind }) => LINKED[kind] ?? []);
 }
-
-/** Empty if nothing is. */
-export function missingNote(things: readonly string[]): string {
-  return things.length > 0 ? `[Missing from this text: ${[...new Set(things)].join(", ")}.]` : "";
-}

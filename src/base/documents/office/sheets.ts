@@ -1,9 +1,9 @@
 // An Excel workbook as one table for each sheet, with row numbers and column letters, and values as the sheet shows them.
 import { format, isDateFormat } from "numfmt";
 import { invalid } from "../../errors.ts";
-import { MAX_TEXT_LENGTH, TOO_MUCH_TEXT } from "../document.ts";
+import { MAX_TEXT_LENGTH, missingNote, TOO_MUCH_TEXT } from "../document.ts";
 import type { Archive } from "./archive.ts";
-import { missingFrom, missingNote } from "./missing.ts";
+import { missingFrom } from "./missing.ts";
 import { tableHead, tableRow } from "./table.ts";
 import { all, type Element, first, linkId, wordsOf } from "./xml.ts";
 

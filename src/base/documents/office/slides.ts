@@ -1,6 +1,8 @@
 // A PowerPoint presentation as text: each slide's words and tables, its speaker's notes and its comments.
+
+import { missingNote } from "../document.ts";
 import type { Archive } from "./archive.ts";
-import { missingFrom, missingNote } from "./missing.ts";
+import { missingFrom } from "./missing.ts";
 import { tableHead, tableRow } from "./table.ts";
 import { all, type Element, first, linkId, wordsOf } from "./xml.ts";
 

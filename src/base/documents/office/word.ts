@@ -1,9 +1,10 @@
 // A Word document as Markdown, with its headers, footers, footnotes and comments.
 import { zipSync } from "fflate";
 import mammoth from "mammoth";
+import { missingNote } from "../document.ts";
 import { documentMarkdown } from "../html.ts";
 import type { Archive } from "./archive.ts";
-import { missingFrom, missingNote } from "./missing.ts";
+import { missingFrom } from "./missing.ts";
 import { wordsOf } from "./xml.ts";
 
 const STYLES = ["comment-reference => sup", "p[style-name='Title'] => h1:fresh"];
