@@ -200,7 +200,7 @@ test("the home's instructions and skills load with no setting, filed as OpenClaw
   const app = await startApp({ home, env: { ATHENA_SANDBOX: "auto" } });
   expect((await app.use("read_skill", { name: "stills" })).content).toStartWith(
     "[Note: it needs the program no-such-tool, which the sandbox does not come with.]\n" +
-      "[Note: it needs the variable STILLS_KEY, which the sandbox is not given.]\nRun /skills/stills/cut.sh",
+      "[Note: it needs the variable STILLS_KEY, which a command must set itself: Athena's settings never reach the sandbox.]\nRun /skills/stills/cut.sh",
   );
   expect((await app.use("read_skill", { name: "lights" })).content).toContain("Run /skills/lights/on.sh");
   expect(system(app)).toContain("Answer in Welsh.");

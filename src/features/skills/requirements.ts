@@ -52,7 +52,10 @@ export function unmet({ programs, variables, systems }: Requirements, settings: 
   const isForeign = systems.length > 0 && !systems.some((system) => /^linux$/i.test(system));
   return [
     ...absent.map((choice) => `it needs the program ${choice.join(" or ")}, which the sandbox does not come with`),
-    ...variables.map((name) => `it needs the variable ${name}, which the sandbox is not given`),
+    ...variables.map(
+      (name) =>
+        `it needs the variable ${name}, which a command must set itself: Athena's settings never reach the sandbox`,
+    ),
     ...(isForeign ? [`it is written for ${systems.join(" or ")}, and the sandbox is Linux`] : []),
   ];
 }
