@@ -1,8 +1,10 @@
 // A user's file as a message carries it, in any channel.
+import { kindOf } from "../base/documents/document.ts";
 import { fence } from "../base/fence.ts";
 import { heicAsJpeg, isHeic } from "../base/heic.ts";
 import { fitImage } from "../base/image.ts";
 import { head } from "../base/text.ts";
+import type { Message } from "../engine/intake/turns.ts";
 import type { FileData } from "../store/blobs.ts";
 
 const MAX_NAME_BYTES = 100;
@@ -30,15 +32,21 @@ export async function attachmentsOf({ name: given, mime, bytes }: FileData): Pro
   return [original, { name: name.replace(/(\.\w+)?$/, `-scaled.${picture.mime.slice("image/".length)}`), ...picture }];
 }
 
-/** For a message's `context`: the words of each short UTF-8 file, so that reading one takes no tool call, and which photos are unseen. */
-export function quoteTextFiles(files: readonly FileData[]): string | undefined {
-  const quotes = files.flatMap(({ name, bytes }, index) => {
-    if (isHeic(bytes) && !files[index + 1]?.name.includes("-scaled."))
-      return `[You cannot see ${name}: it is a HEIC photo, and could not be converted. Tell the user so, and ask for a JPEG.]`;
-    const text = bytes.length <= MAX_QUOTED_BYTES ? new TextDecoder().decode(bytes) : "";
-    return text === "" || text.includes("\0") || text.includes("\ufffd")
-      ? []
-      : fence(text, `the attached file ${name}`);
-  });
-  return quotes.join("\n") || undefined;
+/** The words of a short text file, so that reading it takes no tool call. At this size it needs no thread of its own. */
+export async function quoteText({ name, bytes }: FileData): Promise<string | undefined> {
+  if (bytes.length > MAX_QUOTED_BYTES || kindOf(bytes) !== "text") return undefined;
+  const text = await (await import("../base/documents/convert.ts")).convert({ bytes });
+  return text ? fence(text, `the attached file ${name}`) : undefined;
+}
+
+/** What the model and the user are told of the files that `attachmentsOf` gave. */
+export async function wordsAbout(files: readonly FileData[]): Promise<Pick<Message, "context" | "notice">> {
+  const unseen = files.filter(({ bytes }, index) => isHeic(bytes) && !files[index + 1]?.name.includes("-scaled."));
+  const names = unseen.map(({ name }) => name).join(", ");
+  const quotes = await Promise.all(files.map(quoteText));
+  if (names) quotes.push(`[You cannot see ${names}: HEIC could not be converted. If it matters, ask for a JPEG.]`);
+  return {
+    context: quotes.filter(Boolean).join("\n") || undefined,
+    notice: names ? `I cannot see ${names}, because I could not convert it from HEIC. Please send a JPEG.` : undefined,
+  };
 }

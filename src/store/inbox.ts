@@ -22,6 +22,8 @@ const Input = v.variant("kind", [
     sentAt: v.number(),
     context: v.optional(v.string()),
     attachments: v.optional(FileRefs),
+    /** Shown to the user when the message is taken up. */
+    notice: v.optional(v.string()),
     /** It holds someone else's text. */
     taints: v.optional(v.boolean()),
     /** It joins a run in progress instead of waiting for its own. */

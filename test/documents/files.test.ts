@@ -6,7 +6,7 @@ import { convert } from "../../src/base/documents/convert.ts";
 import { layOut } from "../../src/base/documents/layout.ts";
 import { installation } from "../support/binary.ts";
 import { missing } from "../support/cleanup.ts";
-import { docx, pdf, xlsx } from "../support/documents.ts";
+import { docx, drawnPdf, pdf, xlsx } from "../support/documents.ts";
 import { call } from "../support/fake-model.ts";
 import { until } from "../support/wait.ts";
 
@@ -92,6 +92,25 @@ test("an undeclared encoding is detected and called a guess, unless it is UTF-8"
     expect(await read(Buffer.from(text))).toBe(text);
 });
 
+test.each([
+  ["Café crème,3€", "436166e9206372e86d652c3380"],
+  ["Müller;Straße", "4dfc6c6c65723b53747261df65"],
+  ["姓名,金额", "d0d5c3fb2cbdf0b6ee"],
+  ["姓名,金額", "a96da6572caaf7c342"],
+  ["이름,금액", "c0ccb8a72cb1ddbed7"],
+  ["Имя,Сумма", "c8ecff2cd1f3ecece0"],
+  ["Jméno,Částka,Dvořák\n".repeat(5), "4a6de96e6f2cc8e173746b612c44766ff8e16b0a".repeat(5)],
+])("the short file %j is read in its own encoding", async (text, hex) => {
+  expect(await read(Buffer.from(hex, "hex"))).toEndWith(`]\n${text}`);
+});
+
+test("a PDF's drawn chart is said to be missing, but not a table's rules or a clipping path", async () => {
+  const drawn = (commands) => read(drawnPdf([`BT /F 12 Tf 20 100 Td (Sales) Tj ET ${commands}`]));
+  for (const chart of ["0 0 m 50 60 l S", "0 0 m 10 20 30 40 50 60 c f"])
+    expect(await drawn(chart)).toStartWith("[Missing from this text: drawings");
+  expect(await drawn("0 0 50 50 re f 0 0 m 90 0 l S 0 0 m 50 60 l 0 60 l W n")).toBe("--- PDF page 1 ---\nSales");
+});
+
 test("what cannot be read is refused with its cause", async () => {
   const encrypted = Buffer.concat([file("budget.xls"), Buffer.from("EncryptedPackage", "utf16le")]);
   const understated = xlsx(" ".repeat(100_000));
@@ -116,6 +135,7 @@ async function send({ api }, name, bytes) {
   expect((await api.post(`/sessions/${session}/inputs`, body)).status).toBe(202);
   const isReply = ({ role, content, text }) => role === "assistant" && (content || text);
   await until(async () => (await api.messages(session)).some(isReply), "the reply");
+  return session;
 }
 
 test("the binary reads each kind of attachment with no sandbox, and says that it cannot see a HEIC photo", async () => {
@@ -132,8 +152,19 @@ test("the binary reads each kind of attachment with no sandbox, and says that it
     await send(server, "file", bytes);
     expect(model.last.last.content).toContain(words);
   }
-  await send(server, "IMG_1.HEIC", file("photo.heic"));
+  const session = await send(server, "IMG_1.HEIC", file("photo.heic"));
   expect(model.last.text).toMatch(/cannot see IMG_1.HEIC.*ask for a JPEG/);
+  const timeline = JSON.stringify((await server.api.get(`/sessions/${session}/timeline`)).body);
+  expect(timeline).toMatch(/"notice".*I cannot see IMG_1.HEIC.*Please send a JPEG/);
+});
+
+test("a short text file in any encoding comes with its message, with no tool call", async () => {
+  const { serve, model } = installation();
+  const server = await serve();
+  for (const bytes of [SHIFT_JIS, Buffer.from("\ufeff名前,金額\r\n田中,1200\r\n", "utf16le")]) {
+    await send(server, "pay.csv", bytes);
+    expect(model.last.text).toContain("田中,1200");
+  }
 });
 
 test.skipIf(missing("heif-convert"))("a HEIC photo is converted where the converter is installed", async () => {

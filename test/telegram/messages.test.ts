@@ -263,3 +263,10 @@ test("a self-hosted server that serves no files is named as the cause", async ()
   telegram.before.getFile = () => Response.json({ ok: true, result: { file_path: "/var/lib/bot-api/a.txt" } });
   expect(await answer()).toContain("--local");
 });
+
+test("a HEIC photo that cannot be converted gets the host's own line, before the reply", async () => {
+  const { chat, telegram } = startBot();
+  chat.send({ document: telegram.file(Buffer.from("\0\0\0\x18ftypheic"), { file_name: "IMG_1.HEIC" }) });
+  expect((await chat.next()).text).toMatch(/^I cannot see IMG_1.HEIC.*Please send a JPEG/);
+  expect((await chat.next()).text).toBe("ok");
+});

@@ -6,7 +6,7 @@ import type { FileData } from "../../store/blobs.ts";
 import { isStorageFault, type Tx } from "../../store/db.ts";
 import type { Session } from "../../store/sessions.ts";
 import { type User, userWithId } from "../../store/users.ts";
-import { quoteTextFiles } from "../attachments.ts";
+import { wordsAbout } from "../attachments.ts";
 import type { Chat } from "./chat.ts";
 import type { Message, Said } from "./events.ts";
 import { firstGroup } from "./grouping.ts";
@@ -23,6 +23,7 @@ interface Piece extends Said {
   attachments: FileData[];
   /** Why its file or recording is missing. */
   problem?: string;
+  notice?: string;
 }
 
 /** The work on one address's held messages. */
@@ -160,8 +161,9 @@ export class Gatherer {
     try {
       const { attachments, transcript } = await this.#media.fetch(user, message, signal);
       const reading = read(message, this.chat.messenger.title, transcript);
-      reading.context.push(quoteTextFiles(attachments) ?? "");
-      return { message, reading, attachments };
+      const { context = "", notice } = await wordsAbout(attachments);
+      reading.context.push(context);
+      return { message, reading, attachments, notice };
     } catch (error) {
       signal.throwIfAborted();
       const reading = read(message, this.chat.messenger.title);
@@ -181,6 +183,7 @@ export class Gatherer {
         origin: this.chat.originOf(address),
         ...combine([...setting, ...pieces.map(({ reading }) => reading)]),
         attachments: pieces.flatMap(({ attachments }) => attachments),
+        notice: pieces.flatMap(({ notice }) => notice ?? []).join("\n") || undefined,
         steers: true,
         sentAt: pieces[0]?.message.sentAt,
       });

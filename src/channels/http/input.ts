@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { AthenaError, invalid } from "../../base/errors.ts";
 import type { Message } from "../../engine/intake/turns.ts";
 import type { FileData } from "../../store/blobs.ts";
-import { attachmentsOf, quoteTextFiles } from "../attachments.ts";
+import { attachmentsOf, wordsAbout } from "../attachments.ts";
 
 const MAX_KEY_LENGTH = 256;
 const MAX_NAME_LENGTH = 1000;
@@ -36,12 +36,14 @@ function decode({ name, mime = "", data }: Upload): FileData {
   }
 }
 
-export async function attachable(uploads: readonly Upload[]): Promise<Pick<Message, "attachments" | "context">> {
+export async function attachable(
+  uploads: readonly Upload[],
+): Promise<Pick<Message, "attachments" | "context" | "notice">> {
   const files = uploads.map(decode);
   if (files.reduce((sum, { bytes }) => sum + bytes.byteLength, 0) > MAX_FILE_MB * 1024 * 1024)
     throw new AthenaError("too_large", `the files are over ${MAX_FILE_MB} MB together`);
   const attachments: FileData[] = [];
   // One at a time, since a decoded photograph is large.
   for (const file of files) attachments.push(...(await attachmentsOf(file)));
-  return { attachments, context: quoteTextFiles(attachments) };
+  return { attachments, ...(await wordsAbout(attachments)) };
 }

@@ -25,6 +25,8 @@ export interface Message {
   /** What the channel adds for the model. Fence whatever is someone else's, and set `taints`. */
   context?: string;
   taints?: boolean;
+  /** Shown to the user beside the message, and not to the model. */
+  notice?: string;
   attachments?: readonly FileData[];
   /** A second message with the same key in this session joins the first. */
   key?: string;
@@ -71,7 +73,7 @@ export class Turns {
       attachments.length > 0 ? attachments.map((file) => store.blobs.addPassing(sessionId, file)) : undefined;
     const said = { text: text.toWellFormed(), context: context?.toWellFormed(), sentAt: sentAt ?? clock.now() };
     // A file is someone else's text as far as Athena can tell.
-    const brought = { attachments: files, taints: taints || files !== undefined };
+    const brought = { attachments: files, taints: taints || files !== undefined, notice: message.notice };
     return this.runner.enqueue(tx, session, { kind: "message", origin, ...said, ...brought, steers }, key);
   }
 

@@ -11,7 +11,7 @@ import { userWithId } from "../../store/users.ts";
 import { Models } from "../asking/models.ts";
 import { note, skipping } from "../context/outline.ts";
 import type { Core } from "../core.ts";
-import { post, push, pushFiles } from "../delivery/outputs.ts";
+import { post, push, pushFiles, show } from "../delivery/outputs.ts";
 import type { Ending } from "../hooks.ts";
 import { openCalls, results, tally } from "./progress.ts";
 
@@ -44,7 +44,9 @@ function takeInput(tx: Tx, core: Core, session: Session, run: LiveRun, input: In
   if (message?.attachments) store.blobs.tieToRun(message.attachments, run.id);
   if (message?.taints) store.sessions.taint(session.id);
   events.emit({ type: "started", sessionId: session.id, runId: run.id });
-  return store.transcript.append(tx, session.id, run.id, entryOf(core, session, input), message?.sentAt);
+  const row = store.transcript.append(tx, session.id, run.id, entryOf(core, session, input), message?.sentAt);
+  if (message?.notice) show(tx, core, session, run.id, { kind: "notice", text: message.notice });
+  return row;
 }
 
 export function newCallId(uuid: string): string {

@@ -1,9 +1,10 @@
 // From a client's messages to Athena's.
+import { setImmediate } from "node:timers/promises";
 import { invalid } from "../../../base/errors.ts";
 import { fence } from "../../../base/fence.ts";
 import { parse } from "../../../base/parse.ts";
 import type { Entry } from "../../../store/entries.ts";
-import { quoteTextFiles, safeName } from "../../attachments.ts";
+import { quoteText, safeName } from "../../attachments.ts";
 import { type Upload, Uploads } from "../input.ts";
 import type { Message } from "./request.ts";
 
@@ -34,14 +35,19 @@ export function isForeign({ role, content }: Message): boolean {
 }
 
 /** What the model is told of an earlier message's files: a short text file's words, and otherwise only that one came. */
-function mentionsOfFiles({ content }: Message): string {
-  const mentions = (Array.isArray(content) ? content : []).flatMap((part) => {
-    if (part.type === "image_url") return "[An image came with this, and is no longer shown]";
-    if (part.type !== "file") return [];
+async function mentionsOfFiles({ content }: Message): Promise<string> {
+  const mentions: string[] = [];
+  for (const part of Array.isArray(content) ? content : []) {
+    if (part.type === "image_url") mentions.push("[An image came with this, and is no longer shown]");
+    if (part.type !== "file") continue;
     const { name, mime = "", data } = upload(part.file.file_data, part.file.filename);
     const file = { name: safeName(name), mime, bytes: Buffer.from(data, "base64") };
-    return quoteTextFiles([file]) ?? `[The file ${JSON.stringify(file.name)} came with this, and is no longer kept]`;
-  });
+    mentions.push(
+      (await quoteText(file)) ?? `[The file ${JSON.stringify(file.name)} came with this, and is no longer kept]`,
+    );
+    // A history may hold thousands, and nobody else waits while they are decoded.
+    await setImmediate();
+  }
   return mentions.join("\n");
 }
 
@@ -50,11 +56,13 @@ export function isInstruction({ role }: Message): boolean {
 }
 
 /** Earlier messages as rows. Blank ones are left out, since providers refuse them. Opening instructions are pinned, so they outlast a summary. */
-export function entriesOf(history: readonly Message[], stamp: string): Entry[] {
+export async function entriesOf(history: readonly Message[], stamp: string): Promise<Entry[]> {
+  const contexts: string[] = [];
+  for (const message of history) contexts.push(message.role === "user" ? await mentionsOfFiles(message) : "");
   const firstSaid = history.findIndex((message) => !isInstruction(message));
   return history.flatMap((message, index): Entry | [] => {
     const content = textOf(message);
-    const context = message.role === "user" ? mentionsOfFiles(message) : "";
+    const context = contexts[index];
     const note = { role: "marker", type: "note", topic: `client-${index}` } as const;
     if (content.trim() === "" && !context) return [];
     if (message.role === "user") return { role: "user", content, context: context || undefined, stamp };

@@ -7,6 +7,7 @@ import type { Receipt } from "../../../engine/run/runner.ts";
 import type { App } from "../../../features/app.ts";
 import type { RouteCall } from "../../../features/route.ts";
 import type { Tx } from "../../../store/db.ts";
+import type { Entry } from "../../../store/entries.ts";
 import type { Session } from "../../../store/sessions.ts";
 import type { User } from "../../../store/users.ts";
 import { attachable, idempotencyKey } from "../input.ts";
@@ -33,9 +34,14 @@ export function rememberIfTainted({ store }: Pick<App, "store">, sessionId: stri
     store.db.run("INSERT OR IGNORE INTO tainted_replies VALUES (?, ?)", session.userId, fingerprint(reply));
 }
 
-function scratchWith(tx: Tx, services: Needs, { user, body }: CompletionCall, history: readonly Message[]): Session {
-  const { store, clock } = services;
-  const entries = entriesOf(history, stamp(clock.now(), store.users.zone(user)));
+function scratchWith(
+  tx: Tx,
+  services: Needs,
+  { user, body }: CompletionCall,
+  history: readonly Message[],
+  entries: readonly Entry[],
+): Session {
+  const { store } = services;
   if (entries.reduce((sum, entry) => sum + bytesOf(entry), 0) > MAX_TEXT_BYTES)
     throw new AthenaError("too_large", `the history is over 2 MB of text; keep it in a session with ${SESSION_HEADER}`);
   const session = createScratch(tx, services, user, body.model === PLAIN_MODEL);
@@ -49,7 +55,7 @@ function scratchWith(tx: Tx, services: Needs, { user, body }: CompletionCall, hi
 
 /** One commit makes the session and accepts the message, so a refusal leaves nothing behind. */
 export async function startTurn(services: Needs, call: CompletionCall): Promise<Started> {
-  const { store, turns } = services;
+  const { store, turns, clock } = services;
   const { user, request, body, traceparent } = call;
   const lastIndex = body.messages.findLastIndex((message) => !isInstruction(message));
   const last = body.messages[lastIndex];
@@ -65,8 +71,10 @@ export async function startTurn(services: Needs, call: CompletionCall): Promise<
     key: idempotencyKey(request),
     origin: { transport: "http", traceparent },
   };
+  const history = named === null ? body.messages.toSpliced(lastIndex, 1) : [];
+  const entries = await entriesOf(history, stamp(clock.now(), store.users.zone(user)));
   const session = (tx: Tx): Session => {
-    if (named === null) return scratchWith(tx, services, call, body.messages.toSpliced(lastIndex, 1));
+    if (named === null) return scratchWith(tx, services, call, history, entries);
     return UUID.test(named) ? store.sessions.owned(user, named) : store.sessions.open(user, named);
   };
   const receipt = await store.db.commit((tx) => turns.accept({ ...message, sessionId: session(tx).id }));
