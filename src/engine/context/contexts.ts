@@ -11,10 +11,16 @@ const MAX_CACHED = 128;
 const MAX_CACHED_BYTES = 16 * 1024 * 1024;
 const PLAIN_PROMPT = "Do as the messages ask. The time in brackets before a message is no part of it.";
 
+interface Prompt {
+  text: string;
+  /** The names of the features that the user had when it was written. */
+  features: string;
+}
+
 /** The contexts of recently active sessions. */
 export class Contexts {
   /** Least recently used first. */
-  readonly #cached = new Map<string, { context: Context; revision: number; weight: number; system?: string }>();
+  readonly #cached = new Map<string, { context: Context; revision: number; weight: number; system?: Prompt }>();
   #weight = 0;
 
   constructor(
@@ -43,13 +49,18 @@ export class Contexts {
     return context;
   }
 
-  /** What comes before the messages. The system prompt holds still for as long as the session is active. */
+  /** What comes before the messages. The system prompt holds still while the session is active, unless a feature comes or goes. */
   prefix(session: Session, { outline }: ContextView): { system: string; tools: ToolSpec[] } {
     if (session.kind === "plain") return { system: PLAIN_PROMPT, tools: [] };
     const user = userWithId(session.userId);
     const cached = this.#cached.get(session.id);
-    const system = cached?.system ?? this.toolbox.systemPrompt(this.preamble, user, session);
-    if (cached) cached.system = system;
+    const features = this.toolbox
+      .featuresOf(user)
+      .map(({ name }) => name)
+      .join();
+    const kept = cached?.system?.features === features ? cached.system.text : undefined;
+    const system = kept ?? this.toolbox.systemPrompt(this.preamble, user, session);
+    if (cached) cached.system = { text: system, features };
     return { system, tools: this.toolbox.offered(user, session, outline).map((tool) => tool.spec()) };
   }
 
