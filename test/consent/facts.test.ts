@@ -52,12 +52,14 @@ test.each([
 test("splitting loses no word, and whatever is matched was typed", () => {
   const word = fc.constantFrom("I", "not", "tea", "tea.", "Dr.", "like", "cats!", "3.", "…", "\n", "so?");
   const message = fc.array(word, { minLength: 1 }).map((words) => words.join(" "));
-  const property = fc.property(message, message, (fact, said) => {
-    const flat = said.replace(/\s+/g, " ").trim();
-    expect(sentencesOf(said).join(" ")).toBe(flat);
-    expect(flat).toContain(matchingSentence(fact, [said]) ?? "");
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
+  fc.assert(
+    fc.property(message, message, (fact, said) => {
+      const flat = said.replace(/\s+/g, " ").trim();
+      expect(sentencesOf(said).join(" ")).toBe(flat);
+      expect(flat).toContain(matchingSentence(fact, [said]) ?? "");
+    }),
+    { seed: 1, numRuns: 300 },
+  );
 });
 
 test("a tainted chat saves the user's own sentence with no card, and Undo erases it", async () => {
