@@ -8,6 +8,8 @@ import { MAX_FACT_BYTES } from "./facts.ts";
 /** A longer message is likely to be a paste. */
 const MAX_MESSAGE_LENGTH = 2000;
 const QUOTED = "\ufffc";
+/** A page could otherwise have "Read" and its own address remembered, and so be read in every chat. */
+const NOT_A_FACT = new RegExp(`${QUOTED}|://|www\\.|\\.\\p{L}+/`, "iu");
 const QUOTED_BLOCK = /^ *>>>[^]*|^ *>.*|```[^]*?(?:```|(?![^]))/gm;
 /** A quotation that is never closed runs to the end. */
 const QUOTED_SPAN =
@@ -35,7 +37,7 @@ function stemsOf(text: string): Set<string> {
 function passagesOf(message: string): string[] {
   return sentencesOf(message)
     .flatMap((sentence, index, all) => (index === 0 ? sentence : [sentence, `${all[index - 1]} ${sentence}`]))
-    .filter((passage) => !passage.includes(QUOTED) && Buffer.byteLength(passage) <= MAX_FACT_BYTES);
+    .filter((passage) => !NOT_A_FACT.test(passage) && Buffer.byteLength(passage) <= MAX_FACT_BYTES);
 }
 
 /** The shortest passage with the most of the fact's words, if it has more than half of them. */
