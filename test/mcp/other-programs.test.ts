@@ -165,6 +165,7 @@ test("a running Athena follows the file, and leaves the other servers running", 
   await server.api.say(session, "look");
   expect(remote.calls).toHaveLength(1);
   expect(remote.requests.at(-1).headers.get("x-key")).toBe("a-later-key");
+  expect(JSON.stringify(athena.model.last.messages[0])).toContain("- wiki: MCP server");
 
   const file = join(athena.home, "mcp.json");
   const whole = readFileSync(file, "utf8");
@@ -174,5 +175,7 @@ test("a running Athena follows the file, and leaves the other servers running", 
   writeFileSync(file, whole);
   await athena.run(["mcp", "remove", "all"]);
   await until(() => !local.pids().some(isRunning), "the removed server to end");
+  await server.api.say(session, "and now?");
+  expect(JSON.stringify(athena.model.last.messages[0])).not.toContain("- all: MCP server");
   expect(remote.sessions.size).toBe(1);
 });
