@@ -1,7 +1,11 @@
 // The host's own pip and npm, against an index on loopback.
+
 import { expect, test } from "bun:test";
+import { reachOf } from "../../src/base/reach.ts";
+import { installation } from "../support/binary.ts";
+import { call } from "../support/fake-model.ts";
 import { lacks, pythonIndex } from "../support/packages.ts";
-import { localSite, testBackend } from "../support/sandbox.ts";
+import { localSite, SANDBOX_ENV, testBackend } from "../support/sandbox.ts";
 
 async function nodeIndex() {
   const manifest = { name: "greeter", version: "1.0.0", bin: { greet: "cli.js" } };
@@ -31,6 +35,31 @@ test.skipIf(lacks("pip"))("what pip installs is seen by a running Python, the sh
   expect(await next.says("greet; python3 -c 'import greeter; greeter.main()'")).toBe("hello\nhello");
   expect((await next.python("import greeter; greeter.word")).output).toBe("'hello'\n");
 });
+
+test.skipIf(lacks("pip"))(
+  "in a tainted chat pip takes one card, and after Always allow and a restart none",
+  async () => {
+    const hosts = reachOf({ sites: ["pypi.org"] }).sites;
+    const ATHENA_SANDBOX_ALLOWED_HOSTS = hosts.map((host) => `${host}=127.0.0.1`).join();
+    const athena = installation({ env: { ...SANDBOX_ENV, ATHENA_SANDBOX_ALLOWED_HOSTS } });
+    const command = `pip install --force-reinstall --no-cache-dir ${pythonIndex(...hosts)} greeter`;
+    const install = async ({ api }) => {
+      const id = await api.newSession();
+      athena.query("UPDATE sessions SET tainted = 1");
+      athena.model.script(call("shell", { command, sites: [hosts[0]] }));
+      return (await api.say(id, "Install greeter.")).body.approvals ?? [];
+    };
+    const first = await athena.serve();
+    const cards = await install(first);
+    expect(cards).toMatchObject([{ summary: expect.stringContaining(`Sites: ${hosts.join(", ")}\n`) }]);
+    await first.api.post(`/approvals/${cards[0].id}`, { approve: true, always: true });
+    expect(athena.model.last.text).toContain("Successfully installed greeter-1.0");
+    await first.kill("SIGTERM");
+
+    expect(await install(await athena.serve())).toEqual([]);
+    expect(athena.model.last.text).toContain("Successfully uninstalled greeter-1.0");
+  },
+);
 
 test.skipIf(lacks("npm"))("what npm installs, with -g or without, is seen by both and lasts", async () => {
   const [{ start }, index] = [testBackend(), await nodeIndex()];

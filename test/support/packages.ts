@@ -5,8 +5,8 @@ import { localSite, NO_BUBBLEWRAP } from "./sandbox.ts";
 
 export const lacks = (program) => NO_BUBBLEWRAP || !systemProgram(program);
 
-/** Gives pip's flags for an index that holds the package `greeter`. */
-export function pythonIndex() {
+/** Gives pip's flags for an index that holds the package `greeter`, with its file on the host `filesAt`. */
+export function pythonIndex(host = "site.test", filesAt = host) {
   const file = "greeter-1.0-py3-none-any.whl";
   const files = {
     "greeter.py": "word = 'hello'\ndef main(): print(word)\n",
@@ -17,7 +17,9 @@ export function pythonIndex() {
   };
   const wheel = zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])));
   const page = () =>
-    new Response(`<!DOCTYPE html><a href="/${file}">${file}</a>`, { headers: { "content-type": "text/html" } });
-  const { url } = localSite((_, { pathname }) => (pathname.endsWith(".whl") ? new Response(wheel) : page()));
-  return `--index-url ${url} --trusted-host site.test`;
+    new Response(`<!DOCTYPE html><a href="http://${filesAt}:${port}/${file}">${file}</a>`, {
+      headers: { "content-type": "text/html" },
+    });
+  const { port } = localSite((_, { pathname }) => (pathname.endsWith(".whl") ? new Response(wheel) : page()));
+  return `--index-url http://${host}:${port} --trusted-host ${host} --trusted-host ${filesAt}`;
 }
