@@ -7,12 +7,12 @@ import type { Config } from "../config.ts";
 import type { Store } from "../store/index.ts";
 import { type User, userWithId } from "../store/users.ts";
 import type { Log } from "../telemetry/log.ts";
-import type { Computers } from "./computers.ts";
 import { operate } from "./operations.ts";
 import type { Reply, Use } from "./protocol.ts";
-import { lossNote } from "./registry.ts";
-import { type NetworkGuard, type Sandbox, type SandboxSecrets, workspaceOf } from "./sandbox.ts";
-import { CLOSED, mayUse, reaches } from "./scope.ts";
+import { lossNote, type Registry } from "./registry.ts";
+import { type Backend, type NetworkGuard, type Sandbox, type SandboxSecrets, workspaceOf } from "./sandbox.ts";
+import { CLOSED, mayUse, reaches, type Scope } from "./scope.ts";
+import type { WorkspaceTaint } from "./taint.ts";
 
 /** When a user needs one more sandbox than this, their longest idle one is stopped. */
 const MAX_PER_USER = 4;
@@ -25,6 +25,14 @@ export interface KeeperNeeds {
   /** A host folder of the user's skills. */
   skillsFolder(user: User): Promise<string>;
   secrets?: SandboxSecrets;
+}
+
+interface Surroundings {
+  backend: Backend;
+  registry: Registry;
+  taint: WorkspaceTaint;
+  secrets: SandboxSecrets | undefined;
+  scopeOf(sessionId: string): Scope;
 }
 
 class Held {
@@ -59,7 +67,7 @@ export class Keeper {
   readonly #held = new Map<string, Held>();
 
   constructor(
-    private readonly computers: Pick<Computers, "backend" | "registry" | "taint" | "secrets" | "scopeOf">,
+    private readonly computers: Surroundings,
     private readonly needs: KeeperNeeds,
   ) {}
 

@@ -50,8 +50,8 @@ describe("a site's name", () => {
       expect([text, trySite(text)]).toEqual([text, undefined]);
   });
 
-  anyTest("covers its own host, and no other", () => {
-    fc.assert(
+  anyTest("covers its own host, and no other", async () => {
+    await fc.assert(
       fc.property(fc.domain(), fc.domain(), fc.string(), (one, other, junk) => {
         const site = trySite(one);
         fc.pre(site !== undefined && URL.canParse(`https://${other}`));
@@ -216,8 +216,8 @@ describe("a task", () => {
   test("browses its own sites unasked, and asks to go elsewhere", async () => {
     const athena = await start();
     athena.store.sessions.confine(athena.session.id, { sites: ["site.test"], secrets: [] });
-    const { store, config, peers, log } = athena;
-    const needs = { computers: openComputers({ store, config, log, peers: { ...peers, offer() {}, on() {} } }) };
+    const { store, config, log } = athena;
+    const needs = { computers: openComputers({ store, config, log, peers: { offer() {}, on() {} } }) };
     const asks = (line) =>
       browsingConsent(needs, line.split(" "), { session: store.sessions.find(athena.session.id) })?.opensNetwork;
     expect(["open site.test/a", "click @e1", "open other.test", "reload"].map(asks)).toEqual([
