@@ -52,7 +52,7 @@ test.each([
 test("splitting loses no word, and whatever is matched was typed", () => {
   const word = fc.constantFrom("I", "not", "tea", "tea.", "Dr.", "like", "cats!", "3.", "…", "\n", "so?");
   const message = fc.array(word, { minLength: 1 }).map((words) => words.join(" "));
-  fc.assert(
+  void fc.assert(
     fc.property(message, message, (fact, said) => {
       const flat = said.replace(/\s+/g, " ").trim();
       expect(sentencesOf(said).join(" ")).toBe(flat);
