@@ -169,10 +169,12 @@ test("a restore closes the turn and the message that its backup caught, and says
   const after = await startApp({ home: athena.home, model: athena.model });
   await after.runner.idle();
   expect(athena.model.requests).toHaveLength(1);
-  expect(after.entries().map(({ content }) => content)).toEqual([
+  expect(after.entries().map(({ content, type }) => content ?? type)).toEqual([
     "echo paid >> ledger",
+    "ending",
     expect.stringContaining('"echo paid >> ledger" was still under way'),
     "and then order flowers",
+    "ending",
     expect.stringContaining('"and then order flowers" was still waiting'),
   ]);
   expect((await after.say("hello")).reply).toBe("ok");

@@ -111,7 +111,7 @@ test("files arrive after the reply, and a photo that is refused arrives as a fil
   act();
   await until(() => chat.received.length === 5);
   expect(chat.received).toMatchObject([
-    { text: "asked" },
+    { text: "ok" },
     { photo: { bytes: square.bytes }, caption: "A square" },
     { document: { name: "strip.png", bytes: strip.bytes } },
     { text: "c".repeat(1025) },
@@ -125,7 +125,7 @@ test("the draft shows which tool is at work", async () => {
   act();
   await until(() => chat.drafts.some(({ text }) => text === "Using act… page 2"));
   finish.open("done");
-  expect((await chat.next()).text).toBe("asked");
+  expect((await chat.next()).text).toBe("ok");
 });
 
 test("unprompted output has buttons of any length, and goes only to an account that is allowed in", async () => {
