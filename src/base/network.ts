@@ -72,6 +72,12 @@ export function certificatesIn(file: string): string[] {
   return found;
 }
 
+/** What a sandbox's programs should trust: the system's authorities, and the operator's. */
+export function trustedAuthorities({ authorities }: Network): string[] {
+  const usual = process.getBuiltinModule("node:tls").getCACertificates("system");
+  return authorities === undefined ? usual : [...usual, ...certificatesIn(authorities)];
+}
+
 /** Makes every TLS connection of this process trust the authorities of a PEM file too. */
 export function trustAuthorities(file: string): void {
   const tls = process.getBuiltinModule("node:tls");

@@ -1,7 +1,7 @@
 // What a sandbox sees of the host, as bubblewrap's arguments.
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { certificatesIn } from "../../base/network.ts";
+import { trustedAuthorities } from "../../base/network.ts";
 import type { Config } from "../../config.ts";
 import { MIB, WORKSPACE } from "../sandbox.ts";
 import { SYSTEM_PATH } from "./paths.ts";
@@ -87,10 +87,9 @@ export function isolation(config: Config): string[] {
 }
 
 /** Has programs trust the operator's authorities, as they must behind a proxy that opens TLS. */
-export function trust(folder: string, { network: { authorities } }: Config): string[] {
-  if (authorities === undefined || !existsSync(authorities)) return [];
-  const usual = process.getBuiltinModule("node:tls").getCACertificates("system");
-  writeFileSync(join(folder, "authorities.pem"), [...usual, ...certificatesIn(authorities), ""].join("\n"));
+export function trust(folder: string, { network }: Config): string[] {
+  if (network.authorities === undefined || !existsSync(network.authorities)) return [];
+  writeFileSync(join(folder, "authorities.pem"), [...trustedAuthorities(network), ""].join("\n"));
   return TRUST_VARIABLES.split(" ").flatMap((name) => ["--setenv", name, "/run/athena/authorities.pem"]);
 }
 

@@ -25,6 +25,8 @@ export function environmentOf(secrets: readonly Secret[]): Record<string, string
     GIT_CONFIG_VALUE_0: gitHelper(secrets),
     // git signs commits with this until it is given an address.
     EMAIL: "athena@localhost",
+    // gh reads GITHUB_TOKEN only for github.com, and this for a company's own server.
+    ...(secrets.some(({ name }) => name === "GITHUB_TOKEN") && { GH_ENTERPRISE_TOKEN: placeholderOf("GITHUB_TOKEN") }),
     ...Object.fromEntries(secrets.map(({ name }) => [name, placeholderOf(name)])),
   };
 }

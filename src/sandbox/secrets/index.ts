@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isPrivateHost, type Route } from "../../base/destinations.ts";
-import { certificatesIn, portOf } from "../../base/network.ts";
+import { portOf, trustedAuthorities } from "../../base/network.ts";
 import type { Config } from "../../config.ts";
 import type { Db } from "../../store/db.ts";
 import type { User } from "../../store/users.ts";
@@ -33,14 +33,11 @@ export class Secrets implements SandboxSecrets {
     this.#trust ??= import("./authority.ts").then(async ({ createAuthority }) => {
       const { home, network } = this.config;
       const authority = await createAuthority();
-      const tls = process.getBuiltinModule("node:tls");
-      const usual = new Set([...tls.getCACertificates("system"), ...tls.rootCertificates]);
-      const operators = network.authorities ? certificatesIn(network.authorities) : [];
       // Beside the sandboxes' own folders, which are cleared after a crash.
       const boxes = join(home, "run", "boxes");
       mkdirSync(boxes, { recursive: true, mode: 0o700 });
       const bundle = join(mkdtempSync(join(boxes, `${process.pid}-`)), "authorities.pem");
-      writeFileSync(bundle, [authority.certificate, ...usual, ...operators, ""].join("\n"));
+      writeFileSync(bundle, [authority.certificate, ...trustedAuthorities(network), ""].join("\n"));
       return { authority, bundle };
     });
     return this.#trust;

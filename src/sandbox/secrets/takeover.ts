@@ -1,7 +1,7 @@
 // Ends a sandbox's connection at the proxy, so that its requests can be read. Each has a connection of its own to the host.
 import http from "node:http";
 import https from "node:https";
-import { type SecureContext, TLSSocket } from "node:tls";
+import { createSecureContext, type SecureContext, TLSSocket } from "node:tls";
 import type { Route } from "../../base/destinations.ts";
 import { portOf } from "../../base/network.ts";
 import { isPublic } from "../../base/public-address.ts";
@@ -12,6 +12,8 @@ import { relay, type Upstream } from "./relay.ts";
 
 /** The first byte of a TLS handshake. */
 const HANDSHAKE = 0x16;
+/** One for all connections to hosts, since each new one would read every authority again. */
+const AS_CLIENT = createSecureContext();
 
 /** `credentials` is asked for each request, since a connection can outlast a call or a secret. */
 export function takeover(
@@ -28,7 +30,7 @@ export function takeover(
       : { lookup: answering(route.addresses) };
   const upstreamOf = (isSecure: boolean): Upstream => ({
     origin: new URL(`${isSecure ? "https" : "http"}://${target.hostname}:${portOf(target)}`),
-    agent: new (isSecure ? https : http).Agent({ ...way, keepAlive: true }),
+    agent: new (isSecure ? https : http).Agent({ ...way, keepAlive: true, secureContext: AS_CLIENT }),
     credentials: isSecure || isPrivate ? credentials : async () => [],
   });
   return {
