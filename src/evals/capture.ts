@@ -81,7 +81,7 @@ function draftOf(
       eval_case_id: id,
       kind: "regression",
       tags: ["captured"],
-      given: { now: times[0], timezone, context, approve },
+      given: { now: times[0], timezone, context, approve, decline: declinedIn(rows).map(patternOf) },
       turns: turns.map(({ text }) => text),
       expect: { trajectory: { mode: "ordered", tools } },
       thresholds: { max_model_calls: replies.length * 2 },
@@ -99,6 +99,18 @@ function draftOf(
       })),
     },
   };
+}
+
+/** A declined card is taken to be the last one that was raised before the answer. */
+function declinedIn(rows: readonly Row[]): ToolCall[] {
+  const calls = rows.flatMap(({ entry }) => (entry.role === "assistant" && entry.calls) || []);
+  const waiting = rows.filter(({ entry }) => entry.role === "tool" && entry.status === "waiting");
+  return rows.flatMap(({ entry, seq }) => {
+    if (!("topic" in entry) || entry.topic !== "declined") return [];
+    const paused = waiting.findLast((row) => row.seq < seq)?.runId;
+    const asked = results(waiting.filter(({ runId }) => runId === paused));
+    return calls.filter(({ id }) => asked.some(({ callId }) => callId === id));
+  });
 }
 
 function patternOf({ name, arguments: args }: ToolCall): { tool: string; args_match: string } {

@@ -71,6 +71,7 @@ const Given = v.strictObject({
   skills: v.optional(v.record(CaseId, text)),
   context: list(v.strictObject({ turn: whole(0, Number.MAX_SAFE_INTEGER), text, untrusted: v.optional(text) })),
   approve: list(CallPattern),
+  decline: list(CallPattern),
 });
 export type Given = v.InferOutput<typeof Given>;
 

@@ -5,6 +5,7 @@ import { fence } from "../base/fence.ts";
 import type { Outcome } from "../engine/intake/outcome.ts";
 import type { Message } from "../engine/intake/turns.ts";
 import { results } from "../engine/run/progress.ts";
+import type { Answer } from "../engine/tools/approvals.ts";
 import type { App } from "../features/app.ts";
 import type { Entry, ToolEntry } from "../store/entries.ts";
 import { OWNER } from "../store/users.ts";
@@ -44,21 +45,22 @@ function questionIn({ store }: Pick<App, "store">, sessionId: string): Question 
   return store.sessions.find(sessionId)?.parentId ? { task: true, input } : { input };
 }
 
-/** Says one thing, and waits for all that follows from it: its tasks, and the calls that the user approves. */
+/** Says one thing, and waits for all that follows from it: its tasks, and the cards that the user answers. */
 async function say(app: Parts, message: Omit<Message, "user" | "origin">, given?: Given): Promise<Outcome> {
   const { turns, runner, cards, store } = app;
   let outcome = await turns.follow(turns.accept({ ...message, user: OWNER, origin: ORIGIN }));
   for (;;) {
     await runner.idle();
-    const asked = store.approvals
-      .open(OWNER.id)
-      .find(({ calls }) =>
-        calls.every((call) => given?.approve.some((pattern) => matches(pattern, { ...call, name: call.tool }))),
-      );
-    const follow = asked && cards.answer(OWNER, { id: asked.id, decision: "approve" }, ORIGIN).follow;
-    if (!follow) return outcome;
-    const approved = await turns.follow(follow);
-    if (follow.sessionId === message.sessionId) outcome = approved;
+    const [answer] = store.approvals.open(OWNER.id).flatMap(({ id, calls }): Answer[] => {
+      const areAllIn = (patterns: Given["approve"] = []): boolean =>
+        calls.every((call) => patterns.some((pattern) => matches(pattern, { ...call, name: call.tool })));
+      if (areAllIn(given?.approve)) return [{ id, decision: "approve" }];
+      return areAllIn(given?.decline) ? [{ id, decision: "deny" }] : [];
+    });
+    if (!answer) return outcome;
+    const { follow } = cards.answer(OWNER, answer, ORIGIN);
+    const resumed = await turns.follow(follow);
+    if (follow.sessionId === message.sessionId) outcome = resumed;
   }
 }
 

@@ -405,3 +405,13 @@ test("a cassette of the Rust Athena gets one line that says to record it again",
   expect(stdout).toMatch(/old\.json is the Rust Athena's, and must be recorded again; `athena eval record --case old`/);
   expect(stdout).not.toContain("id_seed");
 });
+
+test("a capture replays a declined card, and the reply that followed it", async () => {
+  const app = await startApp({ clock: manualClock() });
+  await app.use("skill_create", { name: "packing", description: "Pack a bag", body: "Roll it." });
+  await app.turns.follow((await app.slash("/approvals deny 1")).follow);
+  const athena = await project([], { home: app.home, model: app.model });
+  expect(await athena.evaluate("capture", "default", "--id", "no")).toMatchObject({ code: 0 });
+  expect(athena.read("cases/no").given.decline).toMatchObject([{ tool: "skill_create" }]);
+  expect(athena.read("cassettes/no").interactions).toHaveLength(2);
+});

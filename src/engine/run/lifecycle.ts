@@ -39,7 +39,7 @@ function entryOf({ store, clock }: Core, session: Session, input: Input): Entry 
   }
   if (input.kind === "declined") {
     const advice = "Do not ask again or work around it. Do what else they asked for, and say what is left undone.";
-    return note("approval", `The user declined ${input.tools}. It did not run. ${advice}`);
+    return note("declined", `The user declined ${input.tools}. It did not run. ${advice}`);
   }
   return note("continue", "The last turn was cut short. The user asks you to carry on with it.");
 }
