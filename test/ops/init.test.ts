@@ -36,7 +36,6 @@ test("a newcomer answers each question, is asked again after a slip, and pairs w
     ["Bot token", BOT_TOKEN],
     ["Discord bot token", ""],
     ["Slack app-level token", ""],
-    ["Slack bot token", ""],
     ["That address", athena.address],
     ["Claude Code", "n"],
   ]) {

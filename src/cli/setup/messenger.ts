@@ -18,8 +18,10 @@ export function messengerTopic(host: Host, messenger: Messenger): Topic {
     async ask() {
       print(`\n${messenger.instructions}`);
       const answers: Record<string, string> = {};
-      for (const { setting, label } of messenger.tokens)
+      for (const { setting, label } of messenger.tokens) {
         answers[setting] = await question(`${label} (not shown; Enter skips): `, { hidden: true });
+        if (answers[setting] === "") break;
+      }
       return answers;
     },
     describe: () => "a token",
