@@ -2,9 +2,10 @@
 # Process 1 of a sandbox, which nothing inside can kill. Its arguments are the ports to forward.
 # It takes orders on stdin and reports on stdout, a line each, and the sandbox ends with its stdin.
 
+# Without nodelay, an answer that comes in two writes waits 40 ms for an acknowledgement.
 forward() {
   while :; do
-    socat "TCP-LISTEN:$1,bind=127.0.0.1,fork,reuseaddr,backlog=128" "UNIX-CONNECT:/run/forward/$1"
+    socat "TCP-LISTEN:$1,bind=127.0.0.1,fork,nodelay,reuseaddr,backlog=128" "UNIX-CONNECT:/run/forward/$1"
     sleep 1
   done
 }
