@@ -7,14 +7,6 @@ import { tryWebAddress } from "./web-address.ts";
 const MAX_NAMED = 20;
 const HOST = /^(?:[\w-]{1,63}(?:\.[\w-]{1,63}){0,15}|\[[\da-f:]+\])(?::\d+)?$/;
 
-/** A package index is of no use without the host that serves its files. */
-const FILE_HOSTS = new Map([
-  ["pypi.org", "files.pythonhosted.org"],
-  ["index.crates.io", "static.crates.io"],
-  ["proxy.golang.org", "sum.golang.org"],
-  ["rubygems.org", "index.rubygems.org"],
-]);
-
 export const Reach = v.object({ sites: v.array(v.string()), secrets: v.array(v.string()) });
 export type Reach = v.InferOutput<typeof Reach>;
 
@@ -60,8 +52,7 @@ export type ReachFields = v.InferOutput<typeof ReachFields>;
 
 export function reachOf({ sites, secrets }: ReachFields): Reach {
   const named = (sites ?? []).flatMap((text) => trySite(text) ?? []);
-  const withFiles = named.flatMap((site) => [site, FILE_HOSTS.get(site) ?? site]);
-  return { sites: [...new Set(withFiles)], secrets: [...new Set(secrets)] };
+  return { sites: [...new Set(named)], secrets: [...new Set(secrets)] };
 }
 
 export function isEmpty({ sites, secrets }: Reach): boolean {

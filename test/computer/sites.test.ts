@@ -69,10 +69,6 @@ describe("a site's name", () => {
     );
     expect(includesAddress(["a.test:8080"], new URL("http://a.test/"))).toBe(false);
   });
-
-  anyTest("of a package index brings its file host", () => {
-    expect(reachOf({ sites: ["pypi.org"] }).sites).toEqual(["pypi.org", "files.pythonhosted.org"]);
-  });
 });
 
 describe("a command", () => {

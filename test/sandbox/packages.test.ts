@@ -1,7 +1,6 @@
 // The host's own pip and npm, against an index on loopback.
 
 import { expect, test } from "bun:test";
-import { reachOf } from "../../src/base/reach.ts";
 import { installation } from "../support/binary.ts";
 import { call } from "../support/fake-model.ts";
 import { lacks, pythonIndex } from "../support/packages.ts";
@@ -39,14 +38,14 @@ test.skipIf(lacks("pip"))("what pip installs is seen by a running Python, the sh
 test.skipIf(lacks("pip"))(
   "in a tainted chat pip takes one card, and after Always allow and a restart none",
   async () => {
-    const hosts = reachOf({ sites: ["pypi.org"] }).sites;
+    const hosts = ["index.test", "files.test"];
     const ATHENA_SANDBOX_ALLOWED_HOSTS = hosts.map((host) => `${host}=127.0.0.1`).join();
     const athena = installation({ env: { ...SANDBOX_ENV, ATHENA_SANDBOX_ALLOWED_HOSTS } });
     const command = `pip install --force-reinstall --no-cache-dir ${pythonIndex(...hosts)} greeter`;
     const install = async ({ api }) => {
       const id = await api.newSession();
       athena.query("UPDATE sessions SET tainted = 1");
-      athena.model.script(call("shell", { command, sites: [hosts[0]] }));
+      athena.model.script(call("shell", { command, sites: hosts }));
       return (await api.say(id, "Install greeter.")).body.approvals ?? [];
     };
     const first = await athena.serve();

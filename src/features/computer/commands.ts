@@ -20,7 +20,7 @@ const OUTPUT_BYTES = 15 * 1024;
 
 const Options = v.object({
   timeout_secs: v.nullish(whole(1, MAX_TIMEOUT_SECS), DEFAULT_TIMEOUT_SECS),
-  sites: described(ReachFields.entries.sites, "Hosts that it needs"),
+  sites: described(ReachFields.entries.sites, "Every host that it needs; for pip, the index and its file host"),
   secrets: ReachFields.entries.secrets,
   network: v.nullish(described(v.boolean(), "true if it needs any host")),
 });
