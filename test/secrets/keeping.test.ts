@@ -31,7 +31,7 @@ test("the command stores a value encrypted, refuses bad input, and a restore rev
   await athena.run(["secret", "remove", "GONE"]);
   expect(await athena.run(["restore", backup, "--yes"])).toMatchObject({ code: 0 });
   const { stdout } = await athena.run(["secret", "list"]);
-  expect(stdout).toMatch(/KEPT +a.test,b.test:8123/);
+  expect(stdout).toMatch(/KEPT\ta.test,b.test:8123/);
   expect(stdout).not.toContain("GONE");
 });
 

@@ -46,7 +46,7 @@ test("only a whole placeholder is filled in, and any other header passes as it i
   const credentials = [{ name: "KEY", value: "$&-value" }];
   expect(fillIn("x-api-key", "kept-outside-key kept-outside-key_2", credentials)).toBe("$&-value kept-outside-key_2");
   const unchanged = (text) => fillIn("authorization", `Basic ${text}`, credentials) === `Basic ${text}`;
-  fc.assert(fc.property(fc.string(), unchanged), SEEDED);
+  return fc.assert(fc.property(fc.string(), unchanged), SEEDED);
 });
 
 test("a host is exact, and spelt one way", () => {
@@ -61,5 +61,5 @@ test("a host is exact, and spelt one way", () => {
     const { success, output } = v.safeParse(SecretHosts, [host]);
     return !success || /^[\w.:[\]-]+$/.test(output[0]);
   };
-  fc.assert(fc.property(fc.string(), isInert), SEEDED);
+  return fc.assert(fc.property(fc.string(), isInert), SEEDED);
 });

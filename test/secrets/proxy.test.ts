@@ -88,6 +88,21 @@ describe.skipIf(NO_BUBBLEWRAP || missing("openssl"))("a secret", () => {
     expect(elsewhere).toEqual(["Bearer kept-outside-token"]);
   });
 
+  test("outlives clients that leave early, distrust the proxy or speak neither TLS nor HTTP", async () => {
+    const { promise: cancelled, resolve: cancel } = Promise.withResolvers();
+    const endless = () =>
+      new Response(new ReadableStream({ start: (stream) => stream.enqueue("data: 1\n\n"), cancel }));
+    const site = secureSite("site.test", echoing([], { "/events": endless }));
+    const { shell, server } = await withSecret(site, UNGUARDED);
+    const tunnel = `socat -T1 - PROXY:127.0.0.1:${new URL(site.url).host},proxyport=3128`;
+    const output =
+      await shell(`${CURL} -N -m 1 ${site.url}/events; curl -sS --cacert /etc/ssl/certs/ca-certificates.crt ${site.url}
+      printf '\\x16 not a handshake' | ${tunnel}; echo SSH-2.0 | ${tunnel}; ${tunnel} </dev/null; ${CURL} ${site.url}`);
+    for (const part of ["data: 1", "certificate", `Bearer ${BLANKED}`]) expect(output).toContain(part);
+    await cancelled;
+    expect(server.stderr).not.toMatch(/error/i);
+  });
+
   test("is not sent to a host whose trusted certificate names another", async () => {
     const seen = [];
     const site = secureSite("other.test", echoing(seen));
