@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import Ajv from "ajv/dist/2020";
 import { signInLink } from "../../src/channels/web/link.ts";
 import { SignIns } from "../../src/features/browser/sign-ins.ts";
+import { Links } from "../../src/features/secrets/links.ts";
 import { call, never } from "../support/fake-model.ts";
 import { keepDiary } from "../web/diary.ts";
 import { startServer } from "../web/server.ts";
@@ -87,6 +88,12 @@ test("every route answers as the OpenAPI document says", async () => {
     await ask(`GET /${path}`);
   await ask("GET /sessions/{id}/events", { id });
 
+  const secret = { name: "KEY", hosts: ["a.test"], value: "0123456789" };
+  const code = new Links(store.db, server.clock).add(user.id, secret);
+  await ask("POST /secrets", { body: secret });
+  await ask("POST /secret-links/read", { body: { code } });
+  await ask("POST /secret-links/answer", { body: { code, value: secret.value } });
+
   const [reminder] = await listed("GET /reminders");
   for (const verb of ["pause", "resume", "run"]) await ask(`POST /reminders/{id}/${verb}`, { id: reminder.id });
   await server.runner.idle();
@@ -98,6 +105,7 @@ test("every route answers as the OpenAPI document says", async () => {
     memory: "id",
     tokens: "id",
     skills: "name",
+    secrets: "name",
     "sign-ins": "site",
   }))
     await ask(`DELETE /${list}/{${key}}`, { id: (await listed(`GET /${list}`))[0][key] });
