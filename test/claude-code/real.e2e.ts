@@ -2,6 +2,7 @@
 import { beforeAll, describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { approve } from "../support/approve.ts";
 import { installation } from "../support/binary.ts";
 import { ANTHROPIC_KEY, apiError, fakeMessages, use } from "../support/fake-messages.ts";
 import { call } from "../support/fake-model.ts";
@@ -174,9 +175,14 @@ describe.skipIf(NO_BUBBLEWRAP)("Claude Code", () => {
   test("it tries no address of its own, which would taint every chat", async () => {
     const app = await startCoding({ program });
     app.store.db.run("INSERT INTO tainted_workspaces VALUES (?)", app.user.id);
-    const other = app.as(app.user, "other");
-    expect(await app.code("go")).not.toContain("internet");
-    expect(await app.code("go", { bare: false }, other)).not.toContain("internet");
+    for (const bare of [true, false]) {
+      const who = app.as(app.user, `bare ${bare}`);
+      await app.start("go", { bare, offline: true }, who);
+      await approve(app, who);
+      await app.settled();
+      expect(app.posts(who).at(-1)).toContain("1 turn");
+      expect(app.posts(who).at(-1)).not.toContain("internet");
+    }
   });
 
   test("doctor runs it", async () => {
