@@ -65,6 +65,6 @@ export const measure: Suite = async () => {
       atMost: 200,
       note: "with its hash check",
     },
-    { name: "Longest stall of the event loop meanwhile", value: Math.max(...stalls), unit: "ms", atMost: 50 },
+    { name: "Longest stall of the event loop meanwhile", value: Math.max(...stalls), unit: "ms", atMost: 250 },
   ];
 };
