@@ -134,6 +134,7 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
       markdown,
       failure(402, "No"),
     );
+    await chat.say("Schedule it");
     await chat.say("Plan it");
     await chat.say("More").catch(() => {});
 
