@@ -111,6 +111,11 @@ describe.skipIf(missing("chromium"))("the charts and lists, in Chromium", () => 
     await remove("reminders", "Delete", "Stretch", "Nothing is scheduled");
     await remove("memory", "Forget", "Allergic to walnuts", "Nothing remembered yet");
     await remove("skills", "Remove", "packing", "No skills yet");
+    await visit("secrets");
+    for (const [label, text] of Object.entries({ Name: "LAMP_KEY", Hosts: "a.test, b.test", Value: "0123456789" }))
+      await page.getByLabel(label, { exact: true }).fill(text);
+    await press("Save");
+    await remove("secrets", "Remove", "LAMP_KEY", "No secrets");
     query("INSERT INTO sign_ins (user_id, site, saved_at, sealed) VALUES (1, 'shop.example', 0, x'00')");
     await remove("sign-ins", "Forget", "shop.example", "No saved sign-ins");
     await remove("sign-ins", "Revoke", "Chrome on Linux", "Sign in to Athena");

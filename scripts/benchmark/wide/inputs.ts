@@ -18,6 +18,7 @@ export interface Request {
 
 const TODAY = localDate(Date.now(), "UTC");
 const EVER = { start_date: "2000-01-01", end_date: TODAY };
+const SECRET = { name: "WIDE_KEY", hosts: ["unused.test"], value: "0123456789" };
 const JOB = { job: "site", prompt: "result done" };
 const EVALS = join(import.meta.dir, "../../../evals");
 
@@ -65,6 +66,7 @@ export function toolInputs(site: Site): Inputs<object> {
     web_search: () => ({ query: write(8) }),
     read_skill: () => ({ name: "owned" }),
     claude_code: () => JOB,
+    secret_request: () => ({ name: "ABSENT_KEY", hosts: SECRET.hosts }),
     timezone_set: () => ({ timezone: "UTC" }),
     reminder_create: () => ({ text: write(6), in_minutes: 600 }),
     reminder_update: async () => ({ id: await made.reminder(), text: write(6) }),
@@ -165,6 +167,12 @@ export function routeInputs(site: Site): Inputs<Request> {
   const { write, api, run, newest } = site;
   const made = makers(site);
   const of = (make: () => Promise<string | number>) => async (): Promise<Request> => ({ id: await make() });
+  const secretLink = async (): Promise<Request> => {
+    const answer = JSON.stringify(
+      await site.use("secret_request", { name: SECRET.name, hosts: SECRET.hosts, replace: true }),
+    );
+    return { body: { code: /#\/secret\/([\w-]+)/.exec(answer)?.[1], value: SECRET.value } };
+  };
   const said = (): Request => ({ body: { text: write(20) } });
   return {
     "POST /login": async () => ({ body: { code: /[\w-]+$/m.exec(await run("open"))?.[0] } }),
@@ -195,6 +203,10 @@ export function routeInputs(site: Site): Inputs<Request> {
     "GET /calories/days": () => ({ query: "days=3660" }),
     "GET /workouts/progress": () => ({ query: "exercise=squat" }),
     ...signInInputs(site),
+    "POST /secrets": () => ({ body: SECRET }),
+    "DELETE /secrets/{name}": of(() => api.post("/secrets", SECRET).then(() => SECRET.name)),
+    "POST /secret-links/read": secretLink,
+    "POST /secret-links/answer": secretLink,
     "DELETE /skills/{name}": of(made.skill),
     "GET /search": () => ({ query: `q=${write(8)}&limit=100` }),
     "DELETE /memory/{id}": of(made.fact),
@@ -204,7 +216,7 @@ export function routeInputs(site: Site): Inputs<Request> {
 /** A command runs only if it is named here, since one could change the machine. */
 export function commandInputs({ write, run, newest, url, api }: Site): Inputs<string[]> {
   const bare = ["usage", "runs", "status", "doctor", "skills", "open", "pair", "token new", "token list", "mcp list"];
-  const lists = ["users list", "sessions list", "report cost", "report tools"];
+  const lists = ["users list", "secret list", "sessions list", "report cost", "report tools"];
   const results = join(EVALS, "results/smollm2-1.7b-instruct.jsonl");
   const session = (name: string): Promise<string> => api.newSession(name).then(() => name);
   return {
