@@ -1,7 +1,7 @@
 import { test as anyTest, describe, expect } from "bun:test";
 import * as fc from "fast-check";
 import { HOUR } from "../../src/base/clock.ts";
-import { includesAddress, reachOf, trySite } from "../../src/base/reach.ts";
+import { includesAddress, trySite } from "../../src/base/reach.ts";
 import { browsingConsent } from "../../src/features/browser/browsing.ts";
 import { openComputers } from "../../src/sandbox/computers.ts";
 import { manualClock, ORIGIN, startApp } from "../support/app.ts";
