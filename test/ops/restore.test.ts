@@ -34,6 +34,7 @@ test("a table is taken to give access unless it is named as contents", async () 
     "guest_names",
     "identities",
     "outbox",
+    "secrets",
     "sign_in_uses",
     "sign_ins",
     "tokens",

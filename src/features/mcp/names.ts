@@ -21,6 +21,7 @@ export const OPTIONAL_TOOLS = [
   "browser_login_link",
   "claude_code",
   "claude_code_launch",
+  "secret_request",
 ];
 
 /** Adds the name that it returns to `taken`. */
