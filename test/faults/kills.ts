@@ -22,7 +22,9 @@ const PATIENCE_MS = 2500;
 const isAlive = ({ child }) => child.exitCode === null && child.signalCode === null;
 const whileAlive = (running, condition) => until(() => !isAlive(running) || condition());
 
-const replyTo = (tag) => (tag.startsWith("ask") ? "Waiting for your approval." : `done ${tag}`);
+/** Every paused turn has the same reply, so such a turn is known by its card. */
+const answers = (text, tag) =>
+  new RegExp(tag.startsWith("ask") ? `${tag}\\b[^]*confirm #\\d+ \\w{8}` : `done ${tag}\\b`).test(text);
 
 class Arena {
   telegram = fakeTelegram({ allow: CHATS });
@@ -44,7 +46,7 @@ class Arena {
       if (confirmation && !this.delivered.has(text)) chat.cards.push(confirmation);
       // The notice can be about an earlier turn, and a message sent too soon would join the one in progress.
       const isGivenUp = text.startsWith("An interrupted turn") && this.givenUp().some((tag) => chat.awaited === tag);
-      if ((chat.awaited && text === replyTo(chat.awaited)) || isGivenUp) chat.awaited = undefined;
+      if ((chat.awaited && answers(text, chat.awaited)) || isGivenUp) chat.awaited = undefined;
       this.delivered.set(text, (this.delivered.get(text) ?? 0) + 1);
     };
   }
@@ -121,15 +123,18 @@ const USERS = {
 
   async repl(arena, running, cue) {
     const type = (line) => Promise.try(() => running.child.stdin.write(`${line}\n`)).catch(() => {});
+    const answered = new Set();
     while (isAlive(running)) {
+      // Those that earlier lives left too, since a session holds only ten cards.
+      const sql = "SELECT 'confirm #' || id || ' ' || code FROM approvals WHERE session_id = ?";
+      for (const line of arena.athena.column(sql, arena.sessionIds[0]))
+        if (!answered.has(line) && answered.add(line)) await type(line);
       const tag = arena.tag(cue);
       const [from, printed] = [running.stderr.length, running.stdout.length];
-      const isAnswered = () => running.stdout.includes(replyTo(tag), printed);
+      const isAnswered = () => answers(running.stdout.slice(printed) + running.stderr.slice(from), tag);
       await type(tag);
       await whileAlive(running, isAnswered);
       if (isAnswered()) arena.acknowledged.push(tag);
-      const [confirmation] = /confirm #\d+ \w+/.exec(running.stderr.slice(from)) ?? [];
-      if (confirmation) await type(confirmation);
     }
   },
 };
