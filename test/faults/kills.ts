@@ -102,13 +102,14 @@ const USERS = {
     const api = await arena.api(running);
     const talk = async (id) => {
       while (isAlive(running)) {
+        // Cards come first, or short lives would leave more than the ten that a session holds.
+        const { approvals } = (await api.get("/approvals")).body;
+        for (const card of approvals.filter(({ session_id }) => session_id === id))
+          await api.post(`/approvals/${card.id}`, { approve: true });
         const tag = arena.tag(cue);
         const response = await api.raw("POST", `/sessions/${id}/messages/stream`, { text: tag });
         if (response.ok) arena.acknowledged.push(tag);
         await response.text();
-        const { approvals } = (await api.get("/approvals")).body;
-        for (const card of approvals.filter(({ session_id }) => session_id === id))
-          await api.post(`/approvals/${card.id}`, { approve: true });
       }
     };
     await Promise.allSettled(arena.sessionIds.map(talk));
