@@ -18,6 +18,11 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => undefined);
 }
 
+/** Aborts after `ms`, or as soon as `stop` does. */
+export function within(ms: number, stop?: AbortSignal): AbortSignal {
+  return AbortSignal.any([AbortSignal.timeout(ms), ...(stop ? [stop] : [])]);
+}
+
 /** Stops waiting for `work` when the signal aborts, whether or not `work` listens to it. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {

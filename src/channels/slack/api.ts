@@ -9,7 +9,7 @@ import {
   WebClient,
 } from "@slack/web-api";
 import * as v from "valibot";
-import { SECOND } from "../../base/clock.ts";
+import { SECOND, within } from "../../base/clock.ts";
 import { invalid, messageOf } from "../../base/errors.ts";
 import type { Config } from "../../config.ts";
 import { WireError } from "../chat/errors.ts";
@@ -84,10 +84,6 @@ export class Api extends WebClient {
       .apiCall(method, options)
       .catch((error: unknown) => Promise.reject(explain(error, method, this.setting)));
   }
-}
-
-export function within(ms: number, stop?: AbortSignal): AbortSignal {
-  return AbortSignal.any([AbortSignal.timeout(ms), ...(stop ? [stop] : [])]);
 }
 
 /** Gives the parts of an answer that `shape` names. */

@@ -1,10 +1,10 @@
 // Files travel outside the Web API, at addresses that it gives.
 import * as v from "valibot";
-import { MINUTE } from "../../base/clock.ts";
+import { MINUTE, within } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
 import type { FileData } from "../../store/blobs.ts";
 import { WireError } from "../chat/errors.ts";
-import { Api, answerOf, type Settings, unreachable, within } from "./api.ts";
+import { Api, answerOf, type Settings, unreachable } from "./api.ts";
 import type { Target } from "./directory.ts";
 import { LIMITS } from "./limits.ts";
 

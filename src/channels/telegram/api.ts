@@ -1,7 +1,7 @@
 // The one way to the Bot API. The token is in every URL, so no error leaves here as it came.
 import { isAbsolute } from "node:path";
 import { Bot, TelegramError } from "gramio";
-import { SECOND } from "../../base/clock.ts";
+import { SECOND, within } from "../../base/clock.ts";
 import { AthenaError, invalid, messageOf } from "../../base/errors.ts";
 import { redact } from "../../base/text.ts";
 import type { Config } from "../../config.ts";
@@ -33,7 +33,7 @@ export function connect(settings: BotSettings, timeoutMs: number, stop?: AbortSi
   const fetchOptions = {
     // GramIO reads its options afresh for each call.
     get signal(): AbortSignal {
-      return AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(stop ? [stop] : [])]);
+      return within(timeoutMs, stop);
     },
   };
   const bot = new Bot(token, { api: { baseURL: `${settings.TELEGRAM_API_URL}/bot`, fetchOptions } });
